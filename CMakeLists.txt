@@ -1,0 +1,71 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpukern VERSION 0.1.0 LANGUAGES CXX)
+
+option(GPUKERN_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GPUKERN_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers $<$<BOOL:${GPUKERN_WERROR}>:-Werror>
+                    -ffunction-sections -fdata-sections)
+# Loading a shared libstdc++ would take a third of a cache hit's time, and tie the tree to this machine's release.
+add_link_options(-static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+
+include(cmake/Dependencies.cmake)
+
+file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS kernels/*)
+add_custom_command(
+  OUTPUT embedded_table.cpp
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/kernels -DOUTPUT=embedded_table.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  DEPENDS ${embedded_files} cmake/Embed.cmake
+  VERBATIM)
+
+# Every folder of src but the entry points.
+file(GLOB core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "^src/(api|cli|worker)/")
+add_library(gpukern_core STATIC ${core_sources} embedded_table.cpp)
+target_include_directories(gpukern_core PUBLIC src)
+target_compile_definitions(gpukern_core PUBLIC GPUKERN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpukern_core PUBLIC gpukern_dependencies)
+
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.cpp)
+add_library(gpukern SHARED ${api_sources})
+add_library(gpukern::gpukern ALIAS gpukern)
+target_include_directories(gpukern PUBLIC src/api/include)
+target_link_libraries(gpukern PRIVATE gpukern_core)
+target_link_options(gpukern PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/api/exports.map
+                    LINKER:--no-undefined)
+set_target_properties(gpukern PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+file(GLOB worker_sources CONFIGURE_DEPENDS src/worker/*.cpp)
+add_executable(gpukern-worker ${worker_sources})
+target_link_libraries(gpukern-worker PRIVATE gpukern_core)
+target_link_options(gpukern-worker PRIVATE LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/src/worker/hooks.list)
+set_target_properties(gpukern-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpukern)
+add_dependencies(gpukern gpukern-worker)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(gpukern_cli ${cli_sources})
+target_link_libraries(gpukern_cli PRIVATE gpukern_core CLI11::CLI11)
+set_target_properties(gpukern_cli PROPERTIES OUTPUT_NAME gpukern)
+add_dependencies(gpukern_cli gpukern-worker)
+
+if(GPUKERN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,3 @@
+#include <gpukern/gpukern.h>
+
+const char* gpukern_version() { return GPUKERN_VERSION; }

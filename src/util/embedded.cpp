@@ -1,0 +1,19 @@
+#include "util/embedded.h"
+
+#include <algorithm>
+
+#include "util/paths.h"
+
+namespace gpukern {
+
+bool is_embedded_path(std::string_view path) { return path_below(kEmbeddedFolder, path).has_value(); }
+
+const EmbeddedFile* find_embedded(std::string_view path) {
+  const auto name = path_below(kEmbeddedFolder, path);
+  if (!name) return nullptr;
+  const auto files = embedded_files();
+  const auto found = std::ranges::lower_bound(files, *name, {}, &EmbeddedFile::name);
+  return found != files.end() && found->name == *name ? &*found : nullptr;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,24 @@
+// The files of kernels/, built into the library. They have paths like any other, below a folder that is on no disk.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace gpukern {
+
+constexpr std::string_view kEmbeddedFolder = "/.gpukern/builtin";
+
+struct EmbeddedFile {
+  std::string_view name;  // Relative to kernels/.
+  std::string_view content;
+};
+
+// Sorted by name. Defined by cmake/Embed.cmake.
+std::span<const EmbeddedFile> embedded_files();
+
+bool is_embedded_path(std::string_view path);
+
+// The file at `path`, which starts with kEmbeddedFolder; null if there is none.
+const EmbeddedFile* find_embedded(std::string_view path);
+
+}  // namespace gpukern

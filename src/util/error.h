@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace gpukern {
+
+// Whose fault a failure is. The values are the tool's exit codes.
+enum class ErrorKind {
+  kernel = 1,   // A kernel failed to compile, broke its budget or gave a wrong answer.
+  input = 2,    // The command line or an input is wrong, or past a limit.
+  machine = 3,  // The machine lacks NVRTC, an architecture, a GPU or a writable cache.
+  miss = 4,     // The result is not cached, and compiling is forbidden.
+};
+
+// The project's one exception. The cause and the fix are each a phrase in lower case with no full stop.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorKind kind, const std::string& cause, std::string fix = {})
+      : std::runtime_error(cause), kind_(kind), fix_(std::move(fix)) {}
+
+  ErrorKind kind() const { return kind_; }
+  std::string cause() const { return what(); }
+  const std::string& fix() const { return fix_; }
+  std::string cause_and_fix() const { return fix_.empty() ? cause() : cause() + "; " + fix_; }
+
+ private:
+  ErrorKind kind_;
+  std::string fix_;
+};
+
+}  // namespace gpukern

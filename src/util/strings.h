@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpukern {
+
+// Cuts at any of `separators`, and keeps empty pieces.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+// The lines of `text`, without their line feeds. A final line feed starts no further line.
+std::vector<std::string_view> lines_of(std::string_view text);
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+bool contains(std::string_view text, std::string_view part);
+
+// Removes `prefix` if `text` starts with it, and says whether it did.
+bool consume_prefix(std::string_view& text, std::string_view prefix);
+
+bool is_identifier_character(char character);
+bool is_identifier(std::string_view text);
+
+// The value of `text` if all of it is a decimal integer.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+// The choice that `typed` is most likely a slip for, if any is close.
+std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& choices);
+
+// "1 file", "2 files". The plural is the noun with an s unless it is given.
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+
+// The C++ spelling of a symbol; one that is not mangled is returned as it is.
+std::string demangle(const std::string& symbol);
+
+// The value of an environment variable; empty if it is not set.
+std::string environment_variable(const char* name);
+
+}  // namespace gpukern

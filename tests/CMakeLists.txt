@@ -1,0 +1,9 @@
+find_package(doctest REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpukern-tests)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE gpukern_core doctest::doctest)
+# The code under test stays optimised; the tests themselves are quicker to build without.
+target_compile_options(unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit_tests)
