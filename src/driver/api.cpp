@@ -1,0 +1,122 @@
+#include "driver/api.h"
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "util/error.h"
+#include "util/shared_library.h"
+
+namespace gpukern {
+namespace {
+
+constexpr const char* kNeedsGpu = "this needs an NVIDIA GPU and its driver: check that nvidia-smi lists one";
+
+// Symbols are spelt out, not taken from cuda.h's macros: those move to newer versions with each toolkit, and would
+// tie a build to drivers as new as its headers. Every driver for CUDA 12 or later has all of these.
+DriverApi bind_functions() {
+  const SharedLibrary library("libcuda.so.1", kNeedsGpu);
+  DriverApi api{};
+  library.bind(api.get_error_name, "cuGetErrorName");
+  library.bind(api.get_error_string, "cuGetErrorString");
+  library.bind(api.init, "cuInit");
+  library.bind(api.driver_get_version, "cuDriverGetVersion");
+  library.bind(api.device_get_count, "cuDeviceGetCount");
+  library.bind(api.device_get, "cuDeviceGet");
+  library.bind(api.device_get_name, "cuDeviceGetName");
+  library.bind(api.device_get_attribute, "cuDeviceGetAttribute");
+  library.bind(api.device_total_mem, "cuDeviceTotalMem_v2");
+  library.bind(api.primary_ctx_retain, "cuDevicePrimaryCtxRetain");
+  library.bind(api.primary_ctx_release, "cuDevicePrimaryCtxRelease_v2");
+  library.bind(api.ctx_push_current, "cuCtxPushCurrent_v2");
+  library.bind(api.ctx_pop_current, "cuCtxPopCurrent_v2");
+  library.bind(api.mem_get_info, "cuMemGetInfo_v2");
+  library.bind(api.mem_alloc, "cuMemAlloc_v2");
+  library.bind(api.mem_free, "cuMemFree_v2");
+  library.bind(api.mem_host_alloc, "cuMemHostAlloc");
+  library.bind(api.mem_host_get_device_pointer, "cuMemHostGetDevicePointer_v2");
+  library.bind(api.mem_free_host, "cuMemFreeHost");
+  library.bind(api.memcpy_to_device_async, "cuMemcpyHtoDAsync_v2");
+  library.bind(api.memcpy_to_host_async, "cuMemcpyDtoHAsync_v2");
+  library.bind(api.memset_async, "cuMemsetD8Async");
+  library.bind(api.module_load_data, "cuModuleLoadData");
+  library.bind(api.module_unload, "cuModuleUnload");
+  library.bind(api.module_get_function, "cuModuleGetFunction");
+  library.bind(api.occupancy_max_active_blocks, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+  library.bind(api.launch_kernel, "cuLaunchKernel");
+  library.bind(api.stream_create, "cuStreamCreate");
+  library.bind(api.stream_destroy, "cuStreamDestroy_v2");
+  library.bind(api.stream_synchronize, "cuStreamSynchronize");
+  library.bind(api.event_create, "cuEventCreate");
+  library.bind(api.event_destroy, "cuEventDestroy_v2");
+  library.bind(api.event_record, "cuEventRecord");
+  library.bind(api.event_elapsed_time, "cuEventElapsedTime");
+  return api;
+}
+
+std::string describe(const DriverApi& api, CUresult result) {
+  const char* name = nullptr;
+  const char* text = nullptr;
+  api.get_error_name(result, &name);
+  api.get_error_string(result, &text);
+  if (name == nullptr || text == nullptr) return fmt::format("CUDA error {}", static_cast<int>(result));
+  return fmt::format("{} ({})", text, name);
+}
+
+bool is_fault_of_device_code(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_LAUNCH_FAILED:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+      return true;
+    default:
+      return false;
+  }
+}
+
+const char* fix_for(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+      return "stop other programs on this GPU, or choose another";
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+      return "update the NVIDIA driver, or choose an NVRTC no newer than it with --nvrtc";
+    default:
+      return "";
+  }
+}
+
+DriverApi start_driver() {
+  const DriverApi api = bind_functions();
+  const CUresult result = api.init(0);
+  if (result == CUDA_ERROR_NO_DEVICE) {
+    throw Error(ErrorKind::machine, "the NVIDIA driver finds no GPU",
+                "check that nvidia-smi lists one, and that CUDA_VISIBLE_DEVICES does not hide it");
+  }
+  if (result != CUDA_SUCCESS) {
+    throw Error(ErrorKind::machine, "cannot start the NVIDIA driver: " + describe(api, result), kNeedsGpu);
+  }
+  return api;
+}
+
+}  // namespace
+
+const DriverApi& driver() {
+  static const DriverApi api = start_driver();
+  return api;
+}
+
+void check(CUresult result, std::string_view action) {
+  if (result == CUDA_SUCCESS) return;
+  throw Error(is_fault_of_device_code(result) ? ErrorKind::kernel : ErrorKind::machine,
+              fmt::format("cannot {}: {}", action, describe(driver(), result)), fix_for(result));
+}
+
+}  // namespace gpukern

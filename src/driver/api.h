@@ -1,0 +1,60 @@
+// The Driver API as a table of functions. Only the sources of this folder include it, and with it cuda.h.
+#pragma once
+
+#include <cuda.h>
+
+#include <string_view>
+
+namespace gpukern {
+
+struct DriverApi {
+  decltype(&cuGetErrorName) get_error_name;
+  decltype(&cuGetErrorString) get_error_string;
+  decltype(&cuInit) init;
+  decltype(&cuDriverGetVersion) driver_get_version;
+
+  decltype(&cuDeviceGetCount) device_get_count;
+  decltype(&cuDeviceGet) device_get;
+  decltype(&cuDeviceGetName) device_get_name;
+  decltype(&cuDeviceGetAttribute) device_get_attribute;
+  decltype(&cuDeviceTotalMem) device_total_mem;
+
+  decltype(&cuDevicePrimaryCtxRetain) primary_ctx_retain;
+  decltype(&cuDevicePrimaryCtxRelease) primary_ctx_release;
+  decltype(&cuCtxPushCurrent) ctx_push_current;
+  decltype(&cuCtxPopCurrent) ctx_pop_current;
+
+  decltype(&cuMemGetInfo) mem_get_info;
+  decltype(&cuMemAlloc) mem_alloc;
+  decltype(&cuMemFree) mem_free;
+  decltype(&cuMemHostAlloc) mem_host_alloc;
+  decltype(&cuMemHostGetDevicePointer) mem_host_get_device_pointer;
+  decltype(&cuMemFreeHost) mem_free_host;
+  decltype(&cuMemcpyHtoDAsync) memcpy_to_device_async;
+  decltype(&cuMemcpyDtoHAsync) memcpy_to_host_async;
+  decltype(&cuMemsetD8Async) memset_async;
+
+  decltype(&cuModuleLoadData) module_load_data;
+  decltype(&cuModuleUnload) module_unload;
+  decltype(&cuModuleGetFunction) module_get_function;
+  decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy_max_active_blocks;
+  decltype(&cuLaunchKernel) launch_kernel;
+
+  decltype(&cuStreamCreate) stream_create;
+  decltype(&cuStreamDestroy) stream_destroy;
+  decltype(&cuStreamSynchronize) stream_synchronize;
+
+  decltype(&cuEventCreate) event_create;
+  decltype(&cuEventDestroy) event_destroy;
+  decltype(&cuEventRecord) event_record;
+  decltype(&cuEventElapsedTime) event_elapsed_time;
+};
+
+// Loads and starts the driver on first use. Throws a machine error if there is no driver or no GPU.
+const DriverApi& driver();
+
+// Throws unless `result` is success: a kernel error if device code faulted, else a machine error.
+// `action` completes "cannot ...".
+void check(CUresult result, std::string_view action);
+
+}  // namespace gpukern

@@ -1,0 +1,79 @@
+#include "driver/device.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "driver/api.h"
+#include "util/error.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+Device describe_device(int index) {
+  constexpr std::string_view action = "read a GPU's properties";
+  CUdevice handle = 0;
+  check(driver().device_get(&handle, index), action);
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    check(driver().device_get_attribute(&value, which, handle), action);
+    return value;
+  };
+  std::array<char, 256> name{};
+  check(driver().device_get_name(name.data(), name.size() - 1, handle), action);
+  std::size_t memory_bytes = 0;
+  check(driver().device_total_mem(&memory_bytes, handle), action);
+  // The memory transfers on both edges of its clock.
+  const double transfers_per_second = 2e3 * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+
+  return {
+      .index = index,
+      .name = name.data(),
+      .arch = {10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+               attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)},
+      .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+      .clock_khz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+      .memory_bytes = memory_bytes,
+      .l2_bytes = static_cast<std::uint64_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
+      .peak_bytes_per_second = transfers_per_second * attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8,
+      .warp_size = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
+      .max_threads_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .max_threads_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+      .max_blocks_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+      .registers_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
+      .registers_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+      .shared_bytes_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+      .shared_bytes_per_block_opt_in = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+      .shared_bytes_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+  };
+}
+
+}  // namespace
+
+std::vector<Device> list_devices() {
+  int count = 0;
+  check(driver().device_get_count(&count), "count the GPUs");
+  if (count == 0) throw Error(ErrorKind::machine, "the NVIDIA driver lists no GPU", "check that nvidia-smi lists one");
+  std::vector<Device> devices;
+  devices.reserve(count);
+  for (int index = 0; index < count; ++index) devices.push_back(describe_device(index));
+  return devices;
+}
+
+Device find_device(int index) {
+  std::vector<std::string> choices;
+  for (const Device& device : list_devices()) {
+    if (device.index == index) return device;
+    choices.push_back(fmt::format("{} ({})", device.index, device.name));
+  }
+  throw Error(ErrorKind::machine, fmt::format("there is no GPU {}", index), "choose from " + join(choices, ", "));
+}
+
+std::string driver_version() {
+  int version = 0;
+  check(driver().driver_get_version(&version), "read the driver's version");
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+}  // namespace gpukern

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/target.h"
+
+namespace gpukern {
+
+// A GPU and its limits.
+struct Device {
+  int index = 0;  // Among the visible devices, as CUDA counts them.
+  std::string name;
+  Arch arch;
+
+  int multiprocessors = 0;
+  int clock_khz = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t l2_bytes = 0;
+  double peak_bytes_per_second = 0;  // From the memory's clock and bus width; 0 if the driver does not tell them.
+
+  int warp_size = 0;
+  int max_threads_per_block = 0;
+  int max_threads_per_multiprocessor = 0;
+  int max_blocks_per_multiprocessor = 0;
+  int registers_per_block = 0;
+  int registers_per_multiprocessor = 0;
+  int shared_bytes_per_block = 0;
+  int shared_bytes_per_block_opt_in = 0;
+  int shared_bytes_per_multiprocessor = 0;
+};
+
+// Never empty: with no driver or no GPU, this and the functions below throw a machine error.
+std::vector<Device> list_devices();
+
+// Also throws a machine error, which lists the devices that exist, if none has this index.
+Device find_device(int index);
+
+// The newest CUDA release that the driver supports, such as "13.0".
+std::string driver_version();
+
+}  // namespace gpukern

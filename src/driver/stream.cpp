@@ -1,0 +1,38 @@
+#include "driver/stream.h"
+
+#include "driver/api.h"
+
+namespace gpukern {
+namespace {
+
+CUstream create_stream() {
+  CUstream stream = nullptr;
+  check(driver().stream_create(&stream, CU_STREAM_NON_BLOCKING), "create a stream");
+  return stream;
+}
+
+CUevent create_event() {
+  CUevent event = nullptr;
+  check(driver().event_create(&event, CU_EVENT_DEFAULT), "create an event");
+  return event;
+}
+
+}  // namespace
+
+Stream::Stream() : handle_(create_stream(), [](CUstream stream) { driver().stream_destroy(stream); }) {}
+
+void synchronize(StreamHandle stream) { check(driver().stream_synchronize(stream), "finish the GPU's work"); }
+
+Event::Event() : handle_(create_event(), [](CUevent event) { driver().event_destroy(event); }) {}
+
+void Event::record(StreamHandle stream) const {
+  check(driver().event_record(handle_.get(), stream), "record an event");
+}
+
+Seconds Event::since(const Event& start) const {
+  float milliseconds = 0;
+  check(driver().event_elapsed_time(&milliseconds, start.handle_.get(), handle_.get()), "read the GPU's clock");
+  return Seconds(milliseconds / 1e3);
+}
+
+}  // namespace gpukern

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "driver/handle.h"
+#include "util/units.h"
+
+namespace gpukern {
+
+// A queue of device work that does not wait for the default stream.
+class Stream {
+ public:
+  Stream();
+
+  StreamHandle handle() const { return handle_.get(); }
+
+ private:
+  Owned<CUstream_st> handle_;
+};
+
+// Waits for all that is queued. A kernel's fault surfaces here, as a kernel error.
+void synchronize(StreamHandle stream);
+
+// A point in a stream, stamped with the device's clock when the stream reaches it.
+class Event {
+ public:
+  Event();
+
+  void record(StreamHandle stream) const;
+
+  // Both events must have been reached.
+  Seconds since(const Event& start) const;
+
+ private:
+  Owned<CUevent_st> handle_;
+};
+
+}  // namespace gpukern
