@@ -1,0 +1,31 @@
+// key      = XXH3-128(program output)
+// program  = XXH3-128(program_name source headers options name_expressions arch default_includes
+//                     number(include folders) list(forced name, has folder) list(real folder))
+//
+// Fields are coded as in util/codec.h. The last list is empty unless the output embeds paths. Changing any of this
+// orphans every cache, so a test pins the result.
+#include "model/key.h"
+
+#include "util/codec.h"
+
+namespace gpukern {
+
+Keys Keys::of(const Request& request) {
+  std::vector<std::pair<std::string, bool>> forced;
+  forced.reserve(request.forced_includes.size());
+  for (const ForcedInclude& header : request.forced_includes) forced.emplace_back(header.name, !header.folder.empty());
+
+  std::vector<std::string> real_folders;
+  if (request.embeds_paths) {
+    real_folders = request.include_folders;
+    real_folders.push_back(request.source_folder);
+    for (const ForcedInclude& header : request.forced_includes) real_folders.push_back(header.folder);
+  }
+
+  const Digest program = digest_of_fields(request.program_name, request.source, request.headers, request.options,
+                                          request.name_expressions, request.target.arch, request.default_includes,
+                                          request.include_folders.size(), forced, real_folders);
+  return {digest_of_fields(program, Output::ptx), digest_of_fields(program, Output::cubin)};
+}
+
+}  // namespace gpukern

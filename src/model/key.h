@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/request.h"
+#include "util/digest.h"
+
+namespace gpukern {
+
+// What identifies a request. Neither the place of its files nor its origin is in a key, unless the output embeds them.
+struct Keys {
+  Digest ptx;  // Also the compile's random seed and its lock, so that both outputs come from the same PTX.
+  Digest cubin;
+
+  static Keys of(const Request& request);
+
+  const Digest& for_output(Output output) const { return output == Output::ptx ? ptx : cubin; }
+};
+
+}  // namespace gpukern

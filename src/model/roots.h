@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "model/request.h"
+
+namespace gpukern {
+
+// A folder from which a compile may read.
+struct Root {
+  enum class Role { source, include, forced, toolkit };
+
+  Role role = Role::source;
+  std::string label;    // The same on every machine: "src", "I0", "F0", "T0".
+  std::string visible;  // What the compiler is told.
+  std::string real;
+
+  static auto fields(auto& self) { return std::tie(self.role, self.label, self.visible, self.real); }
+};
+
+// Gives each path three spellings. The compiler sees the *visible* one, which hides where the checkout lies, so that
+// every checkout gets the same output. The cache stores the *portable* one, such as "I0/tile.cuh", or the absolute path
+// if it lies below no root. The *real* one is on this machine's disk.
+class Roots {
+ public:
+  enum class Naming { hidden, real };
+
+  Roots() = default;
+  Roots(const Request& request, const std::vector<std::string>& toolkit_folders, Naming naming);
+
+  const std::vector<Root>& all() const { return roots_; }
+
+  // The compiler's working folder.
+  const Root& source() const { return roots_.front(); }
+
+  std::string portable_path(std::string_view visible) const;
+  std::string real_path(std::string_view portable) const;
+
+  static auto fields(auto& self) { return std::tie(self.roots_); }
+
+ private:
+  std::vector<Root> roots_;
+};
+
+}  // namespace gpukern

@@ -1,0 +1,74 @@
+// file     = checksum payload
+// checksum = XXH3-128(number(shelf) name XXH3-128(payload)), so that a file under another's name is damaged too
+// payload  = Entry | note | one zstd frame, whose content has the file's name as its XXH3-128
+// content  = Artifact | Dependencies
+//
+// Values are coded as in util/codec.h.
+#include "store/cache.h"
+
+#include <zstd.h>
+
+#include "store/disk_storage.h"
+#include "util/files.h"
+
+namespace gpukern {
+namespace {
+
+constexpr std::size_t kChecksumBytes = sizeof(Digest::bytes);
+
+std::string checksum(Shelf shelf, const Digest& name, std::string_view payload) {
+  return encode(digest_of_fields(shelf, name, Digest::of(payload)));
+}
+
+}  // namespace
+
+std::optional<std::string> Cache::unseal(Shelf shelf, const Digest& name) const {
+  auto bytes = storage_.get(shelf, name);
+  if (!bytes || bytes->size() < kChecksumBytes) return std::nullopt;
+  if (!bytes->starts_with(checksum(shelf, name, std::string_view(*bytes).substr(kChecksumBytes)))) return std::nullopt;
+  bytes->erase(0, kChecksumBytes);
+  return bytes;
+}
+
+void Cache::seal(Shelf shelf, const Digest& name, std::string_view payload) {
+  storage_.put(shelf, name, checksum(shelf, name, payload).append(payload));
+}
+
+bool Cache::try_seal(Shelf shelf, const Digest& name, std::string_view payload) {
+  try {
+    seal(shelf, name, payload);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::optional<std::string> Cache::decompress(const Digest& name) const {
+  const auto frame = unseal(Shelf::blobs, name);
+  if (!frame) return std::nullopt;
+  // zstd's codes for an unknown size and a bad frame are past the limit too.
+  const auto size = ZSTD_getFrameContentSize(frame->data(), frame->size());
+  if (size > kMaxStoredBytes) return std::nullopt;
+  std::string content(size, '\0');
+  if (ZSTD_decompress(content.data(), size, frame->data(), frame->size()) != size) return std::nullopt;
+  if (Digest::of(content) != name) return std::nullopt;
+  return content;
+}
+
+Digest Cache::compress(std::string_view content) {
+  if (content.size() > kMaxStoredBytes) {
+    throw Error(ErrorKind::machine, too_large("the result", "cached result", kMaxStoredBytes).cause());
+  }
+  const Digest name = Digest::of(content);
+  if (decompress(name)) return name;
+
+  std::string frame(ZSTD_compressBound(content.size()), '\0');
+  const std::size_t size =
+      ZSTD_compress(frame.data(), frame.size(), content.data(), content.size(), ZSTD_CLEVEL_DEFAULT);
+  if (ZSTD_isError(size) != 0) throw Error(ErrorKind::machine, std::string("zstd failed: ") + ZSTD_getErrorName(size));
+  frame.resize(size);
+  seal(Shelf::blobs, name, frame);
+  return name;
+}
+
+}  // namespace gpukern

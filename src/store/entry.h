@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "model/origin.h"
+#include "model/target.h"
+#include "util/digest.h"
+
+namespace gpukern {
+
+// One compile of a request. It is a hit for the same compiler, as long as its dependencies hold.
+struct Candidate {
+  Digest compiler;               // The build ids of NVRTC and its builtins.
+  Digest default_includes;       // The default include folders, as the compiler saw them.
+  std::string compiler_version;  // For people.
+  Digest dependencies;           // A blob, which the variants of a family usually share.
+  Digest artifact;               // A blob.
+  std::uint32_t compile_ms = 0;
+
+  static auto fields(auto& self) {
+    return std::tie(self.compiler, self.default_includes, self.compiler_version, self.dependencies, self.artifact,
+                    self.compile_ms);
+  }
+};
+
+// What a key leads to.
+struct Entry {
+  // Of the request that stored it last, for listings.
+  std::string name;
+  Params params;
+  Target target;
+
+  std::vector<Candidate> candidates;  // The newest first.
+
+  // Puts `candidate` first, in place of any for the same inputs. The oldest goes when there are too many.
+  void add(const Candidate& candidate);
+
+  static auto fields(auto& self) { return std::tie(self.name, self.params, self.target, self.candidates); }
+};
+
+}  // namespace gpukern
