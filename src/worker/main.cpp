@@ -1,1 +1,85 @@
-int main() {}
+// gpukern-worker: compiles the jobs that arrive on its standard input. See pool/protocol.h.
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "cubin/assembler_report.h"
+#include "cubin/ptx_kernels.h"
+#include "nvrtc/command_line.h"
+#include "nvrtc/library.h"
+#include "util/codec.h"
+#include "worker/clock_use.h"
+#include "worker/hooks.h"
+
+namespace gpukern {
+namespace {
+
+// NVRTC cannot be interrupted, so a second thread ends the process when the parent has gone, however it went.
+void exit_with_parent() {
+  std::thread([] {
+    pollfd hang_up{STDIN_FILENO, POLLRDHUP, 0};
+    while (::poll(&hang_up, 1, -1) <= 0) {
+    }
+    std::_Exit(EXIT_SUCCESS);
+  }).detach();
+}
+
+Compilation compile_observed(const NvrtcLibrary& nvrtc, const Job& job, Observer& observer) {
+  try {
+    const Hooks hooks(observer);
+    return nvrtc.compile(job.request, job.command_line);
+  } catch (const Error& error) {
+    return {.failure = Failure::of(error)};
+  }
+}
+
+Compilation run(const NvrtcLibrary& nvrtc, const Job& job) {
+  const RealFileSystem files;
+  Observer observer(files, job);
+  Compilation compilation = compile_observed(nvrtc, job, observer);
+  // NVRTC's log would only say that the refused header was not found.
+  if (const auto& refusal = observer.recorder().refusal()) return {.failure = Failure::of(*refusal)};
+
+  Artifact& artifact = compilation.artifact;
+  artifact.kernels = kernels_in_ptx(artifact.ptx);
+  extract_assembler_report(artifact, asks_for_assembler_report(job.request));
+  compilation.dependencies = observer.recorder().dependencies();
+  compilation.unrepeatable = find_clock_use(job, observer, artifact.ptx);
+  return compilation;
+}
+
+void serve(const char* library, const char* builtins) {
+  const Descriptor socket(STDIN_FILENO);
+  std::optional<NvrtcLibrary> nvrtc;
+  Greeting greeting;
+  try {
+    greeting.capabilities = nvrtc.emplace(library, builtins).capabilities();
+  } catch (const Error& error) {
+    greeting.failure = Failure::of(error);
+  }
+  if (!send_message(socket, encode(greeting)) || greeting.failure) return;
+
+  while (const auto message = receive_message(socket)) {
+    const auto job = decode<Job>(*message);
+    if (!job || !send_message(socket, encode(run(*nvrtc, *job)))) return;
+  }
+}
+
+}  // namespace
+}  // namespace gpukern
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the parent reports any end as a crash.
+  if (argc != 3) {
+    std::fputs("gpukern-worker is started by gpukern, and is of no use by itself\n", stderr);
+    return 2;
+  }
+  const rlimit no_core_files{};
+  setrlimit(RLIMIT_CORE, &no_core_files);
+  gpukern::exit_with_parent();
+  gpukern::serve(argv[1], argv[2]);
+  std::_Exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,50 @@
+#include "nvrtc/command_line.h"
+
+#include <algorithm>
+
+#include "model/key.h"
+#include "util/paths.h"
+#include "util/strings.h"
+
+namespace gpukern {
+
+std::vector<std::string> nvrtc_command_line(const Request& request, const Roots& roots, const Toolchain& toolchain) {
+  std::vector<std::string> options{"--gpu-architecture=" + request.target.name()};
+
+  for (const Root& root : roots.all()) {
+    if (root.role == Root::Role::include || root.role == Root::Role::toolkit) {
+      options.push_back("--include-path=" + root.visible);
+    }
+  }
+  auto forced_root = std::ranges::find(roots.all(), Root::Role::forced, &Root::role);
+  for (const ForcedInclude& header : request.forced_includes) {
+    options.push_back("--pre-include=" + join_path(header.folder.empty() ? "" : (forced_root++)->visible, header.name));
+  }
+
+  if (toolchain.is_repeatable()) {
+    // NVRTC's own cache has returned code that was built with other options.
+    options.emplace_back("--no-cache");
+    // Without a seed, internal symbols embed the process id and the time.
+    const auto is_seed = [](const std::string& option) { return contains(option, "-frandom-seed"); };
+    if (std::ranges::none_of(request.options, is_seed)) {
+      options.push_back("--frandom-seed=" + std::to_string(Keys::of(request).ptx.first_64_bits() >> 1));
+    }
+  }
+  // The only source of spill figures.
+  if (request.target.output == Output::cubin && !asks_for_assembler_report(request)) {
+    options.emplace_back("--ptxas-options=-v");
+  }
+
+  options.insert(options.end(), request.options.begin(), request.options.end());
+  return options;
+}
+
+bool asks_for_assembler_report(const Request& request) {
+  return std::ranges::any_of(request.options, [](const std::string& option) {
+    const std::vector<std::string_view> words = split(option, "=, ");
+    return (words[0] == "--ptxas-options" || words[0] == "-Xptxas") &&
+           std::ranges::count(words, "-v") + std::ranges::count(words, "--verbose") > 0;
+  });
+}
+
+}  // namespace gpukern

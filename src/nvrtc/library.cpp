@@ -1,0 +1,148 @@
+#include "nvrtc/library.h"
+
+#include <fmt/core.h>
+#include <nvrtc.h>
+
+#include <functional>
+
+#include "util/shared_library.h"
+
+namespace gpukern {
+namespace {
+
+constexpr const char* kReinstall = "reinstall NVRTC, or name another with --nvrtc";
+
+// NVRTC's sizes for text count a final NUL.
+std::string without_nul(std::string text) {
+  text.resize(text.find_last_not_of('\0') + 1);
+  return text;
+}
+
+template <typename Range, typename Member>
+std::vector<const char*> c_strings(const Range& range, Member member) {
+  std::vector<const char*> strings;
+  strings.reserve(range.size());
+  for (const auto& element : range) strings.push_back(std::invoke(member, element).c_str());
+  return strings;
+}
+
+}  // namespace
+
+struct NvrtcLibrary::Functions {
+  // NVRTC looks its builtins up by name, which finds them only if they are already loaded or on the search path.
+  Functions(const std::string& library_path, const std::string& builtins_path)
+      : builtins(builtins_path, kReinstall, SharedLibrary::Symbols::global), library(library_path, kReinstall) {
+    library.bind(version, "nvrtcVersion");
+    library.bind(get_error_string, "nvrtcGetErrorString");
+    library.bind(get_num_supported_archs, "nvrtcGetNumSupportedArchs");
+    library.bind(get_supported_archs, "nvrtcGetSupportedArchs");
+    library.bind(create_program, "nvrtcCreateProgram");
+    library.bind(destroy_program, "nvrtcDestroyProgram");
+    library.bind(add_name_expression, "nvrtcAddNameExpression");
+    library.bind(compile_program, "nvrtcCompileProgram");
+    library.bind(get_lowered_name, "nvrtcGetLoweredName");
+    library.bind(log.size, "nvrtcGetProgramLogSize");
+    library.bind(log.copy, "nvrtcGetProgramLog");
+    library.bind(ptx.size, "nvrtcGetPTXSize");
+    library.bind(ptx.copy, "nvrtcGetPTX");
+    library.bind(cubin.size, "nvrtcGetCUBINSize");
+    library.bind(cubin.copy, "nvrtcGetCUBIN");
+  }
+
+  struct Product {
+    decltype(&nvrtcGetPTXSize) size = nullptr;
+    decltype(&nvrtcGetPTX) copy = nullptr;
+  };
+
+  void check(nvrtcResult result) const {
+    if (result != NVRTC_SUCCESS)
+      throw Error(ErrorKind::kernel, fmt::format("NVRTC failed: {}", get_error_string(result)));
+  }
+
+  std::string fetch(const Product& product, nvrtcProgram program) const {
+    std::size_t size = 0;
+    check(product.size(program, &size));
+    std::string bytes(size, '\0');
+    if (size > 0) check(product.copy(program, bytes.data()));
+    return bytes;
+  }
+
+  Failure failure_for(nvrtcResult result) const {
+    switch (result) {
+      case NVRTC_ERROR_COMPILATION:
+        return {ErrorKind::kernel};
+      case NVRTC_ERROR_INVALID_OPTION:
+        return {ErrorKind::input, "NVRTC refused an option", "correct it, or name a release that has it with --nvrtc"};
+      case NVRTC_ERROR_BUILTIN_OPERATION_FAILURE:
+        return {ErrorKind::machine, "NVRTC cannot load its libnvrtc-builtins", kReinstall};
+      default:
+        return {ErrorKind::kernel, fmt::format("NVRTC failed: {}", get_error_string(result))};
+    }
+  }
+
+  SharedLibrary builtins;
+  SharedLibrary library;
+  decltype(&nvrtcVersion) version = nullptr;
+  decltype(&nvrtcGetErrorString) get_error_string = nullptr;
+  decltype(&nvrtcGetNumSupportedArchs) get_num_supported_archs = nullptr;
+  decltype(&nvrtcGetSupportedArchs) get_supported_archs = nullptr;
+  decltype(&nvrtcCreateProgram) create_program = nullptr;
+  decltype(&nvrtcDestroyProgram) destroy_program = nullptr;
+  decltype(&nvrtcAddNameExpression) add_name_expression = nullptr;
+  decltype(&nvrtcCompileProgram) compile_program = nullptr;
+  decltype(&nvrtcGetLoweredName) get_lowered_name = nullptr;
+  Product log;
+  Product ptx;
+  Product cubin;
+};
+
+NvrtcLibrary::NvrtcLibrary(const std::string& library, const std::string& builtins)
+    : nvrtc_(std::make_unique<Functions>(library, builtins)) {}
+
+NvrtcLibrary::~NvrtcLibrary() = default;
+
+Capabilities NvrtcLibrary::capabilities() const {
+  Capabilities capabilities;
+  nvrtc_->check(nvrtc_->version(&capabilities.major, &capabilities.minor));
+  int count = 0;
+  nvrtc_->check(nvrtc_->get_num_supported_archs(&count));
+  capabilities.archs.resize(count);
+  nvrtc_->check(nvrtc_->get_supported_archs(capabilities.archs.data()));
+  return capabilities;
+}
+
+Compilation NvrtcLibrary::compile(const Request& request, const std::vector<std::string>& command_line) const {
+  nvrtcProgram program = nullptr;
+  nvrtc_->check(nvrtc_->create_program(
+      &program, request.source.c_str(), request.program_name.c_str(), static_cast<int>(request.headers.size()),
+      c_strings(request.headers, &Header::text).data(), c_strings(request.headers, &Header::name).data()));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, nvrtc_->destroy_program);
+  for (const std::string& name : request.name_expressions) {
+    nvrtc_->check(nvrtc_->add_name_expression(program, name.c_str()));
+  }
+  const nvrtcResult result = nvrtc_->compile_program(program, static_cast<int>(command_line.size()),
+                                                     c_strings(command_line, std::identity{}).data());
+
+  Compilation compilation;
+  Artifact& artifact = compilation.artifact;
+  artifact.compiler_log = without_nul(nvrtc_->fetch(nvrtc_->log, program));
+  if (result != NVRTC_SUCCESS) {
+    compilation.failure = nvrtc_->failure_for(result);
+    return compilation;
+  }
+
+  artifact.ptx = without_nul(nvrtc_->fetch(nvrtc_->ptx, program));
+  if (request.target.output == Output::cubin) artifact.cubin = nvrtc_->fetch(nvrtc_->cubin, program);
+  if (artifact.image(request.target.output).empty()) {
+    throw Error(ErrorKind::input, "NVRTC produced no code with these options",
+                "leave out the option that stops it early");
+  }
+  for (const std::string& name : request.name_expressions) {
+    const char* lowered = nullptr;
+    nvrtc_->check(nvrtc_->get_lowered_name(program, name.c_str(), &lowered));
+    artifact.lowered_names.emplace_back(name, lowered);
+  }
+  return compilation;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpukern {
+
+// Finds NVRTC libraries in order of preference. It looks no further than it is asked to, since a cache hit usually
+// needs only the first. One library may be found under several names.
+class LibrarySearch {
+ public:
+  // `places` are library files or toolkit folders to use instead of the search.
+  explicit LibrarySearch(const std::vector<std::string>& places);
+
+  // Throws a machine error on reaching a named place that holds no NVRTC.
+  std::optional<std::string> next();
+
+  bool places_were_named() const { return named_; }
+
+ private:
+  struct Place {
+    std::string folder;
+    std::string pattern;  // If not empty, the places are what this matches in the folder.
+  };
+
+  void search(const Place& place);
+
+  bool named_;
+  std::deque<Place> places_;
+  std::deque<std::string> found_;
+};
+
+}  // namespace gpukern

@@ -1,0 +1,83 @@
+#include "pool/pool.h"
+
+#include <algorithm>
+
+#include "nvrtc/command_line.h"
+#include "util/embedded.h"
+
+namespace gpukern {
+namespace {
+
+// It can compile only if the worker serves the header, which is on no disk.
+Job self_test(const Toolchain& toolchain) {
+  Job job;
+  job.request.program_name = "self_test.cu";
+  job.request.source = "#include \"self_test.cuh\"\n";
+  job.request.source_folder = kEmbeddedFolder;
+  job.request.target.arch.number = toolchain.capabilities.archs.at(0);
+  job.roots = Roots(job.request, {}, Roots::Naming::hidden);
+  job.command_line = nvrtc_command_line(job.request, job.roots, toolchain);
+  return job;
+}
+
+bool saw(const Compilation& compilation, std::string_view path, PathKind kind) {
+  return std::ranges::any_of(compilation.dependencies,
+                             [&](const Dependency& seen) { return seen.path == path && seen.kind == kind; });
+}
+
+}  // namespace
+
+Capabilities Pool::probe(const Installation& installation) {
+  auto worker = std::make_unique<Worker>(installation);
+  Toolchain toolchain{installation, worker->capabilities()};
+  Compilation test;
+  try {
+    test = worker->compile(self_test(toolchain), {});
+  } catch (const Error& error) {
+    test.failure = Failure{ErrorKind::machine, error.cause(), "reinstall NVRTC, or name another with --nvrtc"};
+  }
+  if (test.failure && test.failure->kind == ErrorKind::machine) {
+    throw Error(ErrorKind::machine, "cannot use " + installation.library + ": " + test.failure->cause,
+                test.failure->fix);
+  }
+  toolchain.capabilities.observable =
+      !test.failure && saw(test, "src/self_test.cuh", PathKind::file) && saw(test, "src/absent.cuh", PathKind::missing);
+  give_back(std::move(worker), toolchain);
+  return toolchain.capabilities;
+}
+
+Compilation Pool::compile(const Request& request, const Roots& roots, const Toolchain& toolchain) {
+  std::unique_ptr<Worker> worker = take(toolchain.installation);
+  try {
+    Compilation compilation = worker->compile({request, roots, nvrtc_command_line(request, roots, toolchain)}, limits_);
+    give_back(std::move(worker), toolchain);
+    return compilation;
+  } catch (const Error& error) {
+    return {.failure = Failure::of(error)};
+  }
+}
+
+std::unique_ptr<Worker> Pool::take(const Installation& installation) {
+  {
+    const std::lock_guard lock(mutex_);
+    // One that died while idle must not fail the next job.
+    std::erase_if(idle_, [](const auto& idle) { return !idle.second->is_waiting(); });
+    const auto found = std::ranges::find(idle_, installation.identity, &decltype(idle_)::value_type::first);
+    if (found != idle_.end()) {
+      std::unique_ptr<Worker> worker = std::move(found->second);
+      idle_.erase(found);
+      return worker;
+    }
+  }
+  return std::make_unique<Worker>(installation);
+}
+
+void Pool::give_back(std::unique_ptr<Worker> worker, const Toolchain& toolchain) {
+  // What one compile leaves behind must not count against the next one's limit.
+  const bool is_bloated = worker->resident_bytes() > std::min(limits_.memory_bytes / 2, kGibibyte);
+  if (is_bloated || !toolchain.is_repeatable()) return;
+  const std::lock_guard lock(mutex_);
+  idle_.emplace_back(toolchain.installation.identity, std::move(worker));
+}
+
+}  // namespace gpukern

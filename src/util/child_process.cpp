@@ -1,0 +1,98 @@
+#include "util/child_process.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <link.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "util/files.h"
+#include "util/paths.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+// Returns 0, or an error number.
+int spawn(pid_t& id, const std::vector<std::string>& command, const Descriptor& input, const Descriptor& output) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input.number(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output.number(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output.number(), STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](const auto& word) { return const_cast<char*>(word.c_str()); });
+  std::array<char*, 1> environment{};
+  const int error = posix_spawn(&id, arguments[0], &actions, &attributes, arguments.data(), environment.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(const std::vector<std::string>& command) {
+  std::array ends{-1, -1};
+  const bool connected = ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
+  const Descriptor far_end(ends[0]);
+  socket_ = Descriptor(ends[1]);
+  // A file in memory, unlike a pipe, never fills and so needs no reader.
+  output_ = Descriptor(::memfd_create("gpukern-output", MFD_CLOEXEC));
+  if (connected && output_) errno = spawn(id_, command, far_end, output_);
+  if (errno != 0) {
+    throw Error(ErrorKind::machine, fmt::format("cannot start {}: {}", command[0], last_system_error()),
+                errno == ENOENT ? "keep gpukern's bin and lib folders together" : "run fewer jobs with -j");
+  }
+}
+
+std::uint64_t ChildProcess::resident_bytes() const {
+  const std::string pages = try_read_file(fmt::format("/proc/{}/statm", id_), 256).value_or("");
+  const std::vector<std::string_view> figures = split(pages, " ");
+  return figures.size() > 1 ? parse_integer(figures[1]).value_or(0) * ::sysconf(_SC_PAGESIZE) : 0;
+}
+
+int ChildProcess::stop() {
+  const pid_t id = std::exchange(id_, -1);
+  // Ask first: where SIGCHLD is ignored, the id of a child that has ended may already be another process's.
+  if (id > 0 && ::waitpid(id, &status_, WNOHANG) == 0) {
+    ::kill(id, SIGKILL);
+    TEMP_FAILURE_RETRY(::waitpid(id, &status_, 0));
+  }
+  return status_;
+}
+
+std::string ChildProcess::last_words() const {
+  constexpr off_t most = 400;
+  ::lseek(output_.number(), std::max<off_t>(0, ::lseek(output_.number(), 0, SEEK_END) - most), SEEK_SET);
+  const std::string tail = output_.read_all(most).value_or("");
+  return std::string(trim(split(trim(tail), "\n").back()));
+}
+
+std::string path_of_this_module() {
+  Dl_info symbol{};
+  link_map* module = nullptr;
+  dladdr1(reinterpret_cast<void*>(&path_of_this_module), &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+  const bool is_library = module != nullptr && module->l_name[0] != '\0';
+  return resolved_path(is_library ? module->l_name : "/proc/self/exe").value_or("");
+}
+
+}  // namespace gpukern

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "util/descriptor.h"
+
+namespace gpukern {
+
+// A helper program with a socket as its standard input. It starts with no environment, no other descriptors and
+// default signal handling, in a process group of its own, so that Ctrl-C reaches only its owner.
+class ChildProcess {
+ public:
+  // Throws a machine error.
+  explicit ChildProcess(const std::vector<std::string>& command);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess() { stop(); }
+
+  const Descriptor& socket() const { return socket_; }
+
+  // 0 once it has ended.
+  std::uint64_t resident_bytes() const;
+
+  // Kills it unless it has ended, and returns its status as waitpid does.
+  int stop();
+
+  // The last line that it printed.
+  std::string last_words() const;
+
+ private:
+  pid_t id_ = -1;
+  int status_ = 0;
+  Descriptor socket_;
+  Descriptor output_;
+};
+
+// The file that holds this code: the tool, or the shared library.
+std::string path_of_this_module();
+
+}  // namespace gpukern

@@ -1,0 +1,53 @@
+#include "worker/observer.h"
+
+#include <algorithm>
+#include <cerrno>
+
+namespace gpukern {
+
+Observer::Observer(const FileSystem& files, const Job& job) : roots_(job.roots), recorder_(files, job.roots) {
+  // NVRTC asks after these although it holds their text. A file of the same name has no say in the output.
+  for (const char* name : {job.request.program_name.c_str(), "__nv_nvrtc_builtin_header.h", "__nv_name_map"}) {
+    in_memory_.insert(roots_.portable_path(name));
+  }
+  for (const Header& header : job.request.headers) in_memory_.insert(roots_.portable_path(header.name));
+}
+
+std::FILE* Observer::open(const char* path) {
+  const Recorder::Answer& answer = recorder_.look(path);
+  if (answer.kind != PathKind::file) {
+    errno = answer.kind == PathKind::folder ? EISDIR : ENOENT;
+    return nullptr;
+  }
+  in_memory_.erase(roots_.portable_path(path));  // Once opened, it is a header like any other.
+  return fmemopen(const_cast<char*>(answer.text.data()), answer.text.size(), "r");
+}
+
+int Observer::status(const char* path, struct stat& status) {
+  const std::string portable = roots_.portable_path(path);
+  const bool is_root = std::ranges::any_of(
+      roots_.all(), [&](const Root& root) { return portable == root.label || portable == root.label + "/."; });
+  const Recorder::Answer made_up{is_root ? PathKind::folder : PathKind::missing};
+  const Recorder::Answer& answer = is_root || in_memory_.contains(portable) ? made_up : recorder_.look(path);
+  if (answer.kind == PathKind::missing) {
+    errno = ENOENT;
+    return -1;
+  }
+
+  const bool is_file = answer.kind == PathKind::file;
+  status = {};
+  status.st_mode = is_file ? S_IFREG | 0444 : S_IFDIR | 0555;
+  status.st_dev = is_file ? 1 : 2;
+  status.st_ino = is_file ? answer.identity + 1 : folder_inode(portable);
+  status.st_nlink = 1;
+  status.st_size = static_cast<off_t>(answer.text.size());
+  return 0;
+}
+
+ino_t Observer::folder_inode(const std::string& portable_path) {
+  const std::string folder =
+      portable_path.ends_with("/.") ? portable_path.substr(0, portable_path.size() - 2) : portable_path;
+  return folder_inodes_.try_emplace(folder, folder_inodes_.size() + 1).first->second;
+}
+
+}  // namespace gpukern

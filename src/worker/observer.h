@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <map>
+#include <set>
+#include <string>
+
+#include "deps/recorder.h"
+#include "pool/protocol.h"
+
+namespace gpukern {
+
+// The file system as NVRTC sees it during one compile. Every answer follows from the recorded dependencies alone: no
+// real inode, time or folder shows through, so whoever has the same dependencies would get the same output.
+class Observer {
+ public:
+  Observer(const FileSystem& files, const Job& job);
+
+  // As the C functions, errno included.
+  std::FILE* open(const char* path);
+  int status(const char* path, struct stat& status);
+  const std::string& working_folder() const { return roots_.source().visible; }
+
+  // NVRTC reads the clock for __DATE__ and __TIME__ whether they are used or not.
+  void note_clock(const char* ctime_text) { clock_ = ctime_text; }
+  const std::string& clock() const { return clock_; }
+
+  const Recorder& recorder() const { return recorder_; }
+
+ private:
+  ino_t folder_inode(const std::string& portable_path);
+
+  const Roots& roots_;
+  Recorder recorder_;
+  std::set<std::string> in_memory_;
+  std::map<std::string, ino_t> folder_inodes_;
+  std::string clock_;
+};
+
+}  // namespace gpukern
