@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/target.h"
+
+namespace gpukern {
+
+// One item of an --arch list. What `all` or a range stands for depends on the machine; see engine/targets.h.
+struct ArchItem {
+  enum class Kind { one, range, all, all_major, native };
+
+  Kind kind = Kind::one;
+  Arch first;
+  Arch last;
+  std::optional<Output> output;  // Set by a compute_ or sm_ prefix.
+
+  // Whether `arch` is among those that the item can stand for. With no suffix, it covers every suffix.
+  bool covers(Arch arch) const;
+};
+
+using ArchList = std::vector<ArchItem>;
+
+// The oldest architecture in `all`.
+constexpr int kOldestOfAll = 70;
+
+// Reads items separated by commas, semicolons or blanks, in either case. Throws an input error that starts with
+// `place`.
+ArchList parse_arch_list(std::string_view text, std::string_view place);
+
+bool covers(const ArchList& list, Arch arch);
+
+}  // namespace gpukern

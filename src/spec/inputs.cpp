@@ -1,0 +1,113 @@
+#include "spec/inputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "spec/manifest.h"
+#include "spec/value_list.h"
+#include "util/embedded.h"
+#include "util/paths.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view flag,
+                                                     std::string_view form) {
+  const std::size_t equals = text.find('=');
+  const std::string_view name = trim(std::string_view(text).substr(0, equals));
+  if (equals == std::string::npos || name.empty()) {
+    throw Error(ErrorKind::input, fmt::format("{} cannot read '{}'", flag, text),
+                fmt::format("write {} {}", flag, form));
+  }
+  return {std::string(name), text.substr(equals + 1)};
+}
+
+Parameter read_parameter(const std::string& assignment, std::string_view flag) {
+  const bool is_list = flag != "--set";
+  const auto [name, text] = split_assignment(assignment, flag, is_list ? "KEY=a,b,c" : "KEY=VALUE");
+  Parameter parameter{name, fmt::format("{} {}", flag, abbreviated(assignment))};
+  check_parameter_name(name, parameter.place);
+  parameter.is_macro = flag == "--each-define";
+  parameter.selects_rows = true;
+  for (const std::string_view value : is_list ? split_value_list(text) : std::vector<std::string_view>{text}) {
+    if (is_list && value.empty())
+      throw Error(ErrorKind::input, parameter.place + ": a value is empty", "remove the extra comma");
+    parameter.values.push_back(Value::untyped(value));
+  }
+  return parameter;
+}
+
+std::shared_ptr<const Recipe> command_line_recipe(const Inputs& inputs) {
+  Recipe recipe;
+  for (const std::string& text : inputs.each) recipe.params.push_back(read_parameter(text, "--each"));
+  for (const std::string& text : inputs.each_define) recipe.params.push_back(read_parameter(text, "--each-define"));
+  for (const std::string& text : inputs.set) recipe.params.push_back(read_parameter(text, "--set"));
+  for (const std::string& text : inputs.headers) {
+    const auto [name, path] = split_assignment(text, "--header", "NAME=FILE");
+    recipe.headers[name] = SourceFile::read(path, "header");
+  }
+  for (const std::string& name : inputs.names) recipe.names.emplace_back(name, "--name", Template::Unfilled::error);
+
+  // A macro's value or a path may hold a $ for reasons of its own.
+  OptionWords& options = recipe.options.emplace_back(OptionWords{.folder = absolute_path(".")});
+  for (const std::string& word : inputs.options) options.words.emplace_back(word, word, Template::Unfilled::text);
+  if (!inputs.opt.empty()) recipe.opt = parse_opt_level(inputs.opt, "--opt");
+  if (inputs.no_default_includes) recipe.default_includes = false;
+  return std::make_shared<const Recipe>(std::move(recipe));
+}
+
+void keep_only(std::vector<Family>& families, const std::vector<std::string>& wanted, std::string_view what) {
+  std::vector<std::string> names;
+  names.reserve(families.size());
+  for (const Family& family : families) names.push_back(family.name);
+  for (const std::string& name : wanted) {
+    if (std::ranges::count(names, name) > 0) continue;
+    const auto similar = nearest(name, names);
+    throw Error(ErrorKind::input, fmt::format("there is no {} called '{}'", what, name),
+                similar ? fmt::format("did you mean {}?", *similar) : "choose from " + join(names, ", "));
+  }
+  std::erase_if(families, [&](const Family& family) { return std::ranges::count(wanted, family.name) == 0; });
+}
+
+std::vector<Family> read_one_input(const std::string& input) {
+  if (std::string_view name = input; consume_prefix(name, "builtin:")) {
+    std::vector<Family> families = builtin_families();
+    keep_only(families, {lower_case(name)}, "built-in kernel");
+    return families;
+  }
+  const std::string extension = extension_of(input);
+  if (extension == ".json") return read_manifest(input);
+  if (extension == ".ptx" || extension == ".cubin" || extension == ".jsonl" || extension == ".gpkb") {
+    throw Error(ErrorKind::input, fmt::format("{}: a {} file cannot be an input", input, extension),
+                "name a CUDA source file, a manifest (.json) or builtin:NAME");
+  }
+  Family family{.name = input == "-" ? "kernel" : stem_of(input)};
+  family.layers.push_back({std::make_shared<const Recipe>(Recipe{.sources = {SourceFile::read(input, "source")}})});
+  return {family};
+}
+
+}  // namespace
+
+std::vector<Family> read_inputs(const Inputs& inputs) {
+  if (std::ranges::count(inputs.inputs, "-") > 1) {
+    throw Error(ErrorKind::input, "standard input is named twice", "give - only once");
+  }
+  const std::shared_ptr<const Recipe> command_line = command_line_recipe(inputs);
+  std::vector<Family> families;
+  for (const std::string& input : inputs.inputs) std::ranges::move(read_one_input(input), std::back_inserter(families));
+  if (!inputs.kernels.empty()) keep_only(families, inputs.kernels, "kernel");
+
+  std::set<std::string> used;
+  for (Family& family : families) {
+    family.layers.push_back({command_line, std::nullopt, /*is_shared=*/true});
+    if (!command_line->params.empty()) used.merge(family.used_keys());
+  }
+  refuse_unused_keys(*command_line, used);
+  return families;
+}
+
+std::vector<Family> builtin_families() { return read_manifest(join_path(kEmbeddedFolder, "gpukern.json")); }
+
+}  // namespace gpukern

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "spec/family.h"
+
+namespace gpukern {
+
+// What a command line says to compile, as it was typed.
+struct Inputs {
+  std::vector<std::string> inputs;   // Source files, "-", manifests and builtin:NAME.
+  std::vector<std::string> kernels;  // If any, only these.
+
+  std::vector<std::string> set;          // KEY=VALUE
+  std::vector<std::string> each;         // KEY=a,b,c
+  std::vector<std::string> each_define;  // NAME=a,b,c
+  std::vector<std::string> headers;      // NAME=FILE
+  std::vector<std::string> names;
+  std::vector<std::string> options;  // The compiler's, -D and -I among them.
+  std::string opt;
+  bool no_default_includes = false;
+};
+
+// Reads the inputs, and lays the rest of the command line over each. Throws an input error.
+std::vector<Family> read_inputs(const Inputs& inputs);
+
+// The kernels of kernels/gpukern.json.
+std::vector<Family> builtin_families();
+
+}  // namespace gpukern

@@ -1,0 +1,176 @@
+#include "spec/option_table.h"
+
+#include <array>
+
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+using enum OptionSpec::Takes;
+using enum OptionSpec::Use;
+
+constexpr std::string_view kNoOtherOutput = "gpukern produces PTX and cubins only";
+constexpr std::string_view kStalePrecompiled = "leave it out: precompiled headers go stale, and a cache hit is faster";
+
+constexpr auto kOptions = std::to_array<OptionSpec>({
+    {"define-macro", "D", value, define},
+    {"undefine-macro", "U", value, undefine},
+    {"include-path", "I", value, include_folder},
+    {"system-include", "isystem", value, include_folder},
+    {"pre-include", "include", value, forced_include},
+    {"gpu-architecture", "arch", value, arch},
+    {"gpu-code", "code", value, arch},
+    {"generate-code", "gencode", value, arch},
+    {"nvrtc-option", "", value, untouched},
+
+    {"std", "", value, setting},
+    // Before the options that it implies, so that they can overrule it.
+    {"use_fast_math", "use-fast-math", nothing, setting},
+    {"ftz", "", boolean, setting},
+    {"prec-sqrt", "", boolean, setting},
+    {"prec-div", "", boolean, setting},
+    {"fmad", "", boolean, setting},
+    {"relocatable-device-code", "rdc", boolean, setting},
+    {"device-c", "dc", nothing, setting, "--relocatable-device-code=true"},
+    {"device-w", "dw", nothing, setting, "--relocatable-device-code=false"},
+    {"extensible-whole-program", "ewp", nothing, setting},
+    {"device-debug", "G", nothing, debug_setting},
+    {"generate-line-info", "lineinfo", nothing, debug_setting},
+    {"dopt", "", value, setting},
+    {"Ofast-compile", "Ofc", value, setting},
+    {"maxrregcount", "", value, setting},
+    {"extra-device-vectorization", "", nothing, setting},
+    {"modify-stack-limit", "", boolean, setting},
+    {"jump-table-density", "jtd", value, setting},
+    {"device-stack-protector", "", boolean, setting},
+    {"frandom-seed", "", value, setting},
+    {"no-source-include", "", nothing, setting},
+    {"builtin-move-forward", "", boolean, setting},
+    {"builtin-initializer-list", "", boolean, setting},
+    {"restrict", "", nothing, setting},
+    {"device-as-default-execution-space", "default-device", nothing, setting},
+    {"device-int128", "", nothing, setting},
+    {"device-float128", "", nothing, setting},
+    {"split-compile", "", value, setting},
+    {"minimal", "", nothing, setting},
+    {"disable-warnings", "w", nothing, setting},
+    {"brief-diagnostics", "brief-diag", boolean, setting},
+    {"optimization-info", "opt-info", value, setting},
+    {"ptxas-options", "Xptxas", value, list},
+    {"resource-usage", "res-usage", nothing, list, "--ptxas-options=-v"},
+    {"warning-as-error", "", value, list},
+    {"Werror", "", value, list, "--warning-as-error"},
+    {"display-error-number", "err-no", nothing, list},
+    {"no-display-error-number", "no-err-no", nothing, list},
+    {"diag-error", "", value, list},
+    {"diag-suppress", "", value, list},
+    {"diag-warn", "", value, list},
+    {"Xcudafe", "", value, list, "-Xcudafe"},
+    {"time", "", value, own_files},
+    {"fdevice-time-trace", "", value, own_files},
+
+    // nvcc applies these to host code or to its own workings.
+    {"optimize", "O", value, ignored},
+    {"debug", "g", nothing, ignored},
+    {"profile", "pg", nothing, ignored},
+    {"compile", "c", nothing, ignored},
+    {"m64", "", nothing, ignored},
+    {"machine", "", value, ignored},
+    {"x", "", value, ignored},
+    {"compiler-options", "Xcompiler", value, ignored},
+    {"linker-options", "Xlinker", value, ignored},
+    {"archive-options", "Xarchive", value, ignored},
+    {"nvlink-options", "Xnvlink", value, ignored},
+    {"fatbin-options", "Xfatbin", value, ignored},
+    {"compiler-bindir", "ccbin", value, ignored},
+    {"library", "l", value, ignored},
+    {"library-path", "L", value, ignored},
+    {"cudart", "", value, ignored},
+    {"cudadevrt", "", value, ignored},
+    {"shared", "", nothing, ignored},
+    {"fPIC", "", nothing, ignored},
+    {"pthread", "", nothing, ignored},
+    {"Wall", "", nothing, ignored},
+    {"Wextra", "", nothing, ignored},
+    {"threads", "t", value, ignored},
+    {"default-stream", "", value, ignored},
+    {"compress-mode", "", value, ignored},
+    {"no-compress", "", nothing, ignored},
+    {"no-exceptions", "noeh", nothing, ignored},
+    {"allow-unsupported-compiler", "", nothing, ignored},
+    {"forward-unknown-to-host-compiler", "", nothing, ignored},
+    {"forward-unknown-to-host-linker", "", nothing, ignored},
+    {"forward-unknown-opts", "", nothing, ignored},
+    {"Wno-deprecated-gpu-targets", "", nothing, ignored},
+    {"static-global-template-stub", "", boolean, ignored},
+    {"device-entity-has-hidden-visibility", "", boolean, ignored},
+
+    // NVRTC always allows these, or never needs them.
+    {"expt-relaxed-constexpr", "", nothing, ignored},
+    {"extended-lambda", "", nothing, ignored},
+    {"expt-extended-lambda", "", nothing, ignored},
+    {"no-cache", "", nothing, ignored},
+    {"Wno-deprecated-declarations", "", nothing, list, "--diag-suppress=1215,1444"},
+
+    {"ptx", "", nothing, refused, "use --emit ptx"},
+    {"cubin", "", nothing, refused, "use --emit cubin"},
+    {"fatbin", "", nothing, refused, kNoOtherOutput},
+    {"dlink-time-opt", "dlto", nothing, refused, kNoOtherOutput},
+    {"gen-opt-lto", "", nothing, refused, kNoOtherOutput},
+    {"optix-ir", "", nothing, refused, kNoOtherOutput},
+    {"fdevice-syntax-only", "", nothing, refused, kNoOtherOutput},
+    {"preprocess", "E", nothing, refused, "use `gpukern inspect --source` to see the filled source"},
+    {"generate-dependencies", "M", nothing, refused, "use --depfile FILE"},
+    {"generate-dependencies-with-compile", "MD", nothing, refused, "use --depfile FILE"},
+    {"generate-nonsystem-dependencies-with-compile", "MMD", nothing, refused, "use --depfile FILE"},
+    {"dependency-output", "MF", value, refused, "use --depfile FILE"},
+    {"pch", "", nothing, refused, kStalePrecompiled},
+    {"create-pch", "", value, refused, kStalePrecompiled},
+    {"use-pch", "", value, refused, kStalePrecompiled},
+    {"pch-dir", "", value, refused, kStalePrecompiled},
+});
+
+std::optional<OptionMatch> match_whole_name(std::string_view word) {
+  const std::size_t end = word.find_first_of("= ");
+  const std::string_view name = word.substr(0, end);
+  for (const OptionSpec& spec : kOptions) {
+    if (name.empty() || (name != spec.name && name != spec.short_name)) continue;
+    if (end == std::string_view::npos) return OptionMatch{&spec};
+    if (spec.takes != nothing)
+      return OptionMatch{&spec, word[end] == ' ' ? trim(word.substr(end)) : word.substr(end + 1)};
+  }
+  return std::nullopt;
+}
+
+// A joined value is easily a slip for a longer option, as -lineinfos would be, so only plausible ones count.
+std::optional<OptionMatch> match_joined_value(std::string_view word) {
+  const std::string_view rest = word.substr(1);
+  const bool plausible = contains("DUIL", word.substr(0, 1)) ||
+                         (contains("Ot", word.substr(0, 1)) && parse_integer(rest)) ||
+                         (word[0] == 'l' && !nearest(word, {"lineinfo"}));
+  if (!plausible) return std::nullopt;
+  return OptionMatch{match_whole_name(word.substr(0, 1))->spec, rest};
+}
+
+}  // namespace
+
+std::span<const OptionSpec> option_table() { return kOptions; }
+
+std::optional<OptionMatch> match_option(std::string_view word) {
+  if (!consume_prefix(word, "-") || word.empty()) return std::nullopt;
+  if (consume_prefix(word, "-")) return match_whole_name(word);
+  if (auto match = match_whole_name(word)) return match;
+  return match_joined_value(word);
+}
+
+std::vector<std::string> option_spellings() {
+  std::vector<std::string> spellings;
+  for (const OptionSpec& spec : kOptions) {
+    spellings.push_back("--" + std::string(spec.name));
+    if (spec.short_name.size() > 1) spellings.push_back("-" + std::string(spec.short_name));
+  }
+  return spellings;
+}
+
+}  // namespace gpukern

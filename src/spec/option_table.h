@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpukern {
+
+// An option of NVRTC or nvcc.
+struct OptionSpec {
+  enum class Takes {
+    nothing,
+    value,    // After `=` or as the next word; joined too, if the short name is one letter.
+    boolean,  // A value that is true or false.
+  };
+
+  enum class Use {
+    setting,        // Passed on; the last one given wins.
+    debug_setting,  // The same, and the output then holds real paths.
+    list,           // Passed on; each one counts, in the order given.
+    own_files,      // Passed on, but NVRTC then keeps files of its own.
+    define,
+    undefine,
+    include_folder,
+    forced_include,
+    arch,
+    untouched,  // --nvrtc-option
+    ignored,    // It concerns only the host, or asks for what NVRTC always does.
+    refused,
+  };
+
+  std::string_view name;        // NVRTC's spelling, without the dashes.
+  std::string_view short_name;  // Either name is accepted with one dash or two.
+  Takes takes;
+  Use use;
+  std::string_view note = {};  // The option that this one stands for; for a refused one, the fix.
+};
+
+// In the order in which NVRTC is given them.
+std::span<const OptionSpec> option_table();
+
+struct OptionMatch {
+  const OptionSpec* spec;
+  std::optional<std::string_view> value;  // If it is part of the same word.
+
+  bool needs_next_word() const { return spec->takes != OptionSpec::Takes::nothing && !value; }
+};
+
+std::optional<OptionMatch> match_option(std::string_view word);
+
+// Every spelling, for suggestions.
+std::vector<std::string> option_spellings();
+
+}  // namespace gpukern

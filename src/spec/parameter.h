@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "spec/expression.h"
+#include "spec/value.h"
+
+namespace gpukern {
+
+struct Checks {
+  std::optional<std::pair<Value, Value>> range;  // Both ends are allowed.
+  std::vector<Value> one_of;
+  bool power_of_two = false;
+  std::optional<std::int64_t> multiple_of;
+
+  bool empty() const { return !range && one_of.empty() && !power_of_two && !multiple_of; }
+};
+
+struct Parameter {
+  std::string name;
+  std::string place;  // Where it was given its values.
+  std::optional<ValueType> type;
+  Checks checks;
+
+  // With neither values nor an expression, the rows must supply it.
+  std::vector<Value> values;
+  std::optional<Expression> expression;
+
+  bool is_macro = false;      // It is defined with -D, and fills no placeholder.
+  bool selects_rows = false;  // If rows give it too, only those with one of its values are kept.
+
+  // Takes the values of `top`, and its type and checks where it has any.
+  void overlay(const Parameter& top);
+
+  // These throw an input error that starts with `where`.
+  Value typed(const Value& value, const std::string& where) const;
+  void check(const Value& value, const std::string& where) const;
+  Value accept(const Value& value, const std::string& where) const;  // Both of them.
+};
+
+// One explicit set of values.
+struct Row {
+  std::string place;
+  std::vector<std::pair<std::string, Value>> values;
+};
+
+// Throws an input error, starting with `place`, unless `name` can be a parameter's.
+void check_parameter_name(const std::string& name, const std::string& place);
+
+}  // namespace gpukern

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/request.h"
+#include "spec/family.h"
+#include "spec/matrix.h"
+
+namespace gpukern {
+
+// The requests of one command, in a stable order: by family, then variant, then target. It keeps eight bytes for each,
+// and builds the request when asked.
+class Plan {
+ public:
+  using TargetsOf = std::function<std::vector<Target>(const Family&)>;
+
+  // Works out every variant once, so that a mistake in any of them is an input error here.
+  Plan(const std::vector<Family>& families, const TargetsOf& targets_of);
+
+  std::size_t size() const { return items_.size(); }
+
+  // Safe to call from many threads. Throws as build_request does.
+  Request request(std::size_t index) const;
+
+ private:
+  // A family, for the architectures that share one recipe.
+  struct Part {
+    std::string name;
+    Recipe recipe;
+    Matrix matrix;
+  };
+
+  struct Column {
+    std::size_t part;
+    Target target;
+  };
+
+  struct Item {
+    std::uint32_t column;
+    std::uint32_t variant;
+  };
+
+  std::size_t add_columns(const Family& family, const std::vector<Target>& targets);
+  void add_items(std::size_t first_column, std::size_t end_column, std::size_t variants);
+
+  std::vector<Part> parts_;
+  std::vector<Column> columns_;
+  std::vector<Item> items_;
+};
+
+}  // namespace gpukern

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/origin.h"
+#include "spec/options.h"
+#include "spec/parameter.h"
+#include "spec/template.h"
+#include "util/digest.h"
+
+namespace gpukern {
+
+// A source or in-memory header, read once and shared by all variants.
+struct SourceFile {
+  std::string path;  // Absolute; empty for standard input.
+  Digest digest;
+  Template text;
+
+  // `path` may be "-". `role` is "source" or "header". Throws an input error.
+  static std::shared_ptr<const SourceFile> read(const std::string& path, std::string_view role);
+};
+
+// Compiler options from one place.
+struct OptionWords {
+  std::vector<Template> words;
+  std::string folder;  // Where their relative paths start.
+  std::string place;
+};
+
+// What to compile, with its placeholders still in it. A recipe may be partial: a manifest's defaults, a kernel, an
+// override for some architectures and the command line are each one, and are laid over each other.
+struct Recipe {
+  std::vector<std::shared_ptr<const SourceFile>> sources;
+  std::map<std::string, std::shared_ptr<const SourceFile>> headers;
+  std::vector<OptionWords> options;
+  std::vector<Template> names;
+  std::optional<OptLevel> opt;
+  std::optional<bool> default_includes;
+
+  std::vector<Parameter> params;
+  std::vector<Row> rows;
+  std::vector<Expression> where;
+  Budget budget;
+
+  // Options, names and conditions add up. Headers, parameters and ceilings are replaced by name. The rest is replaced.
+  void overlay(const Recipe& top);
+
+  // Adds the names in its placeholders and conditions.
+  void collect_keys(std::set<std::string>& keys) const;
+};
+
+}  // namespace gpukern

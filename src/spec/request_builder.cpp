@@ -1,0 +1,110 @@
+#include "spec/request_builder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "util/files.h"
+#include "util/paths.h"
+#include "util/source_text.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+const OriginFile& add_file(Request& request, const std::string& name, const SourceFile& file,
+                           const Fillings& fillings) {
+  Template::Filled filled = file.text.fill(fillings);
+  return request.origin.files.emplace_back(
+      OriginFile{name, file.path, file.digest, std::move(filled.text), std::move(filled.added_lines)});
+}
+
+std::string as_string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char character : text) {
+    const bool is_special = character == '"' || character == '\\' || static_cast<unsigned char>(character) < ' ';
+    literal += is_special ? fmt::format("\\{:03o}", static_cast<int>(character)) : std::string(1, character);
+  }
+  return literal + '"';
+}
+
+void add_sources(Request& request, const Recipe& recipe, const Fillings& fillings) {
+  const SourceFile& first = *recipe.sources.front();
+  request.program_name = first.path.empty() ? "kernel.cu" : file_name_of(first.path);
+  request.source_folder = first.path.empty() ? absolute_path(".") : folder_of(first.path);
+  request.source = add_file(request, request.program_name, first, fillings).filled;
+
+  for (auto source = recipe.sources.begin() + 1; source != recipe.sources.end(); ++source) {
+    // Relative to the first, so that the text is the same in every checkout.
+    const std::string name = std::filesystem::path((*source)->path).lexically_relative(request.source_folder);
+    // Two line feeds, in case the last file ended in a backslash.
+    request.source += fmt::format("\n\n#line 1 {}\n", as_string_literal(name));
+    request.source += add_file(request, name, **source, fillings).filled;
+    if (request.source.size() > kMaxSourceBytes)
+      throw too_large(request.origin.name + ", once joined,", "program", kMaxSourceBytes);
+
+    // NVRTC knows only the first file's folder.
+    const std::string folder = folder_of((*source)->path);
+    if (folder != request.source_folder && std::ranges::count(request.include_folders, folder) == 0) {
+      request.include_folders.push_back(folder);
+    }
+  }
+}
+
+void add_options(Request& request, const Recipe& recipe, const Fillings& fillings,
+                 const std::vector<std::string>& macros) {
+  OptionSet options;
+  options.add(options_of(recipe.opt.value_or(OptLevel::aggressive)), "", "");
+  for (const OptionWords& group : recipe.options) {
+    std::vector<std::string> words;
+    words.reserve(group.words.size());
+    for (const Template& word : group.words) words.push_back(word.fill(fillings).text);
+    options.add(words, group.folder, group.place);
+  }
+  options.add(macros, "", "");
+  options.apply_to(request);
+}
+
+// Debug information holds these, so two ways to spell one folder must not give two outputs.
+void resolve_folders(Request& request) {
+  const auto resolve = [](std::string& folder) { folder = resolved_path(folder).value_or(folder); };
+  resolve(request.source_folder);
+  std::ranges::for_each(request.include_folders, resolve);
+  for (ForcedInclude& header : request.forced_includes) resolve(header.folder);
+}
+
+}  // namespace
+
+Request build_request(const std::string& name, const Recipe& recipe, const std::vector<Parameter>& parameters,
+                      Params params, Target target) {
+  Request request;
+  request.origin = {.name = name, .params = std::move(params), .budget = recipe.budget};
+  request.target = target;
+  request.default_includes = recipe.default_includes.value_or(true);
+
+  Fillings fillings;
+  std::vector<std::string> macros;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const auto& [key, value] = request.origin.params[i];
+    if (parameters[i].is_macro) {
+      macros.push_back(fmt::format("-D{}={}", key, value));
+    } else {
+      fillings.emplace(key, value);
+    }
+  }
+
+  add_sources(request, recipe, fillings);
+  for (const auto& [header, file] : recipe.headers) {
+    request.headers.push_back({header, add_file(request, header, *file, fillings).filled});
+  }
+  add_options(request, recipe, fillings, macros);
+  if (request.embeds_paths) resolve_folders(request);
+
+  std::set<std::string> names;
+  for (const Template& expression : recipe.names) names.emplace(trim(expression.fill(fillings).text));
+  request.name_expressions.assign(names.begin(), names.end());
+  return request;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,198 @@
+#include "spec/value.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "model/origin.h"
+#include "spec/dtype.h"
+#include "util/error.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+constexpr std::array<std::string_view, 6> kTypeNames{"int", "float", "bool", "string", "dtype", "array"};
+constexpr std::int64_t kLowest = std::numeric_limits<std::int64_t>::min();
+
+static_assert(std::numeric_limits<long double>::digits >= 64);
+
+std::optional<std::int64_t> as_signed(std::optional<long double> number) {
+  if (!number || *number < kLowest || *number > std::numeric_limits<std::int64_t>::max()) return std::nullopt;
+  return static_cast<std::int64_t>(*number);
+}
+
+std::optional<long double> parse_real(std::string_view text) {
+  if (text.ends_with('f') || text.ends_with('F')) text.remove_suffix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+Value integer_value(const std::string& digits) {
+  const auto number = parse_c_integer(digits);
+  if (!number || *number < kLowest) {
+    throw Error(ErrorKind::input, fmt::format("{} overflows 64 bits", abbreviated(digits)),
+                "write it as a float or a string");
+  }
+  if (const auto integer = as_signed(number)) return Value::of(*integer);
+  return {ValueType::integer, digits + "ULL", std::nullopt, number};
+}
+
+Value boolean_value(bool truth) { return {ValueType::boolean, truth ? "true" : "false", truth ? 1 : 0}; }
+
+void append_initialiser(const JsonNode& node, std::string& text) {
+  if (node.kind != JsonNode::Kind::array) {
+    text += Value::of(node).text;
+    return;
+  }
+  if (node.children.empty()) {
+    throw Error(ErrorKind::input, "an array is empty, and C has no empty arrays", "give it an element");
+  }
+  text += '{';
+  for (const JsonNode& element : node.children) {
+    if (&element != node.children.data()) text += ", ";
+    append_initialiser(element, text);
+  }
+  text += '}';
+}
+
+// "[1, 2]" or "{1, 2}". What JSON cannot read, such as {1.f, 2.f}, is left for the compiler.
+std::optional<Value> parse_array(std::string_view text) {
+  const bool is_initialiser = text.starts_with('{') && text.ends_with('}');
+  if (!is_initialiser && !text.starts_with('[')) return std::nullopt;
+  JsonNode node;
+  try {
+    node = parse_json(replace_all(replace_all(text, "{", "["), "}", "]"), "");
+  } catch (const Error&) {
+    return is_initialiser ? std::optional(Value{ValueType::array, std::string(text)}) : std::nullopt;
+  }
+  return Value::of(node);
+}
+
+std::optional<Value> try_convert(const Value& value, ValueType wanted) {
+  const bool is_untyped = value.type == ValueType::untyped;
+  const bool is_integer = value.type == ValueType::integer;
+  const std::string text(trim(value.text));
+  switch (wanted) {
+    case ValueType::integer:
+      if (is_untyped && parse_c_integer(text)) return Value{wanted, text, value.integer, value.number};
+      break;
+    case ValueType::real:
+      // With no point, `1 / $X$` would divide integers.
+      if ((is_untyped || is_integer) && value.number) {
+        return Value{wanted,
+                     parse_c_integer(text) || is_integer ? fmt::format("{:.1f}", *value.number) : text,
+                     {},
+                     value.number};
+      }
+      break;
+    case ValueType::boolean:
+      if (is_untyped && (lower_case(text) == "true" || lower_case(text) == "false"))
+        return boolean_value(lower_case(text) == "true");
+      if (value.integer == 0 || value.integer == 1) return boolean_value(value.integer == 1);
+      break;
+    case ValueType::string:
+      if (is_untyped) return Value{wanted, value.text};
+      break;
+    case ValueType::dtype:
+      if (auto type = c_type_of(text); type && (is_untyped || value.type == ValueType::string))
+        return Value{wanted, *type};
+      break;
+    case ValueType::array:
+      if (is_untyped) return parse_array(text);
+      break;
+    case ValueType::untyped:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string name_of(ValueType type) {
+  return std::string(type == ValueType::untyped ? "text" : kTypeNames.at(static_cast<std::size_t>(type)));
+}
+
+std::optional<ValueType> parse_value_type(std::string_view name) {
+  const auto found = std::ranges::find(kTypeNames, lower_case(trim(name)));
+  if (found == kTypeNames.end()) return std::nullopt;
+  return static_cast<ValueType>(found - kTypeNames.begin());
+}
+
+Value Value::of(std::int64_t integer) {
+  // C has no literal for the lowest value: its digits alone overflow.
+  return {ValueType::integer, integer == kLowest ? "(-9223372036854775807LL - 1)" : std::to_string(integer), integer,
+          integer};
+}
+
+Value Value::of(const JsonNode& node) {
+  switch (node.kind) {
+    case JsonNode::Kind::integer:
+      return integer_value(node.text);
+    case JsonNode::Kind::real:
+      return {ValueType::real, node.text, std::nullopt, parse_real(node.text)};
+    case JsonNode::Kind::boolean:
+      return boolean_value(node.text == "true");
+    case JsonNode::Kind::string:
+      return {ValueType::string, node.text};
+    case JsonNode::Kind::array: {
+      Value array{ValueType::array};
+      append_initialiser(node, array.text);
+      return array;
+    }
+    case JsonNode::Kind::null:
+    case JsonNode::Kind::object:
+      break;
+  }
+  throw Error(ErrorKind::input, describe(node.kind) + " is not a value",
+              "write a number, a string, true, false or a list");
+}
+
+Value Value::untyped(std::string_view text) {
+  Value value{ValueType::untyped, std::string(text)};
+  text = trim(text);
+  value.number = parse_c_integer(text);
+  value.integer = text == "true" ? 1 : text == "false" ? 0 : as_signed(value.number);
+  if (!value.number) value.number = parse_real(text);
+  return value;
+}
+
+Value Value::converted_to(ValueType wanted) const {
+  if (type == wanted) return *this;
+  if (auto converted = try_convert(*this, wanted)) return std::move(*converted);
+  throw Error(ErrorKind::input, fmt::format("'{}' is not of type {}", abbreviated(text), name_of(wanted)),
+              wanted == ValueType::dtype ? "write a C type name, or one of f16, bf16, f32, f64, i8 to i64, u8 to u64"
+                                         : "correct the value or the type");
+}
+
+bool Value::equals(const Value& other) const {
+  if (number && other.number) return *number == *other.number;
+  const auto as_kind_of = [](const Value& value, const Value& model) {
+    return try_convert(value, model.type).value_or(value);
+  };
+  return as_kind_of(*this, other).text == as_kind_of(other, *this).text;
+}
+
+std::optional<long double> parse_c_integer(std::string_view text) {
+  const std::string lowered = lower_case(text);
+  std::string_view digits = lowered;
+  const bool negative = consume_prefix(digits, "-");
+  if (!negative) consume_prefix(digits, "+");
+  digits = digits.substr(0, digits.find_last_not_of("ul") + 1);
+  const int base = consume_prefix(digits, "0x")   ? 16
+                   : consume_prefix(digits, "0b") ? 2
+                   : digits.starts_with('0')      ? 8
+                                                  : 10;
+  std::uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
+  if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
+  return negative ? -static_cast<long double>(magnitude) : magnitude;
+}
+
+}  // namespace gpukern
