@@ -39,6 +39,8 @@ class Roots {
   std::string portable_path(std::string_view visible) const;
   std::string real_path(std::string_view portable) const;
 
+  static bool is_in_toolkit(std::string_view portable) { return portable.starts_with('T'); }
+
   static auto fields(auto& self) { return std::tie(self.roots_); }
 
  private:

@@ -77,6 +77,10 @@ void Plan::add_items(std::size_t first_column, std::size_t end_column, std::size
   }
 }
 
+bool Plan::has_several_targets() const {
+  return std::ranges::any_of(columns_, [&](const Column& column) { return column.target != columns_.front().target; });
+}
+
 Request Plan::request(std::size_t index) const {
   const Item item = items_[index];
   const Column& column = columns_[item.column];

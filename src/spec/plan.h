@@ -23,6 +23,8 @@ class Plan {
 
   std::size_t size() const { return items_.size(); }
 
+  bool has_several_targets() const;
+
   // Safe to call from many threads. Throws as build_request does.
   Request request(std::size_t index) const;
 

@@ -14,7 +14,10 @@ namespace gpukern {
 // it. Writes throw a machine error.
 class Cache {
  public:
-  explicit Cache(Storage& storage) : storage_(storage) {}
+  // Notes are written on a hit too, so a reader that must leave the storage as it is drops them.
+  enum class Notes { kept, dropped };
+
+  Cache(Storage& storage, Notes notes) : storage_(storage), notes_(notes) {}
 
   std::optional<Entry> read_entry(const Digest& key) const { return decoded<Entry>(unseal(Shelf::entries, key)); }
   void write_entry(const Digest& key, const Entry& entry) { seal(Shelf::entries, key, encode(entry)); }
@@ -38,7 +41,7 @@ class Cache {
   // Nothing depends on a note, so failing to write one is no error.
   template <typename T>
   void write_note(const Digest& name, const T& value) {
-    try_seal(Shelf::notes, name, encode(value));
+    if (notes_ == Notes::kept) try_seal(Shelf::notes, name, encode(value));
   }
 
   Storage& storage() const { return storage_; }
@@ -56,6 +59,7 @@ class Cache {
   Digest compress(std::string_view content);
 
   Storage& storage_;
+  Notes notes_;
 };
 
 }  // namespace gpukern

@@ -50,9 +50,12 @@ bool is_folder(const std::string& path) { return type_of(path) == S_IFDIR; }
 
 bool is_regular_file(const std::string& path) { return type_of(path) == S_IFREG; }
 
-bool are_same_file(const std::string& a, const std::string& b) {
+bool path_exists(const std::string& path) { return type_of(path) != 0; }
+
+void refuse_to_overwrite(const std::string& output, const std::string& input) {
   std::error_code either_is_missing;
-  return std::filesystem::equivalent(a, b, either_is_missing);
+  if (!std::filesystem::equivalent(output, input, either_is_missing)) return;
+  throw Error(ErrorKind::input, fmt::format("{} is an input, and would be overwritten", output), "name another output");
 }
 
 std::optional<std::string> try_read_file(const std::string& path, std::uint64_t limit) {

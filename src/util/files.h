@@ -11,7 +11,10 @@ namespace gpukern {
 
 bool is_folder(const std::string& path);
 bool is_regular_file(const std::string& path);
-bool are_same_file(const std::string& a, const std::string& b);
+bool path_exists(const std::string& path);
+
+// Throws an input error if both name one file.
+void refuse_to_overwrite(const std::string& output, const std::string& input);
 
 // The content of a regular file of at most `limit` bytes; nothing for any other path. Never blocks on a FIFO.
 std::optional<std::string> try_read_file(const std::string& path, std::uint64_t limit);

@@ -53,6 +53,12 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return text;
 }
 
+std::string join_some(const std::vector<std::string>& pieces, std::size_t most, std::string_view separator) {
+  if (pieces.size() <= most) return join(pieces, separator);
+  const std::vector<std::string> first(pieces.begin(), pieces.begin() + static_cast<std::ptrdiff_t>(most));
+  return join(first, separator).append(separator) + "and " + std::to_string(pieces.size() - most) + " more";
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view spaces = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));

@@ -15,6 +15,10 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::vector<std::string_view> lines_of(std::string_view text);
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+// The first `most` pieces, and how many more there are.
+std::string join_some(const std::vector<std::string>& pieces, std::size_t most, std::string_view separator);
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);

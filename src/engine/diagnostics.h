@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/request.h"
+#include "model/roots.h"
+
+namespace gpukern {
+
+// One error, warning or remark from a compiler's log, with the user's own files and lines in place of the compiler's.
+struct Diagnostic {
+  std::string headline;     // The first line; equal for the same fault in other variants and architectures.
+  std::string text;         // All of it, laid out as the compiler did.
+  std::string with_source;  // The same with the filled source around it; empty for a line that only sums up.
+};
+
+std::vector<Diagnostic> read_diagnostics(std::string_view log, const Request& request, const Roots& roots);
+
+}  // namespace gpukern

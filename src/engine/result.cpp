@@ -1,0 +1,37 @@
+#include "engine/result.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "util/strings.h"
+
+namespace gpukern {
+
+std::string_view name_of(Status status) {
+  return std::array{"compiled", "hit", "miss", "failed"}.at(static_cast<std::size_t>(status));
+}
+
+std::string Result::label() const { return fmt::format("{} for {}", variant_label(name, params), target.name()); }
+
+std::string Result::log() const {
+  std::string text;
+  for (const Diagnostic& diagnostic : diagnostics) text += diagnostic.text;
+  return text;
+}
+
+void Result::require_image() const {
+  if (has_image()) return;
+  if (!failure) {
+    throw Error(ErrorKind::miss, fmt::format("{} is not in the cache: {}", label(), reason),
+                "warm it, or allow compiling");
+  }
+  std::string cause =
+      fmt::format("{} failed{}{}", label(), failure->cause.empty() ? " to compile" : ": ", failure->cause);
+  for (const Diagnostic& diagnostic : diagnostics) {
+    if (!diagnostic.with_source.empty()) cause += fmt::format("\n{}", trim(diagnostic.with_source));
+  }
+  throw Error(failure->kind, cause, failure->fix);
+}
+
+}  // namespace gpukern

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/diagnostics.h"
+#include "model/compilation.h"
+#include "model/roots.h"
+
+namespace gpukern {
+
+enum class Status { compiled, hit, miss, failed };
+
+std::string_view name_of(Status status);
+
+// What became of one request.
+struct Result {
+  std::string name;
+  Params params;
+  Target target;
+  Digest key;
+
+  Status status = Status::miss;
+  std::string reason;              // Why it was no hit.
+  bool is_uncacheable = false;     // It will never be one.
+  std::optional<Failure> failure;  // Set if it failed. A kernel that is over its budget still has its artifact.
+
+  std::string compiler_version;  // Empty for a miss on a machine with no compiler.
+  std::uint32_t compile_ms = 0;  // For a hit, what the compile once took.
+  Artifact artifact;
+  std::vector<Diagnostic> diagnostics;
+
+  std::shared_ptr<const Dependencies> dependencies;  // For a miss, those of the nearest candidate, if there is one.
+  Roots roots;
+
+  bool has_image() const { return status == Status::hit || status == Status::compiled; }
+  const std::string& image() const { return artifact.image(target.output); }
+
+  // "buckets[W=4] for sm_80".
+  std::string label() const;
+
+  // The compiler's log, in the user's files and lines.
+  std::string log() const;
+
+  // Throws unless there is an image, with all that there is to say about why not.
+  void require_image() const;
+};
+
+}  // namespace gpukern

@@ -1,0 +1,126 @@
+#include "engine/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "util/parallel.h"
+#include "util/paths.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+Error bad_value(std::string_view value, const char* fix) {
+  return {ErrorKind::input, fmt::format("cannot be '{}'", value), fix};
+}
+
+bool read_switch(std::string_view value) {
+  const std::string word = lower_case(trim(value));
+  if (word == "1" || word == "true" || word == "yes" || word == "on") return true;
+  if (word == "0" || word == "false" || word == "no" || word == "off") return false;
+  throw bad_value(value, "write 1 or 0");
+}
+
+// No shell expands the ~ in --cache-dir=~/cache, or in a service's environment file.
+std::string read_path(std::string_view value) {
+  if (value.empty()) throw bad_value(value, "name a path");
+  const std::string home = environment_variable("HOME");
+  const auto below_home = home.empty() ? std::nullopt : path_below("~", value);
+  return absolute_path(below_home ? join_path(home, *below_home) : value);
+}
+
+std::vector<std::string> read_paths(std::string_view value) {
+  std::vector<std::string> paths;
+  for (const std::string_view path : split(value, ":")) {
+    if (!path.empty()) paths.push_back(read_path(path));
+  }
+  return paths;
+}
+
+unsigned read_jobs(std::string_view value) {
+  const auto jobs = parse_integer(trim(value));
+  if (!jobs || *jobs < 1 || *jobs > 4096) throw bad_value(value, "write a whole number from 1 to 4096");
+  return static_cast<unsigned>(*jobs);
+}
+
+Seconds read_seconds(std::string_view value) {
+  const std::string_view text = trim(value);
+  double seconds = 0;
+  const char* const end = std::from_chars(text.begin(), text.end(), seconds).ptr;
+  const bool is_whole = end == text.end() || trim({end, text.end()}) == "s";
+  if (!is_whole || !std::isfinite(seconds) || seconds <= 0) throw bad_value(value, "write a number of seconds above 0");
+  return Seconds(seconds);
+}
+
+std::uint64_t read_bytes(std::string_view value) {
+  const auto bytes = parse_size(value);
+  if (!bytes || *bytes == 0) throw bad_value(value, "write a size such as 500M or 8G");
+  return *bytes;
+}
+
+constexpr auto kSettings = std::to_array<SettingSpec>({
+    {"cache-dir", "GPUKERN_CACHE_DIR", "DIR", "The cache; by default ~/.cache/gpukern",
+     [](Settings& settings, std::string_view value) { settings.cache_folder = read_path(value); }},
+    {"nvrtc", "GPUKERN_NVRTC", "PATH[:PATH]", "NVRTC libraries or toolkit folders to use instead of the search",
+     [](Settings& settings, std::string_view value) { settings.nvrtc = read_paths(value); }},
+    {"read-only", "GPUKERN_READ_ONLY", "", "Use the cache, but write nothing to it",
+     [](Settings& settings, std::string_view value) { settings.read_only = read_switch(value); }},
+    {"no-cache", "GPUKERN_NO_CACHE", "", "Neither read nor write the cache",
+     [](Settings& settings, std::string_view value) { settings.no_cache = read_switch(value); }},
+    {"no-compile", "GPUKERN_NO_COMPILE", "", "Compile nothing; a miss is exit 4",
+     [](Settings& settings, std::string_view value) { settings.no_compile = read_switch(value); }},
+    {"jobs", nullptr, "N", "Compiles at once; by default one for each core",
+     [](Settings& settings, std::string_view value) { settings.jobs = read_jobs(value); }},
+    {"timeout", nullptr, "SECONDS", "The time that one compile may take; by default 1200",
+     [](Settings& settings, std::string_view value) { settings.limits.time = read_seconds(value); }},
+    {"memory-limit", nullptr, "SIZE", "The memory that one compile may take; by default 8G",
+     [](Settings& settings, std::string_view value) { settings.limits.memory_bytes = read_bytes(value); }},
+});
+
+void apply(const SettingSpec& spec, Settings& settings, std::string_view value, std::string_view place) {
+  try {
+    spec.apply(settings, value);
+  } catch (const Error& error) {
+    throw Error(error.kind(), fmt::format("{} {}", place, error.cause()), error.fix());
+  }
+}
+
+std::string default_cache_folder() {
+  // The XDG rules say to ignore a relative path.
+  if (const std::string caches = environment_variable("XDG_CACHE_HOME"); caches.starts_with('/')) {
+    return join_path(caches, "gpukern");
+  }
+  const std::string home = environment_variable("HOME");
+  return home.empty() ? "" : absolute_path(join_path(home, ".cache/gpukern"));
+}
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  Settings settings{.cache_folder = default_cache_folder(), .jobs = usable_cores()};
+  for (const SettingSpec& spec : kSettings) {
+    const std::string value = spec.variable != nullptr ? environment_variable(spec.variable) : "";
+    if (!value.empty()) apply(spec, settings, value, spec.variable);
+  }
+  return settings;
+}
+
+void Settings::set(std::string_view name, std::string_view value) {
+  const auto* const spec = std::ranges::find(kSettings, name, &SettingSpec::name);
+  if (spec != kSettings.end()) {
+    apply(*spec, *this, value, fmt::format("--{}", name));
+    return;
+  }
+  std::vector<std::string> names;
+  for (const SettingSpec& known : kSettings) names.emplace_back(known.name);
+  throw Error(ErrorKind::input, fmt::format("there is no setting called '{}'", name),
+              "choose from " + join(names, ", "));
+}
+
+std::span<const SettingSpec> setting_table() { return kSettings; }
+
+}  // namespace gpukern

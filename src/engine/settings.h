@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pool/worker.h"
+
+namespace gpukern {
+
+// How the cache and the compiler are used. None of this changes what a request compiles to, but for the choice of
+// NVRTC.
+struct Settings {
+  std::string cache_folder;        // Absolute; empty if there is no home to put it in.
+  std::vector<std::string> nvrtc;  // If any, used instead of the search.
+  bool read_only = false;
+  bool no_cache = false;
+  bool no_compile = false;
+  unsigned jobs = 1;
+  CompileLimits limits;
+
+  bool must_store = false;  // A cache that cannot be written is an error, not a warning.
+
+  // The defaults, overruled by the GPUKERN_ variables. Throws an input error for a bad value.
+  static Settings from_environment();
+
+  // `name` is one of setting_table(). Throws an input error for any other, or for a bad value.
+  void set(std::string_view name, std::string_view value);
+
+  bool may_write() const { return !read_only && !no_cache; }
+};
+
+// A setting as the tool, the environment and the library all spell it.
+struct SettingSpec {
+  std::string_view name;        // The tool's option, without its dashes.
+  const char* variable;         // Null if there is none.
+  std::string_view value_name;  // Empty for a switch.
+  std::string_view help;
+  void (*apply)(Settings&, std::string_view value);
+};
+
+std::span<const SettingSpec> setting_table();
+
+}  // namespace gpukern

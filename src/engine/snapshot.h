@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "deps/checker.h"
+#include "store/cache.h"
+
+namespace gpukern {
+
+// The headers as one command sees them. Each is looked at once, however many requests depend on it, so make a new
+// snapshot to see later edits. Safe to call from many threads.
+class Snapshot {
+ public:
+  // Without the compiler that made a result, its toolkit's headers cannot be checked.
+  enum class Scope { every_header, own_headers };
+
+  struct Verdict {
+    Dependencies dependencies;
+    std::vector<Change> changes;
+  };
+
+  Snapshot(const FileSystem& files, Cache& cache) : cache_(cache), checker_(files) {}
+
+  // How the files differ from the stored dependencies called `blob`. Null if that blob is absent or damaged.
+  std::shared_ptr<const Verdict> judge(const Digest& blob, const Roots& roots, Scope scope);
+
+ private:
+  std::vector<Change> check(const Dependencies& dependencies, const Roots& roots, const Digest& memo_name);
+
+  Cache& cache_;
+  std::mutex mutex_;
+  Checker checker_;
+  std::map<Digest, std::shared_ptr<const Verdict>> verdicts_;
+};
+
+}  // namespace gpukern

@@ -1,0 +1,34 @@
+#include "engine/stored_results.h"
+
+#include "store/contents.h"
+
+namespace gpukern {
+
+std::vector<Result> stored_results(const Cache& cache, std::string_view hex_prefix) {
+  std::vector<Result> results;
+  for (const auto& [key, entry] : list_entries(cache, hex_prefix)) {
+    const Candidate& newest = entry.candidates.front();
+    Result& result = results.emplace_back(Result{.name = entry.name,
+                                                 .params = entry.params,
+                                                 .target = entry.target,
+                                                 .key = key,
+                                                 .compiler_version = newest.compiler_version,
+                                                 .compile_ms = newest.compile_ms});
+    auto artifact = cache.read_blob<Artifact>(newest.artifact);
+    auto dependencies = cache.read_blob<Dependencies>(newest.dependencies);
+    if (!artifact || !dependencies) {
+      result.reason = "its cached result was removed or damaged";
+      continue;
+    }
+    if (entry.target.output == Output::ptx) artifact->drop_cubin();
+    result.status = Status::hit;
+    result.artifact = std::move(*artifact);
+    result.dependencies = std::make_shared<const Dependencies>(std::move(*dependencies));
+    for (const std::string& log : {result.artifact.compiler_log, result.artifact.assembler_log}) {
+      if (!log.empty()) result.diagnostics.push_back({log, log, log});
+    }
+  }
+  return results;
+}
+
+}  // namespace gpukern
