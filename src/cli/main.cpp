@@ -1,1 +1,75 @@
-int main() {}
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <new>
+
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/parser.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+Command root_command(Invocation& invocation) {
+  return {.name = "gpukern",
+          .summary = "Compiles CUDA kernels with NVRTC through an exact cache, and warms that cache with no GPU.",
+          .examples =
+              "Examples:\n"
+              "  gpukern compile kernel.cu -DW=4\n"
+              "  gpukern warm --arch all\n"
+              "  gpukern inspect kernel.cu -DW=4\n"
+              "  gpukern bench",
+          .subcommands = {
+              compile_command(invocation),
+              warm_command(invocation),
+              inspect_command(invocation),
+              cache_command(invocation),
+          }};
+}
+
+int run(Invocation& invocation, const std::vector<std::string>& words) {
+  const Command root = root_command(invocation);
+  const std::vector<Option> common = invocation.options();
+  const ChosenCommand chosen = choose_command(root, common, words);
+  if (const auto help = parse_words(chosen, common)) {
+    invocation.console.print(*help);
+    return 0;
+  }
+  if (chosen.command->run) return chosen.command->run();
+
+  std::vector<std::string> names;
+  std::ranges::transform(chosen.command->subcommands, std::back_inserter(names), &Command::name);
+  throw Error(ErrorKind::input, "no command was given",
+              fmt::format("choose from {}, or see `{} --help`", join(names, ", "), chosen.path));
+}
+
+int fail(Console& console, const Error& error) {
+  console.error(error.cause(), error.fix());
+  try {
+    if (console.json) print_json(console, {{"error", error.cause_and_fix()}});
+  } catch (const Error& unwritable) {
+    console.error(unwritable.cause());
+  }
+  return static_cast<int>(error.kind());
+}
+
+}  // namespace
+}  // namespace gpukern
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if reporting an error fails too.
+  using namespace gpukern;
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  Invocation invocation;
+  // Known before parsing, so that a mistake in the command line is JSON too.
+  invocation.console.json = std::ranges::count(words.begin(), std::ranges::find(words, "--"), "--json") > 0;
+  try {
+    return run(invocation, words);
+  } catch (const Error& error) {
+    return fail(invocation.console, error);
+  } catch (const std::bad_alloc&) {
+    return fail(invocation.console, {ErrorKind::machine, "out of memory", "run fewer jobs with -j"});
+  } catch (const std::exception& error) {
+    return fail(invocation.console, {ErrorKind::machine, error.what()});
+  }
+}

@@ -1,0 +1,41 @@
+#include "cli/build.h"
+
+#include <optional>
+
+#include "cli/progress.h"
+#include "engine/batch.h"
+
+namespace gpukern {
+namespace {
+
+class Listener : public BatchListener {
+ public:
+  Listener(Console& console, Report& report, const Delivery& deliver)
+      : console_(console), report_(report), deliver_(deliver) {}
+
+  void on_compiles_start(std::size_t count) override { progress_.emplace(console_, count); }
+
+  void on_result(std::size_t index, const Request& request, Result result) override {
+    report_.add(index, result, result.has_image() ? deliver_(index, request, result) : ResultExtras{});
+    if (progress_) {
+      progress_->advance(result);
+    } else if (console_.verbose) {
+      console_.note(describe_outcome(result, /*with_reason=*/true));
+    }
+  }
+
+ private:
+  Console& console_;
+  Report& report_;
+  const Delivery& deliver_;
+  std::optional<Progress> progress_;
+};
+
+}  // namespace
+
+void build_plan(const Plan& plan, Engine& engine, Console& console, Report& report, const Delivery& deliver) {
+  Listener listener(console, report, deliver);
+  run_batch(engine, plan, listener);
+}
+
+}  // namespace gpukern

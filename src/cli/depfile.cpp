@@ -1,0 +1,64 @@
+#include "cli/depfile.h"
+
+#include <fmt/core.h>
+
+#include "util/embedded.h"
+#include "util/files.h"
+#include "util/paths.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+// Escapes as both Make and Ninja read them.
+std::string escaped(const std::string& path) {
+  if (path.find_first_of("\n\r\t;=|") != std::string::npos) {
+    throw Error(ErrorKind::input,
+                fmt::format("a depfile cannot name {}: Make has no way to write one of its characters", path),
+                "rename it without line ends, tabs, ';', '=' or '|'");
+  }
+  std::string text;
+  std::size_t backslashes = 0;
+  for (const char character : path) {
+    if (contains(" #:", {&character, 1})) text.append(backslashes + 1, '\\');
+    if (character == '$') text += '$';
+    text += character;
+    backslashes = character == '\\' ? backslashes + 1 : 0;
+  }
+  return text;
+}
+
+}  // namespace
+
+Depfile::Depfile(std::string path, const std::vector<Family>& families) : path_(std::move(path)) {
+  for (const Family& family : families) files_.insert(family.manifest);
+}
+
+void Depfile::add(const Request& request, const Result& result) {
+  if (path_.empty()) return;
+  const std::lock_guard lock(mutex_);
+  for (const OriginFile& file : request.origin.files) files_.insert(file.path);
+  for (const Dependency& dependency : *result.dependencies) {
+    if (dependency.kind == PathKind::file) files_.insert(result.roots.real_path(dependency.path));
+  }
+}
+
+void Depfile::write(std::vector<std::string> targets) const {
+  if (path_.empty()) return;
+  if (targets.empty()) targets.push_back(path_);
+  for (std::string& target : targets) target = escaped(target);
+
+  std::string rule = join(targets, " ") + ":";
+  // An empty rule for each file, so that deleting a header does not stop Make.
+  std::string empty_rules;
+  for (const std::string& file : files_) {
+    if (file.empty() || is_embedded_path(file)) continue;
+    refuse_to_overwrite(path_, file);
+    const std::string name = escaped(display_path(absolute_path(file)));
+    rule += " \\\n  " + name;
+    if (!contains(name, "%")) empty_rules += "\n" + name + ":\n";
+  }
+  write_output(path_, rule + "\n" + empty_rules);
+}
+
+}  // namespace gpukern

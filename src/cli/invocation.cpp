@@ -1,0 +1,32 @@
+#include "cli/invocation.h"
+
+#include <fmt/core.h>
+
+namespace gpukern {
+
+std::vector<Option> Invocation::options() {
+  std::vector<Option> options;
+  for (const SettingSpec& spec : setting_table()) {
+    options.push_back(
+        {fmt::format("{}--{}", spec.name == "jobs" ? "-j," : "", spec.name), std::string(spec.value_name),
+         spec.variable != nullptr ? fmt::format("{} [{}]", spec.help, spec.variable) : std::string(spec.help),
+         [this, &spec](const std::string& value) { typed_settings_.emplace_back(spec.name, value); }});
+  }
+  options.push_back({"--json", "", "Print one JSON object, on failure too", store_in(console.json)});
+  options.push_back({"-q,--quiet", "", "Print no progress, summaries or warnings", store_in(console.quiet)});
+  options.push_back({"-v,--verbose", "", "Print more: hits, reasons, every dependency", store_in(console.verbose)});
+  for (Option& option : options) option.group = "Settings";
+  return options;
+}
+
+Settings Invocation::settings() const {
+  Settings settings = Settings::from_environment();
+  for (const auto& [name, value] : typed_settings_) settings.set(name, value);
+  return settings;
+}
+
+Backend Invocation::backend(Settings chosen) {
+  return {std::move(chosen), [this](const std::string& text) { console.warn(text); }};
+}
+
+}  // namespace gpukern

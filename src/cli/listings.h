@@ -1,0 +1,14 @@
+// What `inspect` and `cache` tell of the machine and the cache, as a table or as JSON.
+#pragma once
+
+#include "cli/console.h"
+#include "engine/backend.h"
+
+namespace gpukern {
+
+void print_toolchains(Console& console, Compiler& compiler);
+void print_builtins(Console& console);
+void print_cache_size(Console& console, const Backend& backend);
+void print_cache_entries(Console& console, const Backend& backend);
+
+}  // namespace gpukern

@@ -1,0 +1,101 @@
+#include "cli/matrix_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cli/result_text.h"
+#include "cli/table.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+// "512", or "512-1024" where the architectures differ.
+std::string span_of(const std::set<std::uint32_t>& figures) {
+  if (figures.empty()) return "";
+  return figures.size() == 1 ? std::to_string(*figures.begin())
+                             : fmt::format("{}-{}", *figures.begin(), *figures.rbegin());
+}
+
+}  // namespace
+
+void MatrixTable::add(const Result& result) {
+  const bool continues = !variants_.empty() && variants_.back().name == result.name &&
+                         variants_.back().params == result.params && !variants_.back().cells.contains(result.target);
+  if (!continues) variants_.push_back({result.name, result.params});
+  variants_.back().cells.emplace(result.target, Cell{result.status, result.artifact.kernels});
+  ++total_;
+  if (result.status == Status::miss) {
+    ++misses_by_reason_[result.reason];
+  } else {
+    ++hits_;
+  }
+}
+
+std::string MatrixTable::text() const {
+  std::map<Target, std::size_t> columns;
+  for (const Variant& variant : variants_) {
+    for (const auto& cell : variant.cells) columns.try_emplace(cell.first);
+  }
+  Table::Row headings{"variant", "kernel"};
+  for (auto& [target, column] : columns) {
+    column = headings.size();
+    headings.push_back(target.name());
+  }
+  headings.insert(headings.end(), {"shared", "spills", "stack"});
+
+  Table table(headings, "llr");
+  for (const Variant& variant : variants_) {
+    std::set<std::string> symbols;
+    for (const auto& cell : variant.cells) {
+      for (const Kernel& kernel : cell.second.kernels) symbols.insert(kernel.name);
+    }
+    if (symbols.empty()) symbols.insert("");
+    for (const std::string& symbol : symbols) {
+      Table::Row row = row_of(variant, symbol, columns);
+      if (symbol == *symbols.begin()) row.front() = variant_label(variant.name, variant.params);
+      table.add(std::move(row));
+    }
+  }
+  return fmt::format(
+      "{}\n{} of {} cached. A number under an architecture is the registers of a cached cubin; ! is over budget.\n{}",
+      table.text(), hits_, total_, reasons_text());
+}
+
+std::vector<std::string> MatrixTable::row_of(const Variant& variant, const std::string& symbol,
+                                             const std::map<Target, std::size_t>& columns) {
+  Table::Row row(2 + columns.size(), "-");
+  row[0] = "";
+  row[1] = abbreviated(short_name({.name = symbol}));
+  std::set<std::uint32_t> shared;
+  std::set<std::uint32_t> spills;
+  std::set<std::uint32_t> stack;
+  for (const auto& [target, cell] : variant.cells) {
+    std::string& text = row[columns.at(target)];
+    const auto kernel = std::ranges::find(cell.kernels, symbol, &Kernel::name);
+    if (kernel == cell.kernels.end() || !kernel->resources) {
+      text = cell.status == Status::miss ? "miss" : "hit";
+      continue;
+    }
+    text = (cell.status == Status::failed ? "!" : "") + std::to_string(kernel->resources->registers);
+    shared.insert(kernel->resources->shared_bytes);
+    spills.insert(kernel->resources->spill_bytes);
+    stack.insert(kernel->resources->stack_bytes);
+  }
+  row.insert(row.end(), {span_of(shared), span_of(spills), span_of(stack)});
+  return row;
+}
+
+std::string MatrixTable::reasons_text() const {
+  std::vector<std::pair<std::string, std::size_t>> reasons(misses_by_reason_.begin(), misses_by_reason_.end());
+  std::ranges::stable_sort(reasons, std::greater{}, &std::pair<std::string, std::size_t>::second);
+  std::vector<std::string> lines;
+  lines.reserve(reasons.size());
+  for (const auto& [reason, count] : reasons)
+    lines.push_back(fmt::format("{}: {}", counted(count, "miss", "misses"), reason));
+  return lines.empty() ? "" : join_some(lines, 8, "\n") + "\n";
+}
+
+}  // namespace gpukern

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/result.h"
+
+namespace gpukern {
+
+// Many results at a glance: a row for each kernel of each variant, and a column for each architecture.
+class MatrixTable {
+ public:
+  // In the plan's order.
+  void add(const Result& result);
+
+  std::string text() const;
+
+ private:
+  struct Cell {
+    Status status;
+    std::vector<Kernel> kernels;
+  };
+
+  struct Variant {
+    std::string name;
+    Params params;
+    std::map<Target, Cell> cells;
+  };
+
+  std::string reasons_text() const;
+  static std::vector<std::string> row_of(const Variant& variant, const std::string& symbol,
+                                         const std::map<Target, std::size_t>& columns);
+
+  std::vector<Variant> variants_;
+  std::map<std::string, std::size_t> misses_by_reason_;
+  std::size_t hits_ = 0;
+  std::size_t total_ = 0;
+};
+
+}  // namespace gpukern

@@ -1,0 +1,67 @@
+#include "cli/output_paths.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "util/codec.h"
+#include "util/files.h"
+#include "util/paths.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+// Only what is safe in a shell and a makefile. A digest keeps apart the texts that would otherwise become equal.
+std::string as_file_name(const std::string& text, std::size_t longest) {
+  std::string name = text.substr(0, longest);
+  for (char& character : name) {
+    const bool is_ascii = static_cast<unsigned char>(character) < 0x80;
+    if (is_ascii && !is_identifier_character(character) && !contains(".+-", {&character, 1})) character = '_';
+  }
+  return name == text ? name : name + "-" + Digest::of(text).hex().substr(0, 6);
+}
+
+std::string stem_for(const Request& request, bool with_params, bool with_target) {
+  const Origin& origin = request.origin;
+  // A source file's own stem is a file name already.
+  std::string stem = origin.name == stem_of(request.program_name) ? origin.name : as_file_name(origin.name, 64);
+  std::string settings;
+  for (const auto& [key, value] : with_params ? origin.params : Params{})
+    settings += fmt::format(".{}-{}", key, as_file_name(value, 24));
+  stem += settings.size() <= 120 ? settings : "." + digest_of_fields(origin.params).hex().substr(0, 12);
+  return with_target ? stem + "." + request.target.name() : stem;
+}
+
+bool names_folder(const std::string& typed) { return typed.empty() || typed.ends_with('/') || is_folder(typed); }
+
+bool names_file(const std::string& typed) {
+  if (names_folder(typed)) return false;
+  return typed == "-" || extension_of(typed) == ".ptx" || extension_of(typed) == ".cubin" || path_exists(typed);
+}
+
+}  // namespace
+
+std::vector<std::string> output_paths(const Plan& plan, const std::string& typed) {
+  const bool is_alone = plan.size() == 1;
+  if (!is_alone && names_file(typed)) {
+    throw Error(ErrorKind::input, fmt::format("-o {} is one file, but there are {} results", typed, plan.size()),
+                "name a folder, or ask for one variant and one architecture");
+  }
+
+  std::vector<std::string> paths;
+  std::map<std::string, int> uses;
+  const bool with_target = plan.has_several_targets();
+  for (std::size_t index = 0; index < plan.size(); ++index) {
+    const Request request = plan.request(index);
+    std::string stem = stem_for(request, !is_alone, with_target);
+    // Two inputs in different folders may have one name.
+    for (const std::string wanted = stem; uses[stem]++ > 0;) stem = fmt::format("{}.{}", wanted, uses[wanted]);
+    const std::string name = stem + (request.target.output == Output::ptx ? ".ptx" : ".cubin");
+    paths.push_back(is_alone && !names_folder(typed) ? typed : join_path(typed, name));
+    for (const OriginFile& file : request.origin.files) refuse_to_overwrite(paths.back(), file.path);
+  }
+  return paths;
+}
+
+}  // namespace gpukern

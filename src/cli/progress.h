@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <mutex>
+#include <thread>
+
+#include "cli/console.h"
+#include "engine/result.h"
+
+namespace gpukern {
+
+// Shows how the compiles of a command go: as a bar with the time left on a terminal, and as plain lines in a log.
+class Progress {
+ public:
+  Progress(Console& console, std::size_t total);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  // Safe to call from many threads.
+  void advance(const Result& result);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void draw_until_stopped(const std::stop_token& stop);
+  std::string bar() const;
+
+  Console& console_;
+  const std::size_t total_;
+  const Clock::time_point start_ = Clock::now();
+
+  std::mutex mutex_;
+  std::size_t done_ = 0;
+  std::size_t failed_ = 0;
+  Clock::time_point last_done_;
+  std::jthread painter_;
+};
+
+// "kernel for sm_80: compiled in 85 ms (tile.cuh changed)".
+std::string describe_outcome(const Result& result, bool with_reason);
+
+}  // namespace gpukern

@@ -1,0 +1,44 @@
+#include "cli/report.h"
+
+#include <fmt/core.h>
+
+#include "util/strings.h"
+#include "util/units.h"
+
+namespace gpukern {
+
+Report::Report(Console& console, std::size_t size, Misses misses)
+    : console_(console), misses_(misses), json_(console.json ? size : 0) {}
+
+void Report::add(std::size_t index, const Result& result, const ResultExtras& extras) {
+  if (console_.json) json_[index] = result_json(result, extras);
+  const std::lock_guard lock(mutex_);
+  ++counts_.at(static_cast<std::size_t>(result.status));
+  if (result.status == Status::miss && misses_ == Misses::are_answers) return;
+  if (!result.has_image()) faults_.insert(result.failure ? result.failure->kind : ErrorKind::miss);
+  problems_.add(index, result);
+}
+
+void Report::show() const {
+  problems_.show(console_);
+  if (!console_.json) return;
+  console_.print(fmt::format(R"({{"compiled":{},"hits":{},"failed":{},"misses":{},"results":[)",
+                             count(Status::compiled), count(Status::hit), count(Status::failed), count(Status::miss)) +
+                 "\n" + join(json_, ",\n") + "\n]}\n");
+}
+
+std::string Report::tally() const {
+  std::string text = fmt::format("{} compiled, {}", count(Status::compiled), counted(count(Status::hit), "hit"));
+  if (count(Status::miss) > 0) text += ", " + counted(count(Status::miss), "miss", "misses");
+  return fmt::format("{}, {} failed in {}", text, count(Status::failed),
+                     format_duration(std::chrono::steady_clock::now() - start_));
+}
+
+int Report::exit_code() const {
+  for (const ErrorKind kind : {ErrorKind::input, ErrorKind::machine, ErrorKind::kernel, ErrorKind::miss}) {
+    if (faults_.contains(kind)) return static_cast<int>(kind);
+  }
+  return 0;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,103 @@
+#include "cli/request_options.h"
+
+#include <fmt/core.h>
+
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+struct CompilerWords {
+  std::vector<std::string> options;
+  std::vector<std::string> arch;
+};
+
+// Of "arch=compute_80,code=[sm_80,compute_80]", what follows code=.
+std::string without_nvcc_syntax(std::string_view value) {
+  if (const std::size_t code = value.find("code="); code != std::string_view::npos) {
+    value = value.substr(code + 5, value.find("arch=", code) - code - 5);
+  }
+  std::string list(value);
+  std::erase_if(list, [](char character) { return contains("[]\"\\", {&character, 1}); });
+  return list;
+}
+
+// -arch, -code and -gencode mean --arch. As for nvcc, -code says what becomes of -arch.
+CompilerWords separate_architectures(const std::vector<std::string>& words) {
+  CompilerWords sorted;
+  std::vector<std::string> virtual_arch;
+  bool has_code = false;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const OptionMatch match = *match_option(*word);
+    if (match.spec->use != OptionSpec::Use::arch) {
+      sorted.options.push_back(*word);
+      if (match.needs_next_word()) sorted.options.push_back(*++word);
+      continue;
+    }
+    has_code = has_code || match.spec->short_name == "code";
+    const std::string list = without_nvcc_syntax(match.value ? *match.value : *++word);
+    (match.spec->short_name == "arch" ? virtual_arch : sorted.arch).push_back(list);
+  }
+  if (!has_code) sorted.arch.insert(sorted.arch.end(), virtual_arch.begin(), virtual_arch.end());
+  return sorted;
+}
+
+Output parse_output(const std::string& text) {
+  const std::string word = lower_case(trim(text));
+  if (word == "ptx") return Output::ptx;
+  if (word == "cubin") return Output::cubin;
+  throw Error(ErrorKind::input, fmt::format("--emit cannot be '{}'", text), "write ptx or cubin");
+}
+
+}  // namespace
+
+void RequestOptions::add_to(Command& command) {
+  command.operands = {"INPUT", "", "CUDA source files (- is standard input), manifests (.json) or builtin:NAME",
+                      store_in(inputs.inputs)};
+  command.take_compiler_word = store_in(inputs.options);
+  command.examples.insert(
+      0,
+      "The compiler's options are typed as for NVRTC or nvcc: -DNAME=VALUE, -UNAME, -I DIR, --std=c++17,\n"
+      "--fmad=false, -lineinfo and so on. --nvrtc-option=X passes anything untouched.\n\n");
+  std::vector<Option> options{
+      {"--arch", "LIST", "compute_80, sm_90a, 80, 8.0, 70-120, all, all-major or native; by default compute_75",
+       store_in(arch)},
+      {"--emit", "ptx|cubin", "What to produce, whatever --arch says", store_in(emit)},
+      {"--set", "KEY=VALUE", "Fill $KEY$, or fix a manifest's parameter", store_in(inputs.set)},
+      {"--each", "KEY=a,b,c", "One variant for each value of $KEY$; several multiply", store_in(inputs.each)},
+      {"--each-define", "NAME=a,b,c", "One variant for each value of a macro", store_in(inputs.each_define)},
+      {"--header", "NAME=FILE", "An in-memory header that #include \"NAME\" finds first", store_in(inputs.headers)},
+      {"--name", "EXPR", "Instantiate a name such as gather<float>, and keep its lowered name", store_in(inputs.names)},
+      {"--kernel", "NAME", "Only this kernel of a manifest", store_in(inputs.kernels)},
+      {"--opt", "LEVEL", "none, basic, aggressive (the default) or advanced, which may change rounding",
+       store_in(inputs.opt)},
+      {"--no-default-includes", "", "Leave out the toolkit's headers and the stand-in standard headers",
+       store_in(inputs.no_default_includes)},
+  };
+  for (Option& option : options) option.group = "What to compile";
+  command.add_options(options);
+}
+
+std::vector<Family> RequestOptions::families() const {
+  Inputs without_architectures = inputs;
+  without_architectures.options = separate_architectures(inputs.options).options;
+  return read_inputs(without_architectures);
+}
+
+TargetChoice RequestOptions::target_choice(Output unprefixed) const {
+  std::vector<std::string> lists = separate_architectures(inputs.options).arch;
+  lists.insert(lists.end(), arch.begin(), arch.end());
+  TargetChoice choice{.unprefixed = unprefixed};
+  if (!lists.empty()) choice.arch = parse_arch_list(join(lists, ","), "--arch");
+  if (!emit.empty()) choice.emit = parse_output(emit);
+  return choice;
+}
+
+Plan RequestOptions::plan(const std::vector<Family>& of, Output unprefixed, Backend& backend) const {
+  const TargetChoice choice = target_choice(unprefixed);
+  return {of, [&](const Family& family) {
+            return resolve_targets(choice, family.arch, backend.compiler, backend.warnings);
+          }};
+}
+
+}  // namespace gpukern
