@@ -3,6 +3,7 @@ project(gpukern VERSION 0.1.0 LANGUAGES CXX)
 
 option(GPUKERN_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(GPUKERN_WERROR "Treat compiler warnings as errors" OFF)
+option(GPUKERN_FUZZ "Build the libFuzzer programs, and all code with sanitizers; needs clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
@@ -24,6 +25,11 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -ffunction-sections -fdata-sections)
 # Loading a shared libstdc++ would take a third of a cache hit's time, and tie the tree to this machine's release.
 add_link_options(-static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+
+if(GPUKERN_FUZZ)
+  add_compile_options(-g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 include(cmake/Dependencies.cmake)
 

@@ -6,4 +6,10 @@ add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE gpukern_core doctest::doctest)
 # The code under test stays optimised; the tests themselves are quicker to build without.
 target_compile_options(unit_tests PRIVATE -O0)
+target_compile_definitions(unit_tests PRIVATE GPUKERN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_test(NAME unit COMMAND unit_tests)
+
+add_executable(expansion benchmarks/expansion.cpp)
+target_link_libraries(expansion PRIVATE gpukern_core)
+
+include(fuzz/Fuzzers.cmake)

@@ -69,7 +69,7 @@ void RequestOptions::add_to(Command& command) {
       {"--header", "NAME=FILE", "An in-memory header that #include \"NAME\" finds first", store_in(inputs.headers)},
       {"--name", "EXPR", "Instantiate a name such as gather<float>, and keep its lowered name", store_in(inputs.names)},
       {"--kernel", "NAME", "Only this kernel of a manifest", store_in(inputs.kernels)},
-      {"--opt", "LEVEL", "none, basic, aggressive (the default) or advanced, which may change rounding",
+      {"--opt", "LEVEL", "none, basic, aggressive (the default) or advanced, whose fast math changes rounding",
        store_in(inputs.opt)},
       {"--no-default-includes", "", "Leave out the toolkit's headers and the stand-in standard headers",
        store_in(inputs.no_default_includes)},

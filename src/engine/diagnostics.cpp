@@ -51,8 +51,10 @@ std::vector<std::vector<std::string_view>> messages_of(std::string_view log) {
   return messages;
 }
 
-bool only_sums_up(std::string_view line) {
-  return contains(line, " detected in the compilation of ") ||
+// 12.9 is chosen for the oldest architectures because later releases drop them, which it need not say each time.
+bool is_noise(std::string_view line) {
+  return line.starts_with("nvrtc: warning: Architectures prior to ") ||
+         contains(line, " detected in the compilation of ") ||
          line.starts_with("Remark: The warnings can be suppressed") || line == "Compilation terminated.";
 }
 
@@ -91,7 +93,12 @@ class LogReader {
           (place ? source_around(*place, lines[i], lines[i + 1]) : std::nullopt).value_or(quotation);
       ++i;
     }
-    if (only_sums_up(headline)) diagnostic.with_source.clear();
+    // The user can do nothing about a warning inside the toolkit. A note goes with the message before it.
+    if (!place || !place->rest.starts_with(": note")) {
+      is_hidden_ = is_noise(headline) || (place && place->rest.starts_with(": warning") &&
+                                          Roots::is_in_toolkit(roots_.portable_path(place->file)));
+    }
+    if (is_hidden_) diagnostic.with_source.clear();
     return diagnostic;
   }
 
@@ -165,7 +172,7 @@ class LogReader {
       const bool is_cut = line != place.line && source.size() > longest_neighbour;
       text += fmt::format("{:>5} | {}\n", file.content.original_line(line),
                           replace_all(is_cut ? abbreviated(std::string(source)) : source, "\t", " "));
-      if (line == place.line) text += fmt::format("      | {}\n", pointer.substr(indent));
+      if (line == place.line) text += fmt::format("      | {}\n", replace_all(pointer.substr(indent), "\t", " "));
     }
     return text;
   }
@@ -173,6 +180,7 @@ class LogReader {
   const Request& request_;
   const Roots& roots_;
   std::map<std::string, NamedFile> files_;
+  bool is_hidden_ = false;
 };
 
 }  // namespace

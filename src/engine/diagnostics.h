@@ -13,7 +13,7 @@ namespace gpukern {
 struct Diagnostic {
   std::string headline;     // The first line; equal for the same fault in other variants and architectures.
   std::string text;         // All of it, laid out as the compiler did.
-  std::string with_source;  // The same with the filled source around it; empty for a line that only sums up.
+  std::string with_source;  // The same with the filled source around it; empty if it is not worth showing.
 };
 
 std::vector<Diagnostic> read_diagnostics(std::string_view log, const Request& request, const Roots& roots);

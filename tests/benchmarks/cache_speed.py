@@ -1,0 +1,136 @@
+"""The tool beside its peers, in one run. Usage: cache_speed.py [hit] [cold] [scale] [opt]
+
+GPUKERN_TEST_BUILD names the build folder if it is not ./build, and CCACHE another ccache than the PATH's.
+"""
+
+import ctypes
+import json
+import multiprocessing
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TOOL = str(Path(os.environ.get("GPUKERN_TEST_BUILD", ROOT / "build")).resolve() / "bin/gpukern")
+CORES = len(os.sched_getaffinity(0))
+BLOCK_SORT = ["block_sort.cu", "--set", "T=int", "--set", "ITEMS=4"]
+
+
+def run(*command: str) -> resource.struct_rusage:
+    """Spawns with no shell and no fork, so that a short command's time is its own."""
+    quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0)
+    if status != 0:
+        sys.exit(f"failed: {' '.join(command)}")
+    return usage
+
+
+def median_seconds(rounds: int, *works: Callable[[], object]) -> list[float]:
+    """Takes the works in turn, so that a change in the machine's load meets them all."""
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(rounds):
+        for work, own_times in zip(works, times):
+            start = time.perf_counter()
+            work()
+            own_times.append(time.perf_counter() - start)
+    return [statistics.median(own_times) for own_times in times]
+
+
+def find(program: str) -> str:
+    return shutil.which(program) or sys.exit(f"this benchmark needs {program}")
+
+
+def filled(words: list[str]) -> str:
+    return subprocess.check_output([TOOL, "inspect", "--source", *words], text=True)
+
+
+def hit() -> None:
+    ccache = find(os.environ.get("CCACHE", "ccache"))
+    print(subprocess.check_output([ccache, "--version"], text=True).splitlines()[0])
+    Path("filled.cu").write_text(filled(BLOCK_SORT))
+    for ours, theirs in ((["kernel.cu", "-DW=4"], ["kernel.cu", "-DW=4"]), (BLOCK_SORT, ["filled.cu"])):
+        tool = [TOOL, "compile", *ours, "--arch", "sm_80", "-o", "out.cubin"]
+        peer = [ccache, find("nvcc"), "-c", *theirs, "-arch=sm_80", "-o", "out.o"]
+        time.sleep(3)  # Both tools distrust a file that has just been written.
+        for command in (tool, peer, tool, peer, [ccache, "--zero-stats"]):
+            run(*command)
+        rounds = 200
+        own, peers = median_seconds(rounds, lambda: run(*tool, "--no-compile"), lambda: run(*peer))
+        if f"direct_cache_hit\t{rounds}\n" not in subprocess.check_output([ccache, "--print-stats"], text=True):
+            sys.exit("ccache did not hit every time")
+        print(f"hit of {ours[0]}: {own * 1e3:.2f} ms beside ccache's {peers * 1e3:.2f} ms: {peers / own:.1f} times as fast")
+
+
+def compile_plainly(job: tuple[str, str, list[str]]) -> None:
+    library, source, options = job
+    ctypes.CDLL(str(max(Path(library).parent.glob("libnvrtc-builtins.so*"))), ctypes.RTLD_GLOBAL)
+    nvrtc = ctypes.CDLL(library)
+    program = ctypes.c_void_p()
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"block_sort.cu", 0, None, None)
+    words = (ctypes.c_char_p * len(options))(*[option.encode() for option in options])
+    if nvrtc.nvrtcCompileProgram(program, len(options), words) != 0:
+        raise RuntimeError("plain NVRTC failed")
+    nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+
+
+def cold() -> None:
+    toolchain = json.loads(subprocess.check_output([TOOL, "inspect", "--toolchains", "--json"]))["toolchains"][0]
+    archs = ["sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_100", "sm_120"][:max(2, CORES // 2)]
+    words = ["block_sort.cu", "--each", "T=int,double", "--each", "ITEMS=1,2,4,8", "--arch", ",".join(archs)]
+    results = json.loads(subprocess.check_output([TOOL, "inspect", "--source", "--json", *words]))["results"]
+    options = ["--no-cache", *[f"-I{folder}" for folder in toolchain["include"]]]
+    jobs = [(toolchain["path"], result["source"], [f"-arch={result['arch']}", *options]) for result in results]
+
+    def warm() -> None:
+        run(TOOL, "warm", "-q", *words, "--cache-dir", tempfile.mkdtemp(dir="."))
+
+    def plain() -> None:
+        with multiprocessing.Pool(CORES) as pool:
+            pool.map(compile_plainly, jobs, chunksize=1)
+
+    own, peers = median_seconds(3, warm, plain)
+    print(f"cold warm of {len(jobs)} cubins on {CORES} cores: {own:.2f} s beside plain NVRTC {toolchain['version']}'s "
+          f"{peers:.2f} s: {peers / own:.2f} of its throughput")
+
+
+def scale() -> None:
+    def warm(thousands: int, *more: str) -> resource.struct_rusage:
+        return run(TOOL, "warm", "-q", "kernel.cu", "--each-define", "W=" + ",".join(map(str, range(1, thousands + 1))),
+                   "--each-define", "UNUSED=" + ",".join(map(str, range(1000))), *more)
+
+    warm(10)
+    small, large = median_seconds(11, lambda: warm(1, "--no-compile"), lambda: warm(10, "--no-compile"))
+    print(f"10,000 hits: {large * 1e3:.0f} ms beside {small * 1e3:.0f} ms for 1,000: {large / small:.1f} times the time, "
+          f"in at most {warm(10, '--no-compile', '--json').ru_maxrss / 1000:.0f} MB")
+
+
+def opt() -> None:
+    levels = ["none", "basic", "aggressive", "advanced"]
+
+    def compile_at(level: str, words: list[str]) -> Callable[[], object]:
+        return lambda: run(TOOL, "compile", *words, "--arch", "sm_90", "--no-cache", "--opt", level)
+
+    for words in (BLOCK_SORT, ["kernel.cu", "-DW=4096"]):
+        times = median_seconds(3, *[compile_at(level, words) for level in levels])
+        print(" ".join(words) + ":", ", ".join(f"{level} {seconds:.2f} s" for level, seconds in zip(levels, times)))
+
+
+def main() -> None:
+    benchmarks = {"hit": hit, "cold": cold, "scale": scale, "opt": opt}
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "share/examples/kernels", folder, dirs_exist_ok=True)
+        os.chdir(folder)
+        os.environ.update(GPUKERN_CACHE_DIR=f"{folder}/cache", CCACHE_DIR=f"{folder}/ccache")
+        for name in sys.argv[1:] or benchmarks:
+            benchmarks[name]()
+
+
+if __name__ == "__main__":
+    main()

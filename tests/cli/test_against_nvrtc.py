@@ -1,0 +1,98 @@
+"""gpukern gives what a direct call of the same NVRTC gives, on a miss and on a hit."""
+
+import os
+import re
+
+import pytest
+
+from direct_nvrtc import direct_compile
+from project import kernel
+
+
+def toolkit_includes(toolchain):
+    return [f"-I{folder}" for folder in toolchain["include"]]
+
+
+@pytest.mark.parametrize("options", [[], ["--fmad=false", "--std=c++20"], ["--use_fast_math"], ["-rdc=true"]])
+def test_ptx_is_nvrtcs(project, each_nvrtc, options):
+    project.write("k.cu", 'extern "C" __global__ void k(float* x) { x[0] = x[1] * x[2] + W / sqrtf(x[3]); }')
+    expected = direct_compile(each_nvrtc, project.folder, "k.cu", ["-arch=compute_80", "-DW=4", *options])["ptx"]
+    assert project.ptx("k.cu", "-DW=4", "--arch", "80", *options) == expected
+    assert project.ptx("k.cu", "-DW=4", "--arch", "80", *options, "--no-compile") == expected
+
+
+def test_cubin_and_its_figures_are_nvrtcs(project, each_nvrtc):
+    project.add_samples()
+    expected = direct_compile(each_nvrtc, project.folder, "kernel.cu", ["-arch=sm_90", "-DW=4", "-Xptxas=-v"])
+    for status in ("compiled", "hit"):
+        result = project.result("compile", "kernel.cu", "-DW=4", "--arch", "sm_90")
+        assert (result["status"], result["nvrtc"]) == (status, each_nvrtc["version"])
+        assert (project / "kernel.cubin").read_bytes() == expected["cubin"]
+        assert f"Used {result['kernels'][0]['registers']} registers" in expected["log"]
+
+
+@pytest.mark.parametrize("options", [[], ["-G"], ["-lineinfo"], ["--opt", "none"]])
+def test_ptx_stored_with_a_cubin_is_what_a_ptx_compile_gives(project, each_nvrtc, options):
+    project.write("k.cu", kernel("twice(out[1])", "static __noinline__ __device__ int twice(int x) { return 2 * x; }"))
+    project.run("warm", "k.cu", "--arch", "sm_80", *options)
+    words = ["k.cu", "--arch", "compute_80", *options]
+    assert project.ptx(*words, "--no-compile") == project.ptx(*words, "--no-cache")
+
+
+def test_headers_and_names_are_nvrtcs(project, each_nvrtc):
+    project.write("k.cu", '#include "v.h"\ntemplate <class T> __global__ void g(T* p) { *p = V; }')
+    project.write("elsewhere.h", "#define V 7")
+    project.write("v.h", "#error the in-memory header comes first")
+    names = ["g<float>", "g<long long>"]
+    expected = direct_compile(each_nvrtc, project.folder, "k.cu", ["-arch=compute_75"], {"v.h": "#define V 7"}, names)
+    for _ in range(2):
+        result = project.result("compile", "k.cu", "--header", "v.h=elsewhere.h", "--name", names[0],
+                                "--name", names[1])
+        assert result["lowered_names"] == expected["lowered_names"]
+        assert (project / "k.ptx").read_text() == expected["ptx"]
+
+
+def test_a_hit_keeps_the_log(project, each_nvrtc):
+    project.write("k.cu", "__global__ void k() { int unused; }")
+    expected = direct_compile(each_nvrtc, project.folder, "k.cu", ["-arch=compute_75"])["log"]
+    assert "never referenced" in expected
+    assert [project.result("compile", "k.cu")["log"] for _ in range(2)] == [expected] * 2
+
+
+TOOLKIT_PROGRAM = """
+#include <cooperative_groups.h>
+#include <cub/block/block_reduce.cuh>
+#include <cuda_fp16.h>
+extern "C" __global__ void k(const __half* in, float* out) {
+  using Reduce = cub::BlockReduce<float, 64>;
+  __shared__ Reduce::TempStorage storage;
+  const float sum = Reduce(storage).Sum(__half2float(in[threadIdx.x]));
+  if (cooperative_groups::this_thread_block().thread_rank() == 0) *out = sum;
+}
+"""
+
+
+def test_toolkit_headers_compile_hit_and_are_all_observed(project, each_nvrtc):
+    project.write("k.cu", TOOLKIT_PROGRAM)
+    assert [project.status("k.cu") for _ in range(2)] == ["compiled", "hit"]
+
+    # The front end's own list of includes is an oracle for the hooks.
+    log = direct_compile(each_nvrtc, project.folder, "k.cu",
+                         ["-arch=compute_75", "-Xcudafe=-H", *toolkit_includes(each_nvrtc)])["stderr"]
+    listed = {os.path.realpath(path) for path in re.findall(r"^ *(/\S+)$", log, re.MULTILINE)}
+    observed = {os.path.realpath(path) for path in project.result("inspect", "k.cu")["dependencies"]}
+    assert len(listed) > 100
+    assert listed <= observed
+
+
+def test_equal_requests_give_equal_bytes_in_any_folder(project, each_nvrtc):
+    project.write("inc/where.h", "static __device__ const char* where() { return __FILE__; }")
+    project.write("k.cu", kernel("where()[out[1]] + hidden", '#include "where.h"\nnamespace { __device__ int hidden; }'))
+    other = project.clone("another place")
+    assert project.ptx("k.cu", "-Iinc", "--no-cache") == other.ptx("k.cu", "-Iinc", "--no-cache")
+
+
+def test_the_environment_does_not_reach_nvrtc(project):
+    project.write("k.cu", kernel(before="#ifdef LEAK\n#error leaked\n#endif"))
+    project.env.update(NVRTC_APPEND_FLAGS="-DLEAK", NVRTC_PREPEND_FLAGS="-DLEAK")
+    assert project.status("k.cu") == "compiled"

@@ -1,0 +1,95 @@
+"""A crash, a hang or too much memory fails one job alone, and no worker outlives its command."""
+
+import json
+import os
+import pty
+import signal
+from pathlib import Path
+
+import pytest
+
+from project import kernel, wait_until
+
+# With RUNAWAY set, each macro doubles the last.
+RUNAWAY = kernel("VALUE", "#define M0 1+\n" + "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(40))
+                 + "#if RUNAWAY == 1\n#define VALUE M40 1\n#else\n#define VALUE RUNAWAY\n#endif")
+WORDS = ("warm", "k.cu", "--each-define", "RUNAWAY=0,1,2")
+
+
+@pytest.fixture(autouse=True)
+def source(project):
+    project.write("k.cu", RUNAWAY)
+
+
+def workers_of(process):
+    tasks = Path(f"/proc/{process.pid}/task")
+    return [int(child) for task in tasks.iterdir() for child in (task / "children").read_text().split()]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+def start_until_stuck(project):
+    process = project.start(*WORDS, "-j1", "--json")
+    assert "RUNAWAY=0" in process.stderr.readline()
+    (worker,) = workers_of(process)
+    wait_until(lambda: int(Path(f"/proc/{worker}/statm").read_text().split()[1]) > 40_000)
+    return process, worker
+
+
+def assert_only_the_runaway_failed(project, report, phrase):
+    assert [result["status"] for result in report["results"]] == ["compiled", "failed", "compiled"]
+    assert phrase in report["results"][1]["error"]
+    project.run("warm", "k.cu", "--each-define", "RUNAWAY=0,2", "--no-compile")
+
+
+def test_a_hang_times_out(project):
+    assert_only_the_runaway_failed(project, project.json(*WORDS, "--timeout", "3", code=1), "--timeout")
+
+
+def test_too_much_memory(project):
+    assert_only_the_runaway_failed(project, project.json(*WORDS, "--memory-limit", "200M", code=1), "--memory-limit")
+
+
+@pytest.mark.parametrize("sent, phrase", [(signal.SIGSEGV, "crashed"), (signal.SIGKILL, "killed")])
+def test_a_crash(project, sent, phrase):
+    process, worker = start_until_stuck(project)
+    os.kill(worker, sent)
+    report = json.loads(process.communicate()[0])
+    assert process.returncode == 1
+    assert_only_the_runaway_failed(project, report, phrase)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_no_worker_outlives_the_command(project, sent):
+    process, worker = start_until_stuck(project)
+    process.send_signal(sent)
+    process.communicate()
+    assert process.returncode == -sent
+    wait_until(lambda: not is_running(worker))
+    project.run("warm", "k.cu", "-DRUNAWAY=0", "--no-compile")
+
+
+def test_a_log_gets_plain_lines(project):
+    text = project.run("warm", "k.cu", "--each-define", "RUNAWAY=2,3").stderr
+    assert [line[:5] for line in text.splitlines()] == ["[1/2]", "[2/2]"]
+    assert "\x1b" not in text and "\r" not in text
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_a_bar_with_the_time_left(project, no_color):
+    project.env.update(TERM="xterm", NO_COLOR=no_color)
+    reader, writer = pty.openpty()
+    process = project.start(*WORDS, "-j1", "--memory-limit", "400M", stderr=writer)
+    screen = b""
+    while b"fix: " not in screen:
+        screen += os.read(reader, 65536)
+    process.communicate()
+    os.close(reader)
+    os.close(writer)
+    assert b"] 1/3, about " in screen and b" left" in screen
+    assert (b"\x1b[1;31m" in screen) == (not no_color)

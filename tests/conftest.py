@@ -1,0 +1,47 @@
+"""Fixtures for the black-box tests. GPUKERN_TEST_BUILD names the build folder, if it is not ./build."""
+
+import functools
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from project import Project
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty working folder with a cache of its own."""
+    return Project(tmp_path)
+
+
+@functools.lru_cache(maxsize=None)
+def found_toolchains():
+    with tempfile.TemporaryDirectory() as folder:
+        return Project(Path(folder)).json("inspect", "--toolchains")["toolchains"]
+
+
+def toolchain_of(release):
+    for toolchain in found_toolchains():
+        if (toolchain["version"] + ".").startswith(release + "."):
+            return toolchain
+    pytest.skip(f"NVRTC {release} is not installed")
+
+
+@pytest.fixture
+def nvrtc12():
+    """As `inspect --toolchains --json` describes it."""
+    return toolchain_of("12.9")
+
+
+@pytest.fixture
+def nvrtc13():
+    return toolchain_of("13")
+
+
+@pytest.fixture(params=["12.9", "13"])
+def each_nvrtc(request, project):
+    """Runs a test once with each release as the project's only NVRTC."""
+    toolchain = toolchain_of(request.param)
+    project.env["GPUKERN_NVRTC"] = toolchain["path"]
+    return toolchain
