@@ -1,0 +1,2 @@
+#define GPUKERN_WRAPPED <cuda_pipeline_primitives.h>
+#include "gpukern/stand_in/own_uint64.h"

@@ -1,0 +1,96 @@
+// NVRTC has the functions for float and double. This adds the constants, the names in std, and calls with integer or
+// mixed arguments, which are done in double.
+#pragma once
+#include "gpukern/stand_in/kind_of.h"
+#include "gpukern/stand_in/shared_macros.h"
+#include "stdlib.h"
+
+#define INFINITY __INFINITY__
+#define NAN __NAN__
+#define HUGE_VALF __INFINITY__
+#define HUGE_VAL (static_cast<double>(__INFINITY__))
+#define MAXFLOAT 3.4028234663852886e+38F
+
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
+#define FP_ILOGB0 (-2147483647 - 1)
+#define FP_ILOGBNAN (-2147483647 - 1)
+
+#define M_E 2.71828182845904523536
+#define M_LOG2E 1.44269504088896340736
+#define M_LOG10E 0.434294481903251827651
+#define M_LN2 0.693147180559945309417
+#define M_LN10 2.30258509299404568402
+#define M_PI 3.14159265358979323846
+#define M_PI_2 1.57079632679489661923
+#define M_PI_4 0.785398163397448309616
+#define M_1_PI 0.318309886183790671538
+#define M_2_PI 0.636619772367581343076
+#define M_2_SQRTPI 1.12837916709551257390
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.707106781186547524401
+
+typedef float float_t;
+typedef double double_t;
+
+#define GPUKERN_UNARY(Result, name)                  \
+  template <class _T, class = typename __gpukern::kind_of<_T>::if_integer> \
+  __device__ Result name(_T __x) {                   \
+    return name(static_cast<double>(__x));           \
+  }                                                  \
+  namespace std {                                    \
+  using ::name;                                      \
+  }
+#define GPUKERN_BINARY(name)                                                                  \
+  template <class _T, class _U, class = typename __gpukern::kind_of<_T>::if_number, class = typename __gpukern::kind_of<_U>::if_number>   \
+  __device__ double name(_T __x, _U __y) {                                                    \
+    return name(static_cast<double>(__x), static_cast<double>(__y));                          \
+  }                                                                                           \
+  namespace std {                                                                             \
+  using ::name;                                                                               \
+  }
+
+// clang-format off
+GPUKERN_UNARY(double, acos) GPUKERN_UNARY(double, acosh) GPUKERN_UNARY(double, asin) GPUKERN_UNARY(double, asinh)
+GPUKERN_UNARY(double, atan) GPUKERN_UNARY(double, atanh) GPUKERN_UNARY(double, cbrt) GPUKERN_UNARY(double, ceil)
+GPUKERN_UNARY(double, cos) GPUKERN_UNARY(double, cosh) GPUKERN_UNARY(double, erf) GPUKERN_UNARY(double, erfc)
+GPUKERN_UNARY(double, exp) GPUKERN_UNARY(double, exp2) GPUKERN_UNARY(double, expm1) GPUKERN_UNARY(double, fabs)
+GPUKERN_UNARY(double, floor) GPUKERN_UNARY(double, lgamma) GPUKERN_UNARY(double, log) GPUKERN_UNARY(double, log10)
+GPUKERN_UNARY(double, log1p) GPUKERN_UNARY(double, log2) GPUKERN_UNARY(double, logb) GPUKERN_UNARY(double, nearbyint)
+GPUKERN_UNARY(double, rint) GPUKERN_UNARY(double, round) GPUKERN_UNARY(double, sin) GPUKERN_UNARY(double, sinh)
+GPUKERN_UNARY(double, sqrt) GPUKERN_UNARY(double, tan) GPUKERN_UNARY(double, tanh) GPUKERN_UNARY(double, tgamma)
+GPUKERN_UNARY(double, trunc) GPUKERN_UNARY(int, ilogb) GPUKERN_UNARY(long, lrint) GPUKERN_UNARY(long, lround)
+GPUKERN_UNARY(long long, llrint) GPUKERN_UNARY(long long, llround) GPUKERN_UNARY(bool, isfinite)
+GPUKERN_UNARY(bool, isinf) GPUKERN_UNARY(bool, isnan) GPUKERN_UNARY(bool, signbit)
+GPUKERN_BINARY(atan2) GPUKERN_BINARY(copysign) GPUKERN_BINARY(fdim) GPUKERN_BINARY(fmax) GPUKERN_BINARY(fmin)
+GPUKERN_BINARY(fmod) GPUKERN_BINARY(hypot) GPUKERN_BINARY(nextafter) GPUKERN_BINARY(pow) GPUKERN_BINARY(remainder)
+#undef GPUKERN_UNARY
+#undef GPUKERN_BINARY
+
+namespace std {
+using ::double_t; using ::float_t;
+using ::fma; using ::frexp; using ::ldexp; using ::modf; using ::nan; using ::remquo; using ::scalbln; using ::scalbn;
+using ::acosf; using ::acoshf; using ::asinf; using ::asinhf; using ::atan2f; using ::atanf; using ::atanhf;
+using ::cbrtf; using ::ceilf; using ::copysignf; using ::cosf; using ::coshf; using ::erfcf; using ::erff;
+using ::exp2f; using ::expf; using ::expm1f; using ::fabsf; using ::fdimf; using ::floorf; using ::fmaf;
+using ::fmaxf; using ::fminf; using ::fmodf; using ::frexpf; using ::hypotf; using ::ilogbf; using ::ldexpf;
+using ::lgammaf; using ::llrintf; using ::llroundf; using ::log10f; using ::log1pf; using ::log2f; using ::logbf;
+using ::logf; using ::lrintf; using ::lroundf; using ::modff; using ::nanf; using ::nearbyintf; using ::nextafterf;
+using ::powf; using ::remainderf; using ::remquof; using ::rintf; using ::roundf; using ::scalblnf; using ::scalbnf;
+using ::sinf; using ::sinhf; using ::sqrtf; using ::tanf; using ::tanhf; using ::tgammaf; using ::truncf;
+// clang-format on
+
+template <class _T>
+__device__ int fpclassify(_T __x) {
+  const double __smallest_normal = sizeof(_T) == sizeof(float) ? 1.1754943508222875e-38 : 2.2250738585072014e-308;
+  if (!isfinite(__x)) return isnan(__x) ? FP_NAN : FP_INFINITE;
+  return __x == 0 ? FP_ZERO : fabs(__x) < __smallest_normal ? FP_SUBNORMAL : FP_NORMAL;
+}
+template <class _T>
+__device__ bool isnormal(_T __x) {
+  return fpclassify(__x) == FP_NORMAL;
+}
+}  // namespace std

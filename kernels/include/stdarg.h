@@ -1,0 +1,6 @@
+// NVRTC has va_list and its macros already.
+#pragma once
+
+namespace std {
+using ::va_list;
+}
