@@ -1,0 +1,105 @@
+#include "hostcode/unit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "hostcode/includes.h"
+#include "hostcode/keywords.h"
+#include "util/embedded.h"
+#include "util/paths.h"
+#include "util/strings.h"
+
+namespace gpukern::hostcode {
+
+Unit::Unit(std::string_view text, const std::vector<std::string>& toolkit_folders)
+    : text_(text), toolkit_folders_(toolkit_folders), sections_{{text.data(), "", 1, Kind::user}} {
+  Lexer lexer(text);
+  bool starts_line = true;
+  while (const auto token = lexer.next()) {
+    if (token->kind == TokenKind::comment) continue;
+    const bool is_directive = starts_line && token->text == "#";
+    starts_line = is_directive || token->kind == TokenKind::newline;
+    if (is_directive) {
+      read_directive(lexer, *token);
+    } else if (!starts_line) {
+      read_token(*token);
+    }
+  }
+  enter({text.data() + text.size(), "", 1, Kind::user}, text.data() + text.size());
+}
+
+Unit::Kind Unit::kind_of(std::string_view file) const {
+  if (file == kNamesFile) return Kind::names;
+  if (is_any(file, {"__nv_nvrtc_builtin_header.h", "__nv_name_map"})) return Kind::built_in;
+  if (path_below(join_path(kEmbeddedFolder, "include"), file)) return Kind::stand_in;
+  Kind kind = Kind::user;
+  for (const std::string& folder : toolkit_folders_) {
+    const auto below = path_below(folder, file);
+    if (!below) continue;
+    const std::string_view top = below->substr(0, below->find_first_of("/."));
+    if (is_any(top, {"cccl", "cooperative_groups", "cub", "cuda", "nv", "thrust"}) && *below != "cuda.h") {
+      return Kind::library;
+    }
+    kind = Kind::toolkit;
+  }
+  return kind;
+}
+
+void Unit::read_directive(Lexer& lexer, const Token& hash) {
+  std::vector<std::string_view> words;
+  const char* end = text_.data() + text_.size();
+  while (const auto token = lexer.next()) {
+    if (token->kind == TokenKind::newline) {
+      end = token->text.data();
+      break;
+    }
+    words.push_back(token->text);
+  }
+  words.resize(std::max<std::size_t>(words.size(), 3));
+  const std::string_view quoted = words[2].size() >= 2 ? words[2].substr(1, words[2].size() - 2) : "";
+
+  if (words[0] == "line") {
+    const std::string_view file = quoted.empty() ? sections_.back().file : quoted;
+    enter({end, file, parse_integer(words[1].substr(0, 10)).value_or(1) - 1, kind_of(file)}, hash.text.data());
+  } else if (words[0] == "pragma" && is_any(words[1], {"once", "nv_hdrstop", kMissingHeaderPragma})) {
+    if (words[1] == kMissingHeaderPragma) missing_header_ = quoted;
+    if (sections_.back().kind < Kind::built_in) spent_.emplace_back(hash.text.data(), end);
+  }
+}
+
+void Unit::enter(Section section, const char* directive) {
+  if (sections_.back().kind >= Kind::built_in) spent_.emplace_back(sections_.back().start, directive);
+  sections_.push_back(section);
+  // This section starts on the line after the #include.
+  if (!missing_header_.empty() && !path_below(kOptionalFolder, section.file)) {
+    warnings_.push_back(fmt::format("{}({}): warning: <{}> was not found, and is taken to be for the host alone",
+                                    section.file, section.line, std::exchange(missing_header_, {})));
+  }
+}
+
+void Unit::read_token(const Token& token) {
+  const Kind kind = sections_.back().kind;
+  if (kind == Kind::user || kind == Kind::toolkit) {
+    code_.push_back({token, kind == Kind::toolkit});
+  } else if (kind == Kind::names) {
+    if (name_start_ == nullptr) name_start_ = token.text.data();
+    if (token.text == ";") name_expressions_.emplace_back(std::exchange(name_start_, nullptr), token.text.data());
+  } else if (token.kind == TokenKind::identifier) {
+    opaque_uses_[token.text] = token.text.data();
+    if (kind != Kind::library) standard_names_.insert(token.text);
+  }
+}
+
+const char* Unit::last_opaque_use(std::string_view name) const {
+  const auto found = opaque_uses_.find(name);
+  return found != opaque_uses_.end() ? found->second : nullptr;
+}
+
+std::string Unit::place_of(const char* position) const {
+  const Section& section = *(std::ranges::upper_bound(sections_, position, {}, &Section::start) - 1);
+  return fmt::format("{}({})", section.file, section.line + std::count(section.start, position, '\n'));
+}
+
+}  // namespace gpukern::hostcode

@@ -1,0 +1,74 @@
+// A translation unit as NVRTC's preprocessor prints it: macros are gone, and #line says where each part came from.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "util/lexer.h"
+
+namespace gpukern::hostcode {
+
+// What follows `#line 1 "__gpukern_names"` is no code, but name expressions, each ended by a semicolon.
+constexpr std::string_view kNamesFile = "__gpukern_names";
+
+struct CodeToken : Token {
+  bool in_toolkit = false;
+};
+
+// Sorts the text by where it came from. All views point into that text.
+class Unit {
+ public:
+  // `toolkit_folders` are spelled as in the #line directives.
+  Unit(std::string_view text, const std::vector<std::string>& toolkit_folders);
+
+  std::string_view text() const { return text_; }
+
+  // The tokens of the files that may hold host code. The others, which were written for NVRTC, are called opaque.
+  const std::vector<CodeToken>& code() const { return code_; }
+
+  // The parts that must not be compiled a second time, in order.
+  const std::vector<std::string_view>& spent() const { return spent_; }
+
+  const std::vector<std::string>& name_expressions() const { return name_expressions_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  // Whether NVRTC itself or a stand-in header has this name.
+  bool is_standard(std::string_view name) const { return standard_names_.contains(name); }
+
+  // The last place at which opaque code uses this name; null if it never does.
+  const char* last_opaque_use(std::string_view name) const;
+
+  // "file(line)", as in NVRTC's log.
+  std::string place_of(const char* position) const;
+
+ private:
+  enum class Kind { user, toolkit, library, stand_in, built_in, names };
+  struct Section {
+    const char* start;
+    std::string_view file;
+    std::int64_t line;
+    Kind kind;
+  };
+
+  Kind kind_of(std::string_view file) const;
+  void read_directive(Lexer& lexer, const Token& hash);
+  void read_token(const Token& token);
+  void enter(Section section, const char* directive);
+
+  std::string_view text_;
+  const std::vector<std::string>& toolkit_folders_;
+  std::vector<Section> sections_;
+  std::vector<CodeToken> code_;
+  std::vector<std::string_view> spent_;
+  std::vector<std::string> name_expressions_;
+  const char* name_start_ = nullptr;
+  std::string_view missing_header_;
+  std::vector<std::string> warnings_;
+  std::unordered_set<std::string_view> standard_names_;
+  std::unordered_map<std::string_view, const char*> opaque_uses_;
+};
+
+}  // namespace gpukern::hostcode
