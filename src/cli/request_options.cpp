@@ -71,6 +71,7 @@ void RequestOptions::add_to(Command& command) {
       {"--kernel", "NAME", "Only this kernel of a manifest", store_in(inputs.kernels)},
       {"--opt", "LEVEL", "none, basic, aggressive (the default) or advanced, whose fast math changes rounding",
        store_in(inputs.opt)},
+      {"--device-only", "", "Drop the host code from a file written for nvcc", store_in(inputs.device_only)},
       {"--no-default-includes", "", "Leave out the toolkit's headers and the stand-in standard headers",
        store_in(inputs.no_default_includes)},
   };

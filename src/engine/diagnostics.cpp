@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "deps/file_system.h"
+#include "hostcode/includes.h"
 #include "util/error.h"
 #include "util/paths.h"
 #include "util/strings.h"
@@ -63,6 +64,13 @@ std::string without_ptx_line(const std::string& headline) {
   const std::size_t start = headline.starts_with("ptxas ") ? headline.find(", line ") : std::string::npos;
   const std::size_t end = headline.find(';', start);
   return end == std::string::npos ? headline : headline.substr(0, start) + headline.substr(end);
+}
+
+bool complains_of_host_code(std::string_view line) {
+  if (!contains(line, "error")) return false;
+  if (contains(line, "not allowed in JIT mode")) return true;
+  const std::vector<std::string_view> parts = split(line, "\"");
+  return parts.size() > 2 && parts[0].ends_with("open source file ") && hostcode::is_host_header(parts[1]);
 }
 
 class LogReader {
@@ -190,6 +198,13 @@ std::vector<Diagnostic> read_diagnostics(std::string_view log, const Request& re
   std::vector<Diagnostic> diagnostics;
   for (const auto& lines : messages_of(log)) diagnostics.push_back(reader.read(lines));
   return diagnostics;
+}
+
+void blame_host_code(Failure& failure, std::string_view log, const Request& request) {
+  if (request.device_only || !failure.cause.empty()) return;
+  if (std::ranges::none_of(lines_of(log), complains_of_host_code)) return;
+  failure.cause = "it holds host code, which NVRTC does not compile";
+  failure.fix = R"(drop that with --device-only, or "device_only": true in a manifest)";
 }
 
 }  // namespace gpukern

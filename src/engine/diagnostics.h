@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/compilation.h"
 #include "model/request.h"
 #include "model/roots.h"
 
@@ -17,5 +18,8 @@ struct Diagnostic {
 };
 
 std::vector<Diagnostic> read_diagnostics(std::string_view log, const Request& request, const Roots& roots);
+
+// If the log of a failed compile shows that host code is to blame, says so and what to do.
+void blame_host_code(Failure& failure, std::string_view log, const Request& request);
 
 }  // namespace gpukern

@@ -119,6 +119,7 @@ void Engine::compile(const Task& task, Result& result) {
   }
   result.status = compilation.failure ? Status::failed : Status::compiled;
   result.failure = std::move(compilation.failure);
+  if (result.failure) blame_host_code(*result.failure, compilation.artifact.compiler_log, task.request);
   result.artifact = std::move(compilation.artifact);
   result.dependencies = std::make_shared<const Dependencies>(std::move(compilation.dependencies));
 }

@@ -47,6 +47,7 @@ Facts facts_of(const Request& request) {
   for (const ForcedInclude& header : request.forced_includes) add_setting("-include", "-include " + header.name);
   if (!request.include_folders.empty()) add_setting("-I", counted(request.include_folders.size(), "-I folder"));
   if (!request.default_includes) add_setting("--no-default-includes", "--no-default-includes");
+  if (request.device_only) add_setting("--device-only", "--device-only");
   return facts;
 }
 

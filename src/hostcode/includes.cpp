@@ -62,14 +62,13 @@ std::string relax_includes(std::string_view text) {
 std::optional<std::string> optional_header(std::string_view path) {
   const auto name = path_below(kOptionalFolder, path);
   if (!name) return std::nullopt;
-  const std::string notice =
-      is_system_header(*name) ? "" : fmt::format("#pragma {} \"{}\"", kMissingHeaderPragma, *name);
+  const std::string notice = is_host_header(*name) ? "" : fmt::format("#pragma {} \"{}\"", kMissingHeaderPragma, *name);
   return fmt::format("#if __has_include(<{0}>)\n#include <{0}>\n#else\n{1}\n#endif\n", *name, notice);
 }
 
-bool is_system_header(std::string_view name) {
+bool is_host_header(std::string_view name) {
   const std::size_t end = name.find_first_of("/.");
-  if (end == std::string_view::npos) return true;
+  if (end == std::string_view::npos || is_host_library(name)) return true;
   const std::string_view stem = name.substr(0, end);
   if (name[end] == '/') return is_any(stem, {"arpa", "bits", "linux", "netinet", "sys"});
   return name.substr(end) == ".h" &&

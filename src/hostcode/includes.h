@@ -20,7 +20,7 @@ std::string relax_includes(std::string_view text);
 // The text of the file at `path`, if that lies in kOptionalFolder.
 std::optional<std::string> optional_header(std::string_view path);
 
-// Whether `name` is a header of the C++ or C library or of the operating system.
-bool is_system_header(std::string_view name);
+// Whether `name` is a header of the C++ or C library, of the operating system or of a toolkit library for the host.
+bool is_host_header(std::string_view name);
 
 }  // namespace gpukern::hostcode

@@ -45,15 +45,15 @@ DeviceCode remove_host_code(std::string_view preprocessed, const std::vector<std
   return code;
 }
 
-void check_device_code(const DeviceCode& code, std::string_view ptx, const std::vector<std::string>& kernel_symbols) {
+void check_device_code(const DeviceCode& code, std::string_view ptx, const std::vector<Kernel>& kernels) {
   if (const std::size_t mark = ptx.find(kHostCallMark); mark != std::string_view::npos) {
     const std::string_view rest = ptx.substr(mark + kHostCallMark.size());
     throw Error(ErrorKind::kernel,
                 fmt::format("device code calls the host function {}", rest.substr(0, rest.find('\n'))),
                 "mark it __host__ __device__");
   }
-  for (const std::string& symbol : kernel_symbols) {
-    const std::string kernel = demangle(symbol);
+  for (const Kernel& entry : kernels) {
+    const std::string kernel = demangle(entry.name);
     bool is_masked = contains(kernel, kUnknownType);
     Lexer lexer(std::string_view(kernel).substr(std::min(kernel.find('<'), kernel.size())));
     while (const auto token = lexer.next())

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/artifact.h"
+
 namespace gpukern::hostcode {
 
 struct DeviceCode {
@@ -22,6 +24,6 @@ struct DeviceCode {
 DeviceCode remove_host_code(std::string_view preprocessed, const std::vector<std::string>& toolkit_folders);
 
 // Throws a kernel error if the PTX that `code` gave leans on a stand-in for host code, and so would be wrong.
-void check_device_code(const DeviceCode& code, std::string_view ptx, const std::vector<std::string>& kernel_symbols);
+void check_device_code(const DeviceCode& code, std::string_view ptx, const std::vector<Kernel>& kernels);
 
 }  // namespace gpukern::hostcode

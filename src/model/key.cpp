@@ -1,6 +1,7 @@
 // key      = XXH3-128(program output)
 // program  = XXH3-128(program_name source headers options name_expressions arch default_includes
 //                     number(include folders) list(forced name, has folder) list(real folder))
+//          | XXH3-128(program remover_version), if host code is taken out
 //
 // Fields are coded as in util/codec.h. The last list is empty unless the output embeds paths. Changing any of this
 // orphans every cache, so a test pins the result.
@@ -22,9 +23,10 @@ Keys Keys::of(const Request& request) {
     for (const ForcedInclude& header : request.forced_includes) real_folders.push_back(header.folder);
   }
 
-  const Digest program = digest_of_fields(request.program_name, request.source, request.headers, request.options,
-                                          request.name_expressions, request.target.arch, request.default_includes,
-                                          request.include_folders.size(), forced, real_folders);
+  Digest program = digest_of_fields(request.program_name, request.source, request.headers, request.options,
+                                    request.name_expressions, request.target.arch, request.default_includes,
+                                    request.include_folders.size(), forced, real_folders);
+  if (request.device_only) program = digest_of_fields(program, kHostCodeRemoverVersion);
   return {digest_of_fields(program, Output::ptx), digest_of_fields(program, Output::cubin)};
 }
 

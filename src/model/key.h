@@ -5,6 +5,9 @@
 
 namespace gpukern {
 
+// See hostcode/remover.h.
+constexpr std::uint32_t kHostCodeRemoverVersion = 1;
+
 // What identifies a request. Neither the place of its files nor its origin is in a key, unless the output embeds them.
 struct Keys {
   Digest ptx;  // Also the compile's random seed and its lock, so that both outputs come from the same PTX.

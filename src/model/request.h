@@ -38,6 +38,7 @@ struct Request {
   std::vector<std::string> include_folders;
   std::vector<ForcedInclude> forced_includes;
   bool default_includes = true;
+  bool device_only = false;  // Host code is taken out before it is compiled.
 
   bool embeds_paths = false;    // The options ask for debug information, which holds the real folders.
   bool uses_own_files = false;  // The options make NVRTC keep files of its own, which a hit could not stand in for.
@@ -46,7 +47,8 @@ struct Request {
 
   // What a worker needs. See model/key.h for what identifies a request.
   static auto fields(auto& self) {
-    return std::tie(self.program_name, self.source, self.headers, self.options, self.name_expressions, self.target);
+    return std::tie(self.program_name, self.source, self.headers, self.options, self.name_expressions, self.target,
+                    self.default_includes, self.device_only);
   }
 };
 

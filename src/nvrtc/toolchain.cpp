@@ -40,20 +40,17 @@ std::vector<std::string> find_default_includes(const std::string& library) {
   const auto add = [&](const std::string& folder) {
     if (is_folder(folder)) folders.push_back(folder);
   };
-  const std::string stand_ins = join_path(kEmbeddedFolder, "include");
-
-  // A distribution puts CUDA's headers among the host's, which must not hide the stand-ins.
   const bool is_distribution = prefix == "/usr" || prefix == "/usr/lib";
-  if (is_distribution) folders.push_back(stand_ins);
   const std::string include = is_distribution ? "/usr/include" : join_path(prefix, "include");
   add(include + "/cccl");  // First, as most headers are there: each one found later costs a check on every hit.
+  // The stand-ins replace the toolkit's cuda.h, and a distribution puts CUDA's headers among the host's.
+  folders.push_back(join_path(kEmbeddedFolder, "include"));
   add(include);
   if (file_name_of(prefix) == "cuda_nvrtc") {  // CUDA 12's wheels each have their own folder.
     for (const char* wheel : {"cuda_cccl", "cuda_runtime", "cuda_nvcc"}) {
       add(fmt::format("{}/{}/include", folder_of(prefix), wheel));
     }
   }
-  if (!is_distribution) folders.push_back(stand_ins);
   return folders;
 }
 

@@ -55,6 +55,7 @@ std::shared_ptr<const Recipe> command_line_recipe(const Inputs& inputs) {
   for (const std::string& word : inputs.options) options.words.emplace_back(word, word, Template::Unfilled::text);
   if (!inputs.opt.empty()) recipe.opt = parse_opt_level(inputs.opt, "--opt");
   if (inputs.no_default_includes) recipe.default_includes = false;
+  if (inputs.device_only) recipe.device_only = true;
   return std::make_shared<const Recipe>(std::move(recipe));
 }
 

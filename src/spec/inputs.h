@@ -20,6 +20,7 @@ struct Inputs {
   std::vector<std::string> options;  // The compiler's, -D and -I among them.
   std::string opt;
   bool no_default_includes = false;
+  bool device_only = false;
 };
 
 // Reads the inputs, and lays the rest of the command line over each. Throws an input error.

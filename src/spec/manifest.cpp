@@ -17,7 +17,7 @@ namespace {
 
 std::vector<std::string> recipe_fields_and(std::vector<std::string> more) {
   more.insert(more.end(), {"sources", "headers", "include", "options", "opt", "defines", "names", "params", "rows",
-                           "where", "budget"});
+                           "where", "budget", "device_only"});
   return more;
 }
 
@@ -130,6 +130,7 @@ class ManifestReader {
     if (const auto defines = object.find("defines"))
       recipe.options.push_back({read_defines(*defines), folder_, defines->place()});
     if (const auto opt = object.find("opt")) recipe.opt = parse_opt_level(opt->string(), opt->place());
+    if (const auto flag = object.find("device_only")) recipe.device_only = flag->boolean();
     if (const auto params = object.find("params")) recipe.params = read_params(*params);
     if (const auto rows = object.find("rows")) recipe.rows = read_rows(*rows);
     if (const auto budget = object.find("budget")) recipe.budget = read_budget(*budget);

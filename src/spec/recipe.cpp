@@ -33,6 +33,7 @@ void Recipe::overlay(const Recipe& top) {
   if (!top.rows.empty()) rows = top.rows;
   replace_if_set(opt, top.opt);
   replace_if_set(default_includes, top.default_includes);
+  replace_if_set(device_only, top.device_only);
   replace_if_set(budget.registers, top.budget.registers);
   replace_if_set(budget.spill_bytes, top.budget.spill_bytes);
   replace_if_set(budget.shared_bytes, top.budget.shared_bytes);

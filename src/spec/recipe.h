@@ -41,6 +41,7 @@ struct Recipe {
   std::vector<Template> names;
   std::optional<OptLevel> opt;
   std::optional<bool> default_includes;
+  std::optional<bool> device_only;
 
   std::vector<Parameter> params;
   std::vector<Row> rows;

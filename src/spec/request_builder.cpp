@@ -82,6 +82,7 @@ Request build_request(const std::string& name, const Recipe& recipe, const std::
   request.origin = {.name = name, .params = std::move(params), .budget = recipe.budget};
   request.target = target;
   request.default_includes = recipe.default_includes.value_or(true);
+  request.device_only = recipe.device_only.value_or(false);
 
   Fillings fillings;
   std::vector<std::string> macros;

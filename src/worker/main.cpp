@@ -13,6 +13,7 @@
 #include "nvrtc/library.h"
 #include "util/codec.h"
 #include "worker/clock_use.h"
+#include "worker/device_only.h"
 #include "worker/hooks.h"
 
 namespace gpukern {
@@ -31,6 +32,7 @@ void exit_with_parent() {
 Compilation compile_observed(const NvrtcLibrary& nvrtc, const Job& job, Observer& observer) {
   try {
     const Hooks hooks(observer);
+    if (job.request.device_only) return compile_device_only(nvrtc, job, observer);
     return nvrtc.compile(job.request, job.command_line);
   } catch (const Error& error) {
     return {.failure = Failure::of(error)};

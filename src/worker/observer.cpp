@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "hostcode/includes.h"
+#include "util/paths.h"
+
 namespace gpukern {
 
-Observer::Observer(const FileSystem& files, const Job& job) : roots_(job.roots), recorder_(files, job.roots) {
+Observer::Observer(const FileSystem& files, const Job& job)
+    : roots_(job.roots), relaxes_includes_(job.request.device_only), recorder_(files, job.roots) {
   // NVRTC asks after these although it holds their text. A file of the same name has no say in the output.
   for (const char* name : {job.request.program_name.c_str(), "__nv_nvrtc_builtin_header.h", "__nv_name_map"}) {
     in_memory_.insert(roots_.portable_path(name));
@@ -13,8 +17,28 @@ Observer::Observer(const FileSystem& files, const Job& job) : roots_(job.roots),
   for (const Header& header : job.request.headers) in_memory_.insert(roots_.portable_path(header.name));
 }
 
+void Observer::allow_output(const std::string& path) { relaxed_[roots_.portable_path(path)].kind = PathKind::file; }
+
+// What is recorded is the file as it was read. What is served follows from that and the path alone.
+const Recorder::Answer& Observer::look(const char* path) {
+  if (!relaxes_includes_) return recorder_.look(path);
+  const auto [entry, is_new] = relaxed_.try_emplace(roots_.portable_path(path));
+  auto& [portable, answer] = *entry;
+  if (!is_new) return answer;
+  if (auto text = hostcode::optional_header(path)) {
+    // Numbered down from the top, where no real file's number is.
+    return answer = {PathKind::file, static_cast<std::uint32_t>(-1 - relaxed_.size()), std::move(*text)};
+  }
+  answer = recorder_.look(path);
+  const bool is_in_toolkit = std::ranges::any_of(roots_.all(), [path](const Root& root) {
+    return root.role == Root::Role::toolkit && path_below(root.visible, path);
+  });
+  if (!is_in_toolkit) answer.text = hostcode::relax_includes(answer.text);
+  return answer;
+}
+
 std::FILE* Observer::open(const char* path) {
-  const Recorder::Answer& answer = recorder_.look(path);
+  const Recorder::Answer& answer = look(path);
   if (answer.kind != PathKind::file) {
     errno = answer.kind == PathKind::folder ? EISDIR : ENOENT;
     return nullptr;
@@ -28,7 +52,7 @@ int Observer::status(const char* path, struct stat& status) {
   const bool is_root = std::ranges::any_of(
       roots_.all(), [&](const Root& root) { return portable == root.label || portable == root.label + "/."; });
   const Recorder::Answer made_up{is_root ? PathKind::folder : PathKind::missing};
-  const Recorder::Answer& answer = is_root || in_memory_.contains(portable) ? made_up : recorder_.look(path);
+  const Recorder::Answer& answer = is_root || in_memory_.contains(portable) ? made_up : look(path);
   if (answer.kind == PathKind::missing) {
     errno = ENOENT;
     return -1;

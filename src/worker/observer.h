@@ -23,6 +23,9 @@ class Observer {
   int status(const char* path, struct stat& status);
   const std::string& working_folder() const { return roots_.source().visible; }
 
+  // NVRTC asks after a file before it writes to it, which does not make it an input. For --device-only.
+  void allow_output(const std::string& path);
+
   // NVRTC reads the clock for __DATE__ and __TIME__ whether they are used or not.
   void note_clock(const char* ctime_text) { clock_ = ctime_text; }
   const std::string& clock() const { return clock_; }
@@ -30,10 +33,13 @@ class Observer {
   const Recorder& recorder() const { return recorder_; }
 
  private:
+  const Recorder::Answer& look(const char* path);
   ino_t folder_inode(const std::string& portable_path);
 
   const Roots& roots_;
+  bool relaxes_includes_;
   Recorder recorder_;
+  std::map<std::string, Recorder::Answer> relaxed_;  // By portable path.
   std::set<std::string> in_memory_;
   std::map<std::string, ino_t> folder_inodes_;
   std::string clock_;

@@ -71,7 +71,7 @@ typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, ui
 #define GPUKERN_INT64_IS_LONG
 #define _CUDA_STD_CSTDINT
 #define _LIBCUDACXX_CSTDINT
-#include "../../limits.h"
+#include <limits.h>
 namespace cuda {
 namespace std {
 #include "integer_names.h"
