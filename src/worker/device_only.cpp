@@ -41,6 +41,8 @@ Preprocessed preprocess(const NvrtcLibrary& nvrtc, const Job& job, Observer& obs
   std::vector<std::string> command_line{"-Xcudafe=-E", "-Xcudafe=--output=" + path};
   if (job.request.default_includes) {
     command_line.push_back(fmt::format("--pre-include={}/include/gpukern/stand_in/nvcc.h", kEmbeddedFolder));
+    // The stand-ins ask for this in a pragma, which the preprocessor alone does not heed.
+    command_line.emplace_back("--diag-suppress=47");
   }
   command_line.insert(command_line.end(), job.command_line.begin(), job.command_line.end());
 

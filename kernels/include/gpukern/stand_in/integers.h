@@ -74,6 +74,7 @@ typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, ui
 #include <limits.h>
 namespace cuda {
 namespace std {
+inline namespace __4 {  // libcu++'s ABI version.
 #include "integer_names.h"
 #ifdef __CUDACC_RTC_INT128__
 typedef __int128_t __cccl_intmax_t;
@@ -82,5 +83,6 @@ typedef __uint128_t __cccl_uintmax_t;
 typedef long long __cccl_intmax_t;
 typedef unsigned long long __cccl_uintmax_t;
 #endif
+}  // namespace __4
 }  // namespace std
 }  // namespace cuda
