@@ -83,8 +83,8 @@ class Rewriter {
     const bool is_inline = function.is_member() || function.is_instantiation ||
                            tokens_.has(function.head, {"inline", "__inline__", "__inline", "constexpr"});
     const std::size_t place = specifier_place(function);
-    if (!function.is_instantiation)
-      edits_.insert(place, fmt::format("{} {} {}", kDevice, kUnused, is_inline ? "" : "inline"));
+    edits_.insert(
+        place, fmt::format("{} {} {}", kDevice, function.is_instantiation ? "" : kUnused, is_inline ? "" : "inline"));
     if (function.names[0] == "main" && !function.is_member())
       edits_.replace({function.name, function.name + 1}, "__gpukern_main");
     mask({place, function.head.end});

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "util/error.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -11,6 +12,8 @@ using enum OptionSpec::Takes;
 using enum OptionSpec::Use;
 
 constexpr std::string_view kNoOtherOutput = "gpukern produces PTX and cubins only";
+constexpr std::string_view kNoEquivalent = "leave it out: NVRTC has nothing like it";
+constexpr std::string_view kUseDepfile = "use --depfile FILE";
 constexpr std::string_view kStalePrecompiled = "leave it out: precompiled headers go stale, and a cache hit is faster";
 
 constexpr auto kOptions = std::to_array<OptionSpec>({
@@ -57,16 +60,18 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"disable-warnings", "w", nothing, setting},
     {"brief-diagnostics", "brief-diag", boolean, setting},
     {"optimization-info", "opt-info", value, setting},
-    {"ptxas-options", "Xptxas", value, list},
+    {"ptxas-options", "Xptxas", options, list},
     {"resource-usage", "res-usage", nothing, list, "--ptxas-options=-v"},
-    {"warning-as-error", "", value, list},
-    {"Werror", "", value, list, "--warning-as-error"},
+    {"Werror", "warning-as-error", value, warnings_as_errors},
     {"display-error-number", "err-no", nothing, list},
     {"no-display-error-number", "no-err-no", nothing, list},
     {"diag-error", "", value, list},
     {"diag-suppress", "", value, list},
     {"diag-warn", "", value, list},
-    {"Xcudafe", "", value, list, "-Xcudafe"},
+    {"Xcudafe", "", options, list, "-Xcudafe"},
+    {"ftemplate-depth", "", value, list, "-Xcudafe=--pending_instantiations"},
+    {"ftemplate-backtrace-limit", "", value, list, "-Xcudafe=--context_limit"},
+    {"Wno-deprecated-declarations", "", nothing, list, "--diag-suppress=1215,1444"},
     {"time", "", value, own_files},
     {"fdevice-time-trace", "", value, own_files},
 
@@ -76,9 +81,9 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"profile", "pg", nothing, ignored},
     {"compile", "c", nothing, ignored},
     {"m64", "", nothing, ignored},
-    {"machine", "", value, ignored},
+    {"machine", "m", value, ignored},
     {"x", "", value, ignored},
-    {"compiler-options", "Xcompiler", value, ignored},
+    {"compiler-options", "Xcompiler", options, host_options},
     {"linker-options", "Xlinker", value, ignored},
     {"archive-options", "Xarchive", value, ignored},
     {"nvlink-options", "Xnvlink", value, ignored},
@@ -103,6 +108,24 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"forward-unknown-to-host-linker", "", nothing, ignored},
     {"forward-unknown-opts", "", nothing, ignored},
     {"Wno-deprecated-gpu-targets", "", nothing, ignored},
+    {"archiver-binary", "arbin", value, ignored},
+    {"libdevice-directory", "ldir", value, ignored},
+    {"target-directory", "target-dir", value, ignored},
+    {"use-local-env", "", nothing, ignored},
+    {"force-cl-env-setup", "", nothing, ignored},
+    {"dont-use-profile", "noprof", nothing, ignored},
+    {"objdir-as-tempdir", "objtemp", nothing, ignored},
+    {"no-align-double", "", nothing, ignored},
+    {"no-device-link", "nodlink", nothing, ignored},
+    {"host-linker-script", "hls", value, ignored},
+    {"augment-host-linker-script", "aug-hls", nothing, ignored},
+    {"qpp-config", "", value, ignored},
+    {"input-drive-prefix", "idp", value, ignored},
+    {"dependency-drive-prefix", "ddp", value, ignored},
+    {"drive-prefix", "dp", value, ignored},
+    {"jobserver", "", nothing, ignored},
+    {"Wdefault-stream-launch", "", nothing, ignored},
+    {"Wext-lambda-captures-this", "", nothing, ignored},
     {"static-global-template-stub", "", boolean, ignored},
     {"device-entity-has-hidden-visibility", "", boolean, ignored},
 
@@ -111,20 +134,52 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"extended-lambda", "", nothing, ignored},
     {"expt-extended-lambda", "", nothing, ignored},
     {"no-cache", "", nothing, ignored},
-    {"Wno-deprecated-declarations", "", nothing, list, "--diag-suppress=1215,1444"},
+    {"no-host-device-initializer-list", "nohdinitlist", nothing, ignored},
+    {"no-host-device-move-forward", "nohdmoveforward", nothing, ignored},
 
     {"ptx", "", nothing, refused, "use --emit ptx"},
     {"cubin", "", nothing, refused, "use --emit cubin"},
     {"fatbin", "", nothing, refused, kNoOtherOutput},
+    {"cuda", "", nothing, refused, kNoOtherOutput},
+    {"ltoir", "", nothing, refused, kNoOtherOutput},
+    {"lto", "", nothing, refused, kNoOtherOutput},
+    {"device-link", "dlink", nothing, refused, kNoOtherOutput},
+    {"link", "", nothing, refused, kNoOtherOutput},
+    {"lib", "", nothing, refused, kNoOtherOutput},
+    {"relocatable-link", "r", nothing, refused, kNoOtherOutput},
+    {"run", "", nothing, refused, kNoOtherOutput},
+    {"run-args", "", value, refused, kNoOtherOutput},
+    {"keep", "", nothing, refused, kNoOtherOutput},
+    {"keep-dir", "", value, refused, kNoOtherOutput},
+    {"save-temps", "", nothing, refused, kNoOtherOutput},
+    {"clean-targets", "clean", nothing, refused, kNoOtherOutput},
     {"dlink-time-opt", "dlto", nothing, refused, kNoOtherOutput},
     {"gen-opt-lto", "", nothing, refused, kNoOtherOutput},
     {"optix-ir", "", nothing, refused, kNoOtherOutput},
     {"fdevice-syntax-only", "", nothing, refused, kNoOtherOutput},
     {"preprocess", "E", nothing, refused, "use `gpukern inspect --source` to see the filled source"},
-    {"generate-dependencies", "M", nothing, refused, "use --depfile FILE"},
-    {"generate-dependencies-with-compile", "MD", nothing, refused, "use --depfile FILE"},
-    {"generate-nonsystem-dependencies-with-compile", "MMD", nothing, refused, "use --depfile FILE"},
-    {"dependency-output", "MF", value, refused, "use --depfile FILE"},
+    {"generate-dependencies", "M", nothing, refused, kUseDepfile},
+    {"generate-dependencies-with-compile", "MD", nothing, refused, kUseDepfile},
+    {"generate-nonsystem-dependencies-with-compile", "MMD", nothing, refused, kUseDepfile},
+    {"dependency-output", "MF", value, refused, kUseDepfile},
+    {"generate-nonsystem-dependencies", "MM", nothing, refused, kUseDepfile},
+    {"generate-dependency-targets", "MP", nothing, refused, kUseDepfile},
+    {"dependency-target-name", "MT", value, refused, kUseDepfile},
+    {"output-file", "", value, refused, "use -o PATH"},
+    {"output-directory", "odir", value, refused, "use -o PATH"},
+    {"list-gpu-code", "code-ls", nothing, refused, "use `gpukern inspect --toolchains`"},
+    {"list-gpu-arch", "arch-ls", nothing, refused, "use `gpukern inspect --toolchains`"},
+    {"dryrun", "", nothing, refused, "use `gpukern inspect`, which never compiles"},
+    {"options-file", "optf", value, refused, "write the options in a manifest"},
+    {"entries", "e", value, refused, kNoEquivalent},
+    {"keep-device-functions", "", nothing, refused, kNoEquivalent},
+    {"source-in-ptx", "src-in-ptx", nothing, refused, kNoEquivalent},
+    {"relocatable-ptx", "reloc-ptx", nothing, refused, kNoEquivalent},
+    {"compile-as-tools-patch", "astoolspatch", nothing, refused, kNoEquivalent},
+    {"sanitize", "", value, refused, kNoEquivalent},
+    {"split-compile-extended", "", value, refused, kNoEquivalent},
+    {"Wreorder", "", nothing, refused, kNoEquivalent},
+    {"Wmissing-launch-bounds", "", nothing, refused, kNoEquivalent},
     {"pch", "", nothing, refused, kStalePrecompiled},
     {"create-pch", "", value, refused, kStalePrecompiled},
     {"use-pch", "", value, refused, kStalePrecompiled},
@@ -162,6 +217,35 @@ std::optional<OptionMatch> match_option(std::string_view word) {
   if (consume_prefix(word, "-")) return match_whole_name(word);
   if (auto match = match_whole_name(word)) return match;
   return match_joined_value(word);
+}
+
+std::vector<std::string> split_options(std::string_view value) {
+  std::vector<std::string> pieces;
+  for (const std::string_view word : split(value, ", ")) {
+    if (word.empty()) continue;
+    if (word.starts_with('-') || pieces.empty()) {
+      pieces.emplace_back(word);
+    } else {
+      pieces.back().append(contains(pieces.back(), "=") ? "," : "=").append(word);
+    }
+  }
+  return pieces;
+}
+
+std::vector<std::string> options_for_werror(std::string_view kinds) {
+  std::vector<std::string> translated;
+  for (const std::string_view kind : split(kinds, ",")) {
+    if (kind == "all-warnings") {
+      translated.insert(translated.end(), {"-Xcudafe=--promote_warnings", "--ptxas-options=--warning-as-error"});
+    } else if (kind == "deprecated-declarations") {
+      translated.emplace_back("--diag-error=1215,1444");
+    } else if (kind != "cross-execution-space-call" && kind != "default-stream-launch" &&
+               kind != "ext-lambda-captures-this") {
+      throw Error(ErrorKind::input, "-Werror cannot be '" + std::string(kind) + "'",
+                  "write -Werror all-warnings or -Werror deprecated-declarations");
+    }
+  }
+  return translated;
 }
 
 std::vector<std::string> option_spellings() {

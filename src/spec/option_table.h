@@ -13,6 +13,7 @@ struct OptionSpec {
   enum class Takes {
     nothing,
     value,    // After `=` or as the next word; joined too, if the short name is one letter.
+    options,  // A value that lists another tool's options, with commas or spaces between them.
     boolean,  // A value that is true or false.
   };
 
@@ -26,8 +27,10 @@ struct OptionSpec {
     include_folder,
     forced_include,
     arch,
-    untouched,  // --nvrtc-option
-    ignored,    // It concerns only the host, or asks for what NVRTC always does.
+    warnings_as_errors,
+    host_options,  // nvcc preprocesses with the host compiler, so its -D, -U and -I count for device code too.
+    untouched,     // --nvrtc-option
+    ignored,       // It concerns only the host, or asks for what NVRTC always does.
     refused,
   };
 
@@ -49,6 +52,12 @@ struct OptionMatch {
 };
 
 std::optional<OptionMatch> match_option(std::string_view word);
+
+// The options in a value such as "-v,-O2" or "--opt-level 2", each as one word.
+std::vector<std::string> split_options(std::string_view value);
+
+// NVRTC's options for nvcc's -Werror. Throws an input error for a kind of warning that NVRTC cannot give.
+std::vector<std::string> options_for_werror(std::string_view kinds);
 
 // Every spelling, for suggestions.
 std::vector<std::string> option_spellings();

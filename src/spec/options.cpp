@@ -24,7 +24,7 @@ Error unknown_option(const std::string& word) {
 std::string canonical_spelling(const OptionSpec& spec, std::string_view value) {
   const std::string name = spec.note.empty() ? fmt::format("--{}", spec.name) : std::string(spec.note);
   if (spec.takes == Takes::nothing) return name;
-  if (spec.takes == Takes::value) {
+  if (spec.takes != Takes::boolean) {
     return fmt::format("{}={}", name, spec.name == "std" ? lower_case(trim(value)) : std::string(value));
   }
   const std::string truth = lower_case(trim(value));
@@ -87,7 +87,18 @@ void OptionSet::add_option(const OptionSpec& spec, std::string_view value, const
       break;
     }
     case Use::list:
-      lists_.push_back(canonical_spelling(spec, value));
+      for (const std::string& piece :
+           spec.takes == Takes::options ? split_options(value) : std::vector{std::string(value)}) {
+        lists_.push_back(canonical_spelling(spec, piece));
+      }
+      break;
+    case Use::warnings_as_errors:
+      std::ranges::move(options_for_werror(value), std::back_inserter(lists_));
+      break;
+    case Use::host_options:
+      for (const std::string& piece : split_options(value)) {
+        if (piece.size() > 2 && contains("DUI", piece.substr(1, 1))) add({piece}, folder, "");
+      }
       break;
     case Use::define:
     case Use::undefine:
