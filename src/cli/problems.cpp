@@ -12,7 +12,7 @@ void Problems::add(std::size_t index, const Result& result) {
   if (result.has_image() && result.diagnostics.empty()) return;
   subjects_[index] = {variant_label(result.name, result.params), result.target.name()};
 
-  const bool did_not_compile = result.failure && result.artifact.ptx.empty();
+  const bool did_not_compile = result.failure && result.image().empty();
   std::size_t place = 0;
   for (const Diagnostic& diagnostic : result.diagnostics) {
     if (diagnostic.with_source.empty()) continue;

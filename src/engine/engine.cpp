@@ -89,17 +89,22 @@ Result Engine::find(const Task& task, Snapshot& snapshot) {
   result.reason = std::move(selection.reason);
   result.dependencies = std::move(selection.dependencies);
   if (selection.candidate == nullptr) return result;
+  // Warming a cubin promises its PTX too.
+  if (settings_.must_store && request.target.output == Output::cubin && !has_ptx(task, snapshot)) {
+    result.reason = "its PTX was removed or damaged";
+    return result;
+  }
 
   result.status = Status::hit;
   result.compiler_version = selection.candidate->compiler_version;
   result.compile_ms = selection.candidate->compile_ms;
   result.artifact = std::move(selection.artifact);
-  if (request.target.output == Output::ptx) {
-    result.artifact.drop_cubin();
-  } else if (settings_.must_store && settings_.may_write()) {
-    restore_ptx_entry(task, *selection.candidate);
-  }
   return result;
+}
+
+bool Engine::has_ptx(const Task& task, Snapshot& snapshot) {
+  const auto entry = cache_.read_entry(task.keys.ptx);
+  return entry && select_candidate(*entry, task.toolchain, task.roots, cache_, snapshot).candidate != nullptr;
 }
 
 void Engine::compile(const Task& task, Result& result) {
@@ -120,20 +125,22 @@ void Engine::compile(const Task& task, Result& result) {
   result.status = compilation.failure ? Status::failed : Status::compiled;
   result.failure = std::move(compilation.failure);
   if (result.failure) blame_host_code(*result.failure, compilation.artifact.compiler_log, task.request);
-  result.artifact = std::move(compilation.artifact);
+  result.artifact = result.failure ? std::move(compilation.artifact) : compilation.artifact.only(result.target.output);
   result.dependencies = std::make_shared<const Dependencies>(std::move(compilation.dependencies));
 }
 
 // Blobs first, so that no reader finds an entry whose result is still to come.
 void Engine::publish(const Task& task, const Compilation& compilation, std::uint32_t compile_ms) {
-  const Candidate candidate{.compiler = task.toolchain->installation.identity,
-                            .default_includes = digest_of_default_includes(task.roots),
-                            .compiler_version = task.toolchain->version(),
-                            .dependencies = cache_.write_blob(compilation.dependencies),
-                            .artifact = cache_.write_blob(compilation.artifact),
-                            .compile_ms = compile_ms};
-  add_candidate(task, Output::ptx, candidate);
-  if (task.request.target.output == Output::cubin) add_candidate(task, Output::cubin, candidate);
+  Candidate candidate{.compiler = task.toolchain->installation.identity,
+                      .default_includes = digest_of_default_includes(task.roots),
+                      .compiler_version = task.toolchain->version(),
+                      .dependencies = cache_.write_blob(compilation.dependencies),
+                      .compile_ms = compile_ms};
+  for (const Output output : {Output::ptx, Output::cubin}) {
+    if (compilation.artifact.image(output).empty()) continue;
+    candidate.artifact = cache_.write_blob(compilation.artifact.only(output));
+    add_candidate(task, output, candidate);
+  }
   remember_request(cache_, task.request, task.keys);
 }
 
@@ -145,13 +152,6 @@ void Engine::add_candidate(const Task& task, Output output, const Candidate& can
   entry.target = {task.request.target.arch, output};
   entry.add(candidate);
   cache_.write_entry(key, entry);
-}
-
-// Warming a cubin promises its PTX too, even if that entry has been lost since.
-void Engine::restore_ptx_entry(const Task& task, const Candidate& candidate) {
-  const auto entry = cache_.read_entry(task.keys.ptx);
-  if (entry && std::ranges::count(entry->candidates, candidate.artifact, &Candidate::artifact) > 0) return;
-  tolerating_broken_cache([&] { add_candidate(task, Output::ptx, candidate); });
 }
 
 void Engine::tolerating_broken_cache(const std::function<void()>& write) {

@@ -41,10 +41,10 @@ class Engine {
 
   Task task_for(const Request& request);
   Result find(const Task& task, Snapshot& snapshot);
+  bool has_ptx(const Task& task, Snapshot& snapshot);
   void compile(const Task& task, Result& result);
   void publish(const Task& task, const Compilation& compilation, std::uint32_t compile_ms);
   void add_candidate(const Task& task, Output output, const Candidate& candidate);
-  void restore_ptx_entry(const Task& task, const Candidate& candidate);
   void tolerating_broken_cache(const std::function<void()>& write);
   Result finished(const Request& request, Result result);
 

@@ -52,7 +52,8 @@ std::vector<Change> Snapshot::check(const Dependencies& dependencies, const Root
     memo = std::move(note->stamps);
   const StampMemo before = memo;
   std::vector<Change> changes = checker_.changes(dependencies, roots, memo);
-  if (memo != before) cache_.write_note(memo_name, MemoNote{this_boot(), std::move(memo)});
+  if (memo != before && std::ranges::any_of(memo, &std::optional<Stamp>::has_value))
+    cache_.write_note(memo_name, MemoNote{this_boot(), std::move(memo)});
   return changes;
 }
 

@@ -20,7 +20,6 @@ std::vector<Result> stored_results(const Cache& cache, std::string_view hex_pref
       result.reason = "its cached result was removed or damaged";
       continue;
     }
-    if (entry.target.output == Output::ptx) artifact->drop_cubin();
     result.status = Status::hit;
     result.artifact = std::move(*artifact);
     result.dependencies = std::make_shared<const Dependencies>(std::move(*dependencies));

@@ -51,11 +51,12 @@ struct Artifact {
 
   const std::string& image(Output output) const { return output == Output::ptx ? ptx : cubin; }
 
-  // Leaves what a compile that stops at PTX would have given.
-  void drop_cubin() {
-    cubin.clear();
-    assembler_log.clear();
-    for (Kernel& kernel : kernels) kernel.resources.reset();
+  // With that image alone. For PTX, this is what a compile that stops there would have given.
+  Artifact only(Output output) const {
+    if (output == Output::cubin) return {"", cubin, compiler_log, assembler_log, lowered_names, kernels};
+    Artifact part{ptx, "", compiler_log, "", lowered_names, kernels};
+    for (Kernel& kernel : part.kernels) kernel.resources.reset();
+    return part;
   }
 
   bool operator==(const Artifact&) const = default;

@@ -57,34 +57,42 @@ LibrarySearch::LibrarySearch(const std::vector<std::string>& places) : named_(!p
 }
 
 std::optional<std::string> LibrarySearch::next() {
-  while (found_.empty() && !places_.empty()) {
-    const Place& place = places_.front();
-    search(place);
-    if (named_ && found_.empty()) {
-      throw Error(ErrorKind::machine, fmt::format("there is no NVRTC at {}", place.folder),
+  while (found_.empty()) {
+    if (!layouts_.empty()) {
+      search_next_layout();
+      continue;
+    }
+    if (named_ && barren_) {
+      throw Error(ErrorKind::machine, fmt::format("there is no NVRTC at {}", *barren_),
                   "give --nvrtc or GPUKERN_NVRTC a libnvrtc.so or the folder of a CUDA toolkit, or leave both out to "
                   "search the usual places");
     }
+    if (places_.empty()) return std::nullopt;
+    barren_ = places_.front().folder;
+    enter(places_.front());
     places_.pop_front();
   }
-  if (found_.empty()) return std::nullopt;
+  barren_.reset();
   std::string library = std::move(found_.front());
   found_.pop_front();
   return library;
 }
 
-void LibrarySearch::search(const Place& place) {
+void LibrarySearch::enter(const Place& place) {
   if (!place.pattern.empty()) {
-    for (const std::string& folder : matching_paths(place.folder, place.pattern)) search({folder});
+    for (const std::string& folder : matching_paths(place.folder, place.pattern)) enter({folder});
   } else if (is_folder(place.folder)) {
-    for (const char* layout : kLayouts) {
-      for (const std::string& library : matching_paths(place.folder, layout)) {
-        if (is_regular_file(library)) found_.push_back(library);
-      }
-    }
+    for (const char* layout : kLayouts) layouts_.push_back({place.folder, layout});
   } else if (named_ && is_regular_file(place.folder)) {
     found_.push_back(place.folder);
   }
+}
+
+void LibrarySearch::search_next_layout() {
+  for (const std::string& library : matching_paths(layouts_.front().folder, layouts_.front().pattern)) {
+    if (is_regular_file(library)) found_.push_back(library);
+  }
+  layouts_.pop_front();
 }
 
 }  // namespace gpukern

@@ -26,11 +26,14 @@ class LibrarySearch {
     std::string pattern;  // If not empty, the places are what this matches in the folder.
   };
 
-  void search(const Place& place);
+  void enter(const Place& place);
+  void search_next_layout();
 
   bool named_;
   std::deque<Place> places_;
+  std::deque<Place> layouts_;  // Still to be searched in the current place.
   std::deque<std::string> found_;
+  std::optional<std::string> barren_;  // The place being searched, until it gives something.
 };
 
 }  // namespace gpukern

@@ -98,6 +98,8 @@ void replace_file(const std::string& path, std::string_view bytes, ErrorKind bla
     file = Descriptor::open(temporary, flags);
   }
   if (!file) throw cannot_write(path, blame);
+  // ext4 would otherwise flush the file when it replaces another, which takes a quarter of a cache hit's time.
+  ::fallocate(file.number(), 0, 0, static_cast<off_t>(bytes.size()));
   if (file.write_all(bytes) && file.close() && ::rename(temporary.c_str(), path.c_str()) == 0) return;
 
   const int reason = errno;

@@ -7,7 +7,6 @@ import ctypes
 import json
 import multiprocessing
 import os
-import resource
 import shutil
 import statistics
 import subprocess
@@ -23,13 +22,13 @@ CORES = len(os.sched_getaffinity(0))
 BLOCK_SORT = ["block_sort.cu", "--set", "T=int", "--set", "ITEMS=4"]
 
 
-def run(*command: str) -> resource.struct_rusage:
-    """Spawns with no shell and no fork, so that a short command's time is its own."""
+def run(*command: str) -> float:
+    """Gives the peak memory in MB. With no shell and no fork, a short command's time is its own."""
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0)
     if status != 0:
         sys.exit(f"failed: {' '.join(command)}")
-    return usage
+    return int(usage.ru_maxrss) * 1024 / 1e6
 
 
 def median_seconds(rounds: int, *works: Callable[[], object]) -> list[float]:
@@ -65,7 +64,8 @@ def hit() -> None:
         own, peers = median_seconds(rounds, lambda: run(*tool, "--no-compile"), lambda: run(*peer))
         if f"direct_cache_hit\t{rounds}\n" not in subprocess.check_output([ccache, "--print-stats"], text=True):
             sys.exit("ccache did not hit every time")
-        print(f"hit of {ours[0]}: {own * 1e3:.2f} ms beside ccache's {peers * 1e3:.2f} ms: {peers / own:.1f} times as fast")
+        print(f"hit of {ours[0]}: {own * 1e3:.2f} ms beside ccache's {peers * 1e3:.2f} ms: "
+              f"{peers / own:.1f} times as fast")
 
 
 def compile_plainly(job: tuple[str, str, list[str]]) -> None:
@@ -101,14 +101,14 @@ def cold() -> None:
 
 
 def scale() -> None:
-    def warm(thousands: int, *more: str) -> resource.struct_rusage:
-        return run(TOOL, "warm", "-q", "kernel.cu", "--each-define", "W=" + ",".join(map(str, range(1, thousands + 1))),
-                   "--each-define", "UNUSED=" + ",".join(map(str, range(1000))), *more)
+    def warm(thousands: int, *more: str) -> float:
+        widths, others = (",".join(map(str, range(1, count + 1))) for count in (thousands, 1000))
+        return run(TOOL, "warm", "-q", "kernel.cu", f"--each-define=W={widths}", f"--each-define=N={others}", *more)
 
     warm(10)
     small, large = median_seconds(11, lambda: warm(1, "--no-compile"), lambda: warm(10, "--no-compile"))
-    print(f"10,000 hits: {large * 1e3:.0f} ms beside {small * 1e3:.0f} ms for 1,000: {large / small:.1f} times the time, "
-          f"in at most {warm(10, '--no-compile', '--json').ru_maxrss / 1000:.0f} MB")
+    print(f"10,000 hits: {large * 1e3:.0f} ms beside {small * 1e3:.0f} ms for 1,000: {large / small:.1f} times, "
+          f"in at most {warm(10, '--no-compile', '--json'):.0f} MB")
 
 
 def opt() -> None:

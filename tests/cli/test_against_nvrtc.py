@@ -87,7 +87,7 @@ def test_toolkit_headers_compile_hit_and_are_all_observed(project, each_nvrtc):
 
 def test_equal_requests_give_equal_bytes_in_any_folder(project, each_nvrtc):
     project.write("inc/where.h", "static __device__ const char* where() { return __FILE__; }")
-    project.write("k.cu", kernel("where()[out[1]] + hidden", '#include "where.h"\nnamespace { __device__ int hidden; }'))
+    project.write("k.cu", kernel("where()[*out] + hidden", '#include "where.h"\nnamespace { __device__ int hidden; }'))
     other = project.clone("another place")
     assert project.ptx("k.cu", "-Iinc", "--no-cache") == other.ptx("k.cu", "-Iinc", "--no-cache")
 

@@ -73,7 +73,7 @@ def test_input_past_a_limit(project):
     assert_refused(project, ["huge.cu"], "64 MiB")
     assert_refused(project, ["k.cu"], "64 MiB")
     assert_refused(project, ["fills.cu", "--set", "A=" + "x" * 100_000], "64 MiB")
-    assert_refused(project, ["many.cu", "--each-define", f"A={thousand}", "--each-define", f"B={thousand}"], "1,000,000")
+    assert_refused(project, ["many.cu", f"--each-define=A={thousand}", f"--each-define=B={thousand}"], "1,000,000")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])

@@ -59,7 +59,7 @@ def test_a_kernel_with_one_source_shares_its_entry_with_the_command_line(project
 ])
 def test_values_reach_the_source_exactly(project, declaration, text):
     project.write("k.cu", "$V$")
-    project.write("gpukern.json", '{"kernels": [{"name": "k", "sources": ["k.cu"], "params": {"V": %s}}]}' % declaration)
+    project.write("gpukern.json", '{"kernels": [{"name": "k", "sources": "k.cu", "params": {"V": %s}}]}' % declaration)
     assert filled(project) == text
 
 
@@ -107,7 +107,7 @@ def test_one_kernel_of_several(project):
 
 
 def test_a_budget_is_checked_on_hits_too(project):
-    source = 'extern "C" __global__ void tiled(int* p) { __shared__ int t[$N$]; t[*p] = 1; __syncthreads(); *p = t[1]; }'
+    source = 'extern "C" __global__ void tiled(int* p) { __shared__ int t[$N$]; t[*p] = 1; *p = t[p[1]]; }'
     write(project, source, params={"N": [100, 300]}, budget={"shared_bytes": 2000})
     project.run("warm", "--arch", "80")
     write(project, source, params={"N": [100, 300]}, budget={"shared_bytes": 400})

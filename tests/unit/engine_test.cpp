@@ -55,7 +55,7 @@ struct EngineInMemory {
 }  // namespace
 
 TEST_CASE("a write that fails at any point leaves the right code and one warning") {
-  for (int writes = 0; writes < 4; ++writes) {
+  for (int writes = 0; writes < 5; ++writes) {
     EngineInMemory fixture;
     fixture.storage.writes_left = writes;
     for (int round = 0; round < 2; ++round) {
@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(EngineInMemory, "warming a cubin again restores its lost PTX e
   settings.must_store = true;
   engine.get(request);
   storage.files.erase({Shelf::entries, Keys::of(request).ptx});
-  CHECK(engine.get(request).status == Status::hit);
+  CHECK(engine.get(request).status == Status::compiled);
 
   request.target.output = Output::ptx;
   const Result result = engine.get(request);
