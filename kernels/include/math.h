@@ -36,21 +36,30 @@
 typedef float float_t;
 typedef double double_t;
 
-#define GPUKERN_UNARY(Result, name)                  \
+#define GPUKERN_UNARY(Result, name)                                        \
   template <class _T, class = typename __gpukern::kind_of<_T>::if_integer> \
-  __device__ Result name(_T __x) {                   \
-    return name(static_cast<double>(__x));           \
-  }                                                  \
-  namespace std {                                    \
-  using ::name;                                      \
+  __device__ Result name(_T __x) {                                         \
+    return name(static_cast<double>(__x));                                 \
+  }                                                                        \
+  namespace std {                                                          \
+  using ::name;                                                            \
   }
-#define GPUKERN_BINARY(name)                                                                  \
-  template <class _T, class _U, class = typename __gpukern::kind_of<_T>::if_number, class = typename __gpukern::kind_of<_U>::if_number>   \
-  __device__ double name(_T __x, _U __y) {                                                    \
-    return name(static_cast<double>(__x), static_cast<double>(__y));                          \
-  }                                                                                           \
-  namespace std {                                                                             \
-  using ::name;                                                                               \
+#define GPUKERN_BINARY(name)                                                        \
+  template <class _T, class _U, class = typename __gpukern::kind_of<_T>::if_number, \
+            class = typename __gpukern::kind_of<_U>::if_number>                     \
+  __device__ double name(_T __x, _U __y) {                                          \
+    return name(static_cast<double>(__x), static_cast<double>(__y));                \
+  }                                                                                 \
+  namespace std {                                                                   \
+  using ::name;                                                                     \
+  }
+// NVRTC's own give an int.
+#define GPUKERN_PREDICATE(name)                                           \
+  namespace std {                                                         \
+  template <class _T, class = typename __gpukern::kind_of<_T>::if_number> \
+  __device__ bool name(_T __x) {                                          \
+    return ::name(static_cast<decltype(__x * 1.f)>(__x)) != 0;            \
+  }                                                                       \
   }
 
 // clang-format off
@@ -63,10 +72,11 @@ GPUKERN_UNARY(double, log1p) GPUKERN_UNARY(double, log2) GPUKERN_UNARY(double, l
 GPUKERN_UNARY(double, rint) GPUKERN_UNARY(double, round) GPUKERN_UNARY(double, sin) GPUKERN_UNARY(double, sinh)
 GPUKERN_UNARY(double, sqrt) GPUKERN_UNARY(double, tan) GPUKERN_UNARY(double, tanh) GPUKERN_UNARY(double, tgamma)
 GPUKERN_UNARY(double, trunc) GPUKERN_UNARY(int, ilogb) GPUKERN_UNARY(long, lrint) GPUKERN_UNARY(long, lround)
-GPUKERN_UNARY(long long, llrint) GPUKERN_UNARY(long long, llround) GPUKERN_UNARY(bool, isfinite)
-GPUKERN_UNARY(bool, isinf) GPUKERN_UNARY(bool, isnan) GPUKERN_UNARY(bool, signbit)
+GPUKERN_UNARY(long long, llrint) GPUKERN_UNARY(long long, llround)
+GPUKERN_PREDICATE(isfinite) GPUKERN_PREDICATE(isinf) GPUKERN_PREDICATE(isnan) GPUKERN_PREDICATE(signbit)
 GPUKERN_BINARY(atan2) GPUKERN_BINARY(copysign) GPUKERN_BINARY(fdim) GPUKERN_BINARY(fmax) GPUKERN_BINARY(fmin)
 GPUKERN_BINARY(fmod) GPUKERN_BINARY(hypot) GPUKERN_BINARY(nextafter) GPUKERN_BINARY(pow) GPUKERN_BINARY(remainder)
+#undef GPUKERN_PREDICATE
 #undef GPUKERN_UNARY
 #undef GPUKERN_BINARY
 
@@ -81,16 +91,16 @@ using ::lgammaf; using ::llrintf; using ::llroundf; using ::log10f; using ::log1
 using ::logf; using ::lrintf; using ::lroundf; using ::modff; using ::nanf; using ::nearbyintf; using ::nextafterf;
 using ::powf; using ::remainderf; using ::remquof; using ::rintf; using ::roundf; using ::scalblnf; using ::scalbnf;
 using ::sinf; using ::sinhf; using ::sqrtf; using ::tanf; using ::tanhf; using ::tgammaf; using ::truncf;
-// clang-format on
+  // clang-format on
 
-template <class _T>
-__device__ int fpclassify(_T __x) {
-  const double __smallest_normal = sizeof(_T) == sizeof(float) ? 1.1754943508222875e-38 : 2.2250738585072014e-308;
-  if (!isfinite(__x)) return isnan(__x) ? FP_NAN : FP_INFINITE;
-  return __x == 0 ? FP_ZERO : fabs(__x) < __smallest_normal ? FP_SUBNORMAL : FP_NORMAL;
-}
-template <class _T>
-__device__ bool isnormal(_T __x) {
-  return fpclassify(__x) == FP_NORMAL;
-}
+  template <class _T>
+  __device__ int fpclassify(_T __x) {
+    const double __smallest_normal = sizeof(_T) == sizeof(float) ? 1.1754943508222875e-38 : 2.2250738585072014e-308;
+    if (!std::isfinite(__x)) return std::isnan(__x) ? FP_NAN : FP_INFINITE;
+    return __x == 0 ? FP_ZERO : fabs(__x) < __smallest_normal ? FP_SUBNORMAL : FP_NORMAL;
+  }
+  template <class _T>
+  __device__ bool isnormal(_T __x) {
+    return fpclassify(__x) == FP_NORMAL;
+  }
 }  // namespace std

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "deps/file_system.h"
+#include "hostcode/helpers.h"
 #include "hostcode/includes.h"
 #include "util/error.h"
 #include "util/paths.h"
@@ -164,12 +165,14 @@ class LogReader {
   }
 
   // Nothing unless the quoted line is the one at that place, which a user's own #line can undo.
+  // Without its host code, a program is compiled with macros expanded, so such a line is shown with no pointer.
   std::optional<std::string> source_around(const Place& place, std::string_view quoted, std::string_view pointer) {
     const NamedFile& file = file_named(place.file);
     if (place.line == 0 || place.line > file.lines.size()) return std::nullopt;
     const std::string own_line = replace_all(file.lines[place.line - 1], "\t", " ");
     const std::size_t indent = replace_all(quoted, "\t", " ").rfind(own_line);
-    if (indent == std::string::npos || own_line.empty() || pointer.find('^') < indent) return std::nullopt;
+    const bool can_point = indent != std::string::npos && !own_line.empty() && pointer.find('^') >= indent;
+    if (!can_point && !request_.device_only) return std::nullopt;
 
     constexpr std::uint32_t reach = 2;
     constexpr std::size_t longest_neighbour = 200;
@@ -180,7 +183,8 @@ class LogReader {
       const bool is_cut = line != place.line && source.size() > longest_neighbour;
       text += fmt::format("{:>5} | {}\n", file.content.original_line(line),
                           replace_all(is_cut ? abbreviated(std::string(source)) : source, "\t", " "));
-      if (line == place.line) text += fmt::format("      | {}\n", replace_all(pointer.substr(indent), "\t", " "));
+      if (line == place.line && can_point)
+        text += fmt::format("      | {}\n", replace_all(pointer.substr(indent), "\t", " "));
     }
     return text;
   }
@@ -201,10 +205,14 @@ std::vector<Diagnostic> read_diagnostics(std::string_view log, const Request& re
 }
 
 void blame_host_code(Failure& failure, std::string_view log, const Request& request) {
-  if (request.device_only || !failure.cause.empty()) return;
-  if (std::ranges::none_of(lines_of(log), complains_of_host_code)) return;
-  failure.cause = "it holds host code, which NVRTC does not compile";
-  failure.fix = R"(drop that with --device-only, or "device_only": true in a manifest)";
+  if (!failure.cause.empty()) return;
+  if (request.device_only && contains(log, hostcode::kInstantiate)) {
+    failure.cause = "the kernels that its host code launches could not be worked out";
+    failure.fix = "spell out the template arguments of that launch, with types and constants that the device has";
+  } else if (!request.device_only && std::ranges::any_of(lines_of(log), complains_of_host_code)) {
+    failure.cause = "it holds host code, which NVRTC does not compile";
+    failure.fix = R"(drop that with --device-only, or "device_only": true in a manifest)";
+  }
 }
 
 }  // namespace gpukern

@@ -18,8 +18,7 @@ Users find_users(const Program& program) {
   for (std::size_t index = 0; index < program.declarations().size(); ++index) {
     const Declaration& declaration = program.declarations()[index];
     if (declaration.on_device || tokens.in_toolkit(declaration.start)) continue;
-    const bool is_variable = declaration.kind == Kind::variable && !declaration.is_member() &&
-                             program.host_variable(declaration.names[0]) != nullptr && !declaration.is_template;
+    const bool is_variable = declaration.kind == Kind::variable && !declaration.is_member() && !declaration.is_template;
     const Range code =
         is_variable ? Range{declaration.variables[0].initializer.begin, declaration.all.end} : declaration.body;
     for (std::size_t i = code.begin; i < code.end; ++i) {

@@ -33,6 +33,7 @@ void Program::inherit_spaces() {
   std::map<std::pair<std::string_view, std::string_view>, Spaces> seen;  // By class and name.
   for (Declaration& function : declarations_) {
     if (function.kind != Kind::function) continue;
+    if (function.on_device && function.is_member()) device_classes_.insert(class_of(function));
     Spaces& spaces = seen[{class_of(function), function.names[0]}];
     const bool repeats = function.is_instantiation || function.is_specialization || !function.owner.empty();
     if (!repeats) {
@@ -97,10 +98,9 @@ bool Program::is_unknown(std::size_t token, const NameSet& locals) const {
   const std::string_view name = tokens_[token];
   if (tokens_[token + 1] == "::") {
     if (name == "std") return !unit_.is_standard(tokens_[token + 2]);
-    if (name == "thrust") return unit_.last_opaque_use(tokens_[token + 2]) == nullptr;
+    if (name == "thrust") return !unit_.is_in_opaque_code(tokens_[token + 2]);
   }
-  return !known_.contains(name) && !locals.contains(name) && unit_.last_opaque_use(name) == nullptr &&
-         !name.starts_with("__");
+  return !known_.contains(name) && !locals.contains(name) && !unit_.is_in_opaque_code(name) && !name.starts_with("__");
 }
 
 bool Program::is_clean(Range range, const NameSet& locals) const {

@@ -8,19 +8,9 @@
 #include <vector>
 
 #include "hostcode/declarations.h"
+#include "hostcode/helpers.h"
 
 namespace gpukern::hostcode {
-
-// Declares the helpers that rewritten code uses. It is one line.
-//   any      converts to every type, and so stands for a value that only the host has;
-//   unknown  stands for a type that only the host has, with the few members through which a buffer is handed over.
-constexpr std::string_view kHelpers =
-    "namespace __gpukern { struct any { template <class T> __attribute__((device)) operator T&() const; }; "
-    "template <unsigned Id, class T = void, class...> struct unknown { __attribute__((device)) T* data() const; "
-    "__attribute__((device)) T* get() const; __attribute__((device)) size_t size() const; "
-    "template <class U = T> __attribute__((device)) U& operator[](size_t) const; }; }";
-constexpr std::string_view kAnyValue = "::__gpukern::any()";
-constexpr std::string_view kUnknownType = "__gpukern::unknown";
 
 using NameSet = std::unordered_set<std::string_view>;
 
@@ -41,6 +31,7 @@ class Program {
   // The class that a function is a member of; empty if there is none.
   std::string_view class_of(const Declaration& function) const;
 
+  bool has_device_members(std::string_view class_name) const { return device_classes_.contains(class_name); }
   bool is_constexpr(const Declaration& function) const;
 
   // The variable of that name, if it is in a namespace and only the host has it.
@@ -70,6 +61,7 @@ class Program {
   Index by_owner_;
   std::unordered_map<std::string_view, const Variable*> host_variables_;
   NameSet known_;
+  NameSet device_classes_;
 };
 
 }  // namespace gpukern::hostcode

@@ -80,11 +80,12 @@ class Rewriter {
   }
 
   void rewrite_signature(const Declaration& function) {
-    const bool is_inline = function.is_member() || function.is_instantiation ||
-                           tokens_.has(function.head, {"inline", "__inline__", "__inline", "constexpr"});
+    // No code is generated for an inline function that the device does not call.
+    const bool needs_inline = !function.is_member() && !function.body.empty() &&
+                              !tokens_.has(function.head, {"inline", "__inline__", "__inline", "constexpr"});
     const std::size_t place = specifier_place(function);
-    edits_.insert(
-        place, fmt::format("{} {} {}", kDevice, function.is_instantiation ? "" : kUnused, is_inline ? "" : "inline"));
+    edits_.insert(place, fmt::format("{} {} {}", kDevice, function.is_instantiation ? "" : kUnused,
+                                     needs_inline ? "inline" : ""));
     if (function.names[0] == "main" && !function.is_member())
       edits_.replace({function.name, function.name + 1}, "__gpukern_main");
     mask({place, function.head.end});

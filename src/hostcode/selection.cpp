@@ -9,30 +9,36 @@ namespace gpukern::hostcode {
 using Kind = Declaration::Kind;
 
 Selection::Selection(const Program& program, const Launchers& launchers)
-    : program_(program), tokens_(program.tokens()), launchers_(launchers), purposes_(program.declarations().size()) {
+    : program_(program),
+      tokens_(program.tokens()),
+      launchers_(launchers),
+      purposes_(program.declarations().size()),
+      named_(purposes_.size()) {
   for (const std::string& expression : program.unit().name_expressions()) {
     Lexer lexer(expression);
     while (const auto token = lexer.next()) need(token->text, Purpose::device);
   }
-  for (std::size_t index = 0; index < purposes_.size(); ++index) {
-    const Declaration& declaration = program.declarations()[index];
-    const bool is_root = launchers.launches(index) && !declaration.is_template;
-    if (is_root && declaration.is_member()) {
-      for (const std::string_view name : program.declarations()[declaration.parent].names)
-        need(name, Purpose::skeleton);
-    }
-    // Opaque code may lean on a toolkit header that was found through one of the user's folders.
-    for (const std::string_view name : declaration.is_member() ? std::vector<std::string_view>() : declaration.names) {
-      const char* const use = program.unit().last_opaque_use(name);
-      const bool is_reserved = name.starts_with("__") || name.starts_with("cuda") || name.starts_with("CU");
-      if (is_reserved && use != nullptr) need(name, Purpose::device);
-    }
-    pending_.push_back(index);
-  }
+  for (std::size_t index = 0; index < purposes_.size(); ++index) add_root(index);
   while (!pending_.empty()) {
     const std::size_t index = pending_.back();
     pending_.pop_back();
     visit(index);
+  }
+}
+
+void Selection::add_root(std::size_t index) {
+  const std::vector<Declaration>& declarations = program_.declarations();
+  const Declaration& declaration = declarations[index];
+  pending_.push_back(index);
+  if (launchers_.launches(index) && !declaration.is_template) {
+    for (std::size_t outer = declaration.parent; outer != kNowhere; outer = declarations[outer].parent) {
+      name_declaration(outer, Purpose::skeleton);
+    }
+  }
+  // Opaque code may lean on a toolkit header that was found through one of the user's folders.
+  for (const std::string_view name : declaration.names) {
+    const bool is_reserved = name.starts_with("__") || name.starts_with("cuda") || name.starts_with("CU");
+    if (is_reserved && !declaration.is_member() && program_.unit().is_in_opaque_code(name)) need(name, Purpose::device);
   }
 }
 
@@ -41,6 +47,7 @@ const Skeleton* Selection::skeleton(std::size_t declaration) const {
   return found != skeletons_.end() ? &found->second : nullptr;
 }
 
+// Whether an unmarked function can be compiled for the device once it is marked.
 bool Selection::is_portable(const Declaration& function) const {
   return (program_.is_constexpr(function) || function.is_defaulted) && !program_.uses_host_library(function.all);
 }
@@ -57,20 +64,18 @@ void Selection::visit(std::size_t index) {
 Purpose Selection::wanted(std::size_t index) const {
   const Declaration& declaration = program_.declarations()[index];
   if (declaration.is_member() && purposes_[declaration.parent] == Purpose::none) return Purpose::none;
-  Purpose named = Purpose::none;
-  for (const std::string_view name : declaration.names) named = std::max(named, need_for(name));
+  const Purpose named = named_[index];
   if (declaration.kind == Kind::function) return wanted_function(index, named);
   if (declaration.is_member()) return wanted_member(declaration, named);
-  return launchers_.launches(index) ? Purpose::skeleton : wanted_data(declaration, named);
+  return std::max(wanted_data(declaration, named), launchers_.launches(index) ? Purpose::skeleton : Purpose::none);
 }
 
 Purpose Selection::wanted_function(std::size_t index, Purpose named) const {
   const Declaration& function = program_.declarations()[index];
-  const std::string_view name = function.names[0];
-  // These are called without being named.
-  const bool is_implicit =
-      function.is_constructor || function.is_destructor || is_any(name, {"operator", "begin", "end", "get"});
-  const bool is_wanted = named != Purpose::none || is_implicit || tokens_.in_toolkit(function.start);
+  // Some functions are called without being named.
+  const bool is_wanted = named != Purpose::none || function.is_constructor || function.is_destructor ||
+                         is_any(function.names[0], {"operator", "begin", "end", "get"}) ||
+                         tokens_.in_toolkit(function.start);
   const bool lacks_class = !program_.named(function.owner).empty() && need_for(function.owner) == Purpose::none;
 
   if (function.on_device) {
@@ -80,23 +85,37 @@ Purpose Selection::wanted_function(std::size_t index, Purpose named) const {
         (function.is_template || tokens_.has(function.head, {"inline", "__inline__", "static", "constexpr"}));
     return !is_offer || (!lacks_class && (is_wanted || !function.owner.empty())) ? Purpose::device : Purpose::none;
   }
-  if (launchers_.launches(index) && !function.is_template) return Purpose::skeleton;
-  if (function.is_instantiation) return launchers_.host_template(name) != nullptr ? Purpose::skeleton : Purpose::none;
-  if (lacks_class) return Purpose::none;
-  if (is_portable(function) && !launchers_.launches(index)) return is_wanted ? Purpose::device : Purpose::none;
-  if (function.is_defaulted) return Purpose::none;
-
-  if (function.is_member() && tokens_.has(function.head, {"virtual"})) return Purpose::skeleton;
-  if (function.is_constructor || function.is_destructor) {
-    return launchers_.launches(index) || (function.is_member() && launchers_.launches_when_constructed(name))
-               ? Purpose::skeleton
-               : Purpose::none;
+  if (launchers_.launches(index)) {
+    // A class's instantiation may name none of its members.
+    const bool is_used = !function.is_template || !program_.class_of(function).empty() || is_wanted;
+    return is_used && !(lacks_class && function.is_template) ? Purpose::skeleton : Purpose::none;
   }
-  if (name == "operator" && launchers_.launches(index)) return Purpose::skeleton;
-  const bool would_clash = !function.is_member() && function.owner.empty() && program_.unit().is_standard(name) &&
-                           launchers_.host_template(name) == nullptr;
-  const bool is_free_operator = name == "operator" && !function.is_member();
-  return skeleton_needs_.contains(name) && !would_clash && !is_free_operator ? Purpose::skeleton : Purpose::none;
+  if (function.is_instantiation)
+    return launchers_.host_template(function.names[0]) != nullptr ? Purpose::skeleton : Purpose::none;
+  if (lacks_class) return Purpose::none;
+  if (is_portable(function)) return is_wanted ? Purpose::device : Purpose::none;
+  return needs_stub(function) ? Purpose::skeleton : Purpose::none;
+}
+
+// Whether a host function that launches nothing must still be declared.
+bool Selection::needs_stub(const Declaration& function) const {
+  const std::string_view name = function.names[0];
+  if (function.is_defaulted) return false;
+  if (function.is_member() && tokens_.has(function.head, {"virtual"})) return true;
+  if (function.is_constructor || function.is_destructor) {
+    return function.is_member() && launchers_.launches_when_constructed(name);
+  }
+  const bool is_free = program_.class_of(function).empty();
+  const bool would_clash =
+      name == "operator" || (program_.unit().is_standard_function(name) && launchers_.host_template(name) == nullptr);
+  return skeleton_needs_.contains(name) && !(is_free && would_clash);
+}
+
+// An instantiation may be all that launches a kernel, or that exports a device function.
+Purpose Selection::wanted_instantiation(std::string_view class_name) const {
+  return program_.has_device_members(class_name)     ? Purpose::device
+         : launchers_.is_launching_class(class_name) ? Purpose::skeleton
+                                                     : Purpose::none;
 }
 
 Purpose Selection::wanted_data(const Declaration& declaration, Purpose named) const {
@@ -117,9 +136,9 @@ Purpose Selection::wanted_data(const Declaration& declaration, Purpose named) co
   if (tokens_[declaration.start] == "using" && !tokens_.has(declaration.all, {"="})) {
     return program_.uses_host_library(declaration.all) ? Purpose::none : named;
   }
-  // An instantiation may be all that launches a kernel, and a specialisation may be for a library to find.
-  if (declaration.is_instantiation) return launchers_.is_launching_class(name) ? Purpose::skeleton : named;
-  const bool extends_library = declaration.is_specialization && program_.unit().last_opaque_use(name) != nullptr;
+  if (declaration.is_instantiation) return wanted_instantiation(name);
+  // A specialisation may be for a library to find.
+  const bool extends_library = declaration.is_specialization && program_.unit().is_in_opaque_code(name);
   return extends_library && !program_.uses_host_library(declaration.all) ? Purpose::device : named;
 }
 
@@ -142,8 +161,9 @@ Purpose Selection::wanted_member(const Declaration& declaration, Purpose named) 
 
 void Selection::need_parts(std::size_t index, Purpose purpose) {
   const Declaration& declaration = program_.declarations()[index];
-  if (launchers_.launches(index)) {
-    const bool is_function = declaration.kind == Kind::function;
+  const bool is_function = declaration.kind == Kind::function;
+  // A constant that holds a kernel's address instantiates it as it stands.
+  if (launchers_.launches(index) && (is_function || program_.host_variable(declaration.names[0]) != nullptr)) {
     const Range code =
         is_function ? declaration.body : Range{declaration.variables[0].initializer.begin, declaration.all.end};
     const Skeleton& skeleton = skeletons_[index] = skeleton_of(program_, launchers_, code, declaration.parameters);
@@ -182,9 +202,14 @@ void Selection::need(std::string_view name, Purpose purpose) {
   const bool is_new_to_skeletons = purpose == Purpose::skeleton && skeleton_needs_.insert(name).second;
   if (purpose <= current && !is_new_to_skeletons) return;
   current = std::max(current, purpose);
-  pending_.insert(pending_.end(), declarations.begin(), declarations.end());
+  for (const std::size_t index : declarations) name_declaration(index, purpose);
   const auto members = program_.owned_by(name);
   pending_.insert(pending_.end(), members.begin(), members.end());
+}
+
+void Selection::name_declaration(std::size_t index, Purpose purpose) {
+  if (purpose > named_[index] || program_.declarations()[index].kind == Kind::function) pending_.push_back(index);
+  named_[index] = std::max(named_[index], purpose);
 }
 
 Purpose Selection::need_for(std::string_view name) const {

@@ -25,13 +25,15 @@ class Selection {
   // Null unless the declaration stays as a skeleton.
   const Skeleton* skeleton(std::size_t declaration) const;
 
-  // Whether the function is unmarked, but can be compiled for the device once it is marked.
-  bool is_portable(const Declaration& function) const;
-
  private:
+  void add_root(std::size_t index);
+  void name_declaration(std::size_t index, Purpose purpose);
   void visit(std::size_t index);
   Purpose wanted(std::size_t index) const;
   Purpose wanted_function(std::size_t index, Purpose named) const;
+  bool is_portable(const Declaration& function) const;
+  bool needs_stub(const Declaration& function) const;
+  Purpose wanted_instantiation(std::string_view class_name) const;
   Purpose wanted_data(const Declaration& declaration, Purpose named) const;
   Purpose wanted_member(const Declaration& declaration, Purpose named) const;
   void need_parts(std::size_t index, Purpose purpose);
@@ -43,6 +45,7 @@ class Selection {
   const Tokens& tokens_;
   const Launchers& launchers_;
   std::vector<Purpose> purposes_;
+  std::vector<Purpose> named_;  // For each declaration, the highest need for any of its names.
   std::unordered_map<std::string_view, Purpose> needs_;
   NameSet skeleton_needs_;  // Only these bring back a host function.
   std::unordered_map<std::size_t, Skeleton> skeletons_;

@@ -74,7 +74,7 @@ class Builder {
                             (parameter_types_.contains(tokens_[i]) && !is_any(tokens_[i - 1], {".", "->", "::"}));
       const std::optional<Use> use = is_local ? call_of_object(i) : use_at(tokens_, launchers_, i);
       if (!use) continue;
-      text += "(void)" + take(use->callee, Need::type);
+      text += std::string(kInstantiate) + take(use->callee, Need::type);
       if (use->arguments) {
         std::vector<std::string> arguments;
         for (const Range argument : *use->arguments) {
@@ -140,10 +140,16 @@ class Builder {
     std::vector<std::pair<std::size_t, Need>> contexts{{range.end, need}};
     for (std::size_t i = range.begin; i < range.end; ++i) {
       while (contexts.back().first <= i) contexts.pop_back();
-      if (const std::size_t length = host_only_tokens(i); length > 0) {
+      if (i < copied) {  // Within a masked type, whose arguments are still needed.
+        if (tokens_.is_name(i)) need_name(i, Need::value);
+      } else if (const std::size_t length = host_only_tokens(i); length > 0) {
         text += tokens_.spell({copied, i}) + " ";
         copied = i + length;
         i = copied - 1;
+      } else if (tokens_[i] == "std" && program_.uses_host_library({i, i + 1})) {
+        const Range type{i, std::min(after_qualified_name(tokens_, i), range.end)};
+        text += tokens_.spell({copied, i}) + program_.masked(type, locals_);
+        copied = type.end;
       } else if (tokens_.opens(i, "<")) {
         contexts.emplace_back(tokens_.partner(i), Need::value);
       } else if (tokens_.opens(i, "(") && (is_decltype(tokens_[i - 1]) || tokens_[i - 1] == "sizeof")) {

@@ -87,14 +87,12 @@ void Unit::read_token(const Token& token) {
     if (name_start_ == nullptr) name_start_ = token.text.data();
     if (token.text == ";") name_expressions_.emplace_back(std::exchange(name_start_, nullptr), token.text.data());
   } else if (token.kind == TokenKind::identifier) {
-    opaque_uses_[token.text] = token.text.data();
-    if (kind != Kind::library) standard_names_.insert(token.text);
+    opaque_names_.insert(token.text);
+    if (kind == Kind::library) return;
+    standard_names_.insert(token.text);
+    if (text_.substr(token.text.data() - text_.data() + token.text.size()).starts_with('('))
+      standard_functions_.insert(token.text);
   }
-}
-
-const char* Unit::last_opaque_use(std::string_view name) const {
-  const auto found = opaque_uses_.find(name);
-  return found != opaque_uses_.end() ? found->second : nullptr;
 }
 
 std::string Unit::place_of(const char* position) const {

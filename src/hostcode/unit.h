@@ -3,7 +3,6 @@
 
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -38,8 +37,9 @@ class Unit {
   // Whether NVRTC itself or a stand-in header has this name.
   bool is_standard(std::string_view name) const { return standard_names_.contains(name); }
 
-  // The last place at which opaque code uses this name; null if it never does.
-  const char* last_opaque_use(std::string_view name) const;
+  bool is_standard_function(std::string_view name) const { return standard_functions_.contains(name); }
+
+  bool is_in_opaque_code(std::string_view name) const { return opaque_names_.contains(name); }
 
   // "file(line)", as in NVRTC's log.
   std::string place_of(const char* position) const;
@@ -68,7 +68,8 @@ class Unit {
   std::string_view missing_header_;
   std::vector<std::string> warnings_;
   std::unordered_set<std::string_view> standard_names_;
-  std::unordered_map<std::string_view, const char*> opaque_uses_;
+  std::unordered_set<std::string_view> standard_functions_;
+  std::unordered_set<std::string_view> opaque_names_;
 };
 
 }  // namespace gpukern::hostcode

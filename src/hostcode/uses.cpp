@@ -41,7 +41,11 @@ std::vector<Range> arguments_at(const Tokens& tokens, std::size_t bracket, const
 // `List<T> list(...)`, `List<T> list;` or `List<T>(...)`.
 std::optional<Use> construction(const Tokens& tokens, Range type, const Overloads& constructors) {
   const std::size_t next = tokens.is_name(type.end) ? type.end + 1 : type.end;
-  if (tokens.opens(next, "(") || tokens.opens(next, "{")) return Use{type, arguments_at(tokens, next, constructors, 0)};
+  if (tokens.opens(next, "(") || tokens.opens(next, "{")) {
+    // A lone argument of any type would suit the copy constructor too.
+    const std::vector<Range> written = tokens.split(tokens.inside(next));
+    return Use{type, written.size() == 1 ? written : arguments_at(tokens, next, constructors, 0)};
+  }
   if (next > type.end && tokens[next] == ";") return Use{type, std::vector<Range>()};
   return std::nullopt;
 }

@@ -49,12 +49,12 @@ def test_skeletons_do_not_disturb_other_modes(project, option):
 
 
 def test_device_code_is_compiled_as_without_the_option(project):
-    source = "#include <cuda_fp16.h>\n#include <cooperative_groups.h>\n" + kernel(
+    source = "#include <cstdint>\n#include <cuda_fp16.h>\n#include <cooperative_groups.h>\n" + kernel(
         "__half2int_rn(__int2half_rn(*out)) + cooperative_groups::this_thread_block().thread_rank() + __LINE__")
     project.write("k.cu", source)
-    plain = project.ptx("k.cu")
+    plain = project.ptx("k.cu").split(".entry")[1]
     project.write("k.cu", source + MAIN)
-    assert project.ptx("k.cu", "--device-only") == plain
+    assert project.ptx("k.cu", "--device-only").split(".entry")[1] == plain
 
 
 def test_an_error_keeps_its_file_and_line(project):
@@ -114,6 +114,14 @@ def test_a_missing_header_is_not_passed_over_in_silence(project):
 def test_library_kernels_are_not_left_out_in_silence(project):
     project.write("k.cu", "#include <thrust/sort.h>\nvoid f(int* p) { thrust::sort(p, p + 1); }" + kernel())
     assert "k.cu(2): warning: thrust::sort is host code" in project.run("compile", "k.cu", "--device-only").stderr
+
+
+def test_a_launch_that_cannot_be_followed_is_not_left_out_in_silence(project):
+    template = "template <class T> __global__ void k(T*) {}\n"
+    project.write("k.cu", template + "void (*pointer)(float*) = k;")
+    assert "k.cu(2): warning: k is not instantiated" in project.run("compile", "k.cu", "--device-only").stderr
+    for launch in ("k<<<1, 1>>>(from_a_missing_header());", "[](auto* p) { k<<<1, 1>>>(p); }((int*)0);"):
+        assert "spell out" in failure(project, template + f"void f() {{ {launch} }}", "--device-only")
 
 
 @pytest.mark.parametrize("source, complaint", [

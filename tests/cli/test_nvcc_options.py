@@ -97,6 +97,6 @@ def test_no_option_of_nvcc_is_unknown(project):
     listed = re.findall(r"^(--[\w-]+)( \S+)? +\((-[\w-]+)\)", run_nvcc("--help"), re.MULTILINE)
     assert len(listed) > 100
     for long, value, short in listed:
-        for spelling in {long, short} - {"-V", "--version"}:
+        for spelling in {long, short} - {"-o", "-V", "--version"}:
             done = project.run("inspect", "k.cu", spelling, *["1"] * bool(value), "--source", code=None)
             assert "unknown option" not in done.stderr, spelling

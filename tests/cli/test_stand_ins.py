@@ -85,7 +85,8 @@ def test_they_live_beside_the_toolkit(project, each_nvrtc, stand_ins_first):
           *out = cooperative_groups::reduce(warp, *out, cooperative_groups::plus<uint64_t>());
           out[1] = cub::BlockReduce<float, 64>().Sum(std::sqrt(x) + cuda::std::sqrt(x) + sqrt(2) + FLT_MAX + INFINITY);
         }""")
-    assert project.result("compile", "k.cu", "--arch", "compute_80")["log"] == ""
+    log = project.result("compile", "k.cu", "--arch", "compute_80")["log"]
+    assert set(re.findall(r"warning #(\d+)", log)) <= {"1444"}, log  # CUB 2.8 uses what it has itself deprecated.
 
 
 def test_assert_heeds_ndebug_at_each_inclusion(project):
