@@ -36,7 +36,7 @@
 typedef float float_t;
 typedef double double_t;
 
-#define GPUKERN_UNARY(Result, name)                                        \
+#define GPUKERN_UNARY(name, Result)                                        \
   template <class _T, class = typename __gpukern::kind_of<_T>::if_integer> \
   __device__ Result name(_T __x) {                                         \
     return name(static_cast<double>(__x));                                 \
@@ -63,19 +63,19 @@ typedef double double_t;
   }
 
 // clang-format off
-GPUKERN_UNARY(double, acos) GPUKERN_UNARY(double, acosh) GPUKERN_UNARY(double, asin) GPUKERN_UNARY(double, asinh)
-GPUKERN_UNARY(double, atan) GPUKERN_UNARY(double, atanh) GPUKERN_UNARY(double, cbrt) GPUKERN_UNARY(double, ceil)
-GPUKERN_UNARY(double, cos) GPUKERN_UNARY(double, cosh) GPUKERN_UNARY(double, erf) GPUKERN_UNARY(double, erfc)
-GPUKERN_UNARY(double, exp) GPUKERN_UNARY(double, exp2) GPUKERN_UNARY(double, expm1) GPUKERN_UNARY(double, fabs)
-GPUKERN_UNARY(double, floor) GPUKERN_UNARY(double, lgamma) GPUKERN_UNARY(double, log) GPUKERN_UNARY(double, log10)
-GPUKERN_UNARY(double, log1p) GPUKERN_UNARY(double, log2) GPUKERN_UNARY(double, logb) GPUKERN_UNARY(double, nearbyint)
-GPUKERN_UNARY(double, rint) GPUKERN_UNARY(double, round) GPUKERN_UNARY(double, sin) GPUKERN_UNARY(double, sinh)
-GPUKERN_UNARY(double, sqrt) GPUKERN_UNARY(double, tan) GPUKERN_UNARY(double, tanh) GPUKERN_UNARY(double, tgamma)
-GPUKERN_UNARY(double, trunc) GPUKERN_UNARY(int, ilogb) GPUKERN_UNARY(long, lrint) GPUKERN_UNARY(long, lround)
-GPUKERN_UNARY(long long, llrint) GPUKERN_UNARY(long long, llround)
-GPUKERN_PREDICATE(isfinite) GPUKERN_PREDICATE(isinf) GPUKERN_PREDICATE(isnan) GPUKERN_PREDICATE(signbit)
-GPUKERN_BINARY(atan2) GPUKERN_BINARY(copysign) GPUKERN_BINARY(fdim) GPUKERN_BINARY(fmax) GPUKERN_BINARY(fmin)
-GPUKERN_BINARY(fmod) GPUKERN_BINARY(hypot) GPUKERN_BINARY(nextafter) GPUKERN_BINARY(pow) GPUKERN_BINARY(remainder)
+GPUKERN_UNARY(acos, double); GPUKERN_UNARY(acosh, double); GPUKERN_UNARY(asin, double); GPUKERN_UNARY(asinh, double);
+GPUKERN_UNARY(atan, double); GPUKERN_UNARY(atanh, double); GPUKERN_UNARY(cbrt, double); GPUKERN_UNARY(ceil, double);
+GPUKERN_UNARY(cos, double); GPUKERN_UNARY(cosh, double); GPUKERN_UNARY(erf, double); GPUKERN_UNARY(erfc, double);
+GPUKERN_UNARY(exp, double); GPUKERN_UNARY(exp2, double); GPUKERN_UNARY(expm1, double); GPUKERN_UNARY(fabs, double);
+GPUKERN_UNARY(floor, double); GPUKERN_UNARY(lgamma, double); GPUKERN_UNARY(log, double); GPUKERN_UNARY(log10, double);
+GPUKERN_UNARY(log1p, double); GPUKERN_UNARY(log2, double); GPUKERN_UNARY(logb, double); GPUKERN_UNARY(nearbyint, double);
+GPUKERN_UNARY(rint, double); GPUKERN_UNARY(round, double); GPUKERN_UNARY(sin, double); GPUKERN_UNARY(sinh, double);
+GPUKERN_UNARY(sqrt, double); GPUKERN_UNARY(tan, double); GPUKERN_UNARY(tanh, double); GPUKERN_UNARY(tgamma, double);
+GPUKERN_UNARY(trunc, double); GPUKERN_UNARY(ilogb, int); GPUKERN_UNARY(lrint, long); GPUKERN_UNARY(lround, long);
+GPUKERN_UNARY(llrint, long long); GPUKERN_UNARY(llround, long long);
+GPUKERN_PREDICATE(isfinite); GPUKERN_PREDICATE(isinf); GPUKERN_PREDICATE(isnan); GPUKERN_PREDICATE(signbit);
+GPUKERN_BINARY(atan2); GPUKERN_BINARY(copysign); GPUKERN_BINARY(fdim); GPUKERN_BINARY(fmax); GPUKERN_BINARY(fmin);
+GPUKERN_BINARY(fmod); GPUKERN_BINARY(hypot); GPUKERN_BINARY(nextafter); GPUKERN_BINARY(pow); GPUKERN_BINARY(remainder);
 #undef GPUKERN_PREDICATE
 #undef GPUKERN_UNARY
 #undef GPUKERN_BINARY

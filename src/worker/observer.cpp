@@ -9,7 +9,10 @@
 namespace gpukern {
 
 Observer::Observer(const FileSystem& files, const Job& job)
-    : roots_(job.roots), relaxes_includes_(job.request.device_only), recorder_(files, job.roots) {
+    : roots_(job.roots),
+      relaxes_includes_(job.request.device_only),
+      lean_stand_ins_(LeanStandIns::for_job(job)),
+      recorder_(files, job.roots) {
   // NVRTC asks after these although it holds their text. A file of the same name has no say in the output.
   for (const char* name : {job.request.program_name.c_str(), "__nv_nvrtc_builtin_header.h", "__nv_name_map"}) {
     in_memory_.insert(roots_.portable_path(name));
@@ -17,19 +20,21 @@ Observer::Observer(const FileSystem& files, const Job& job)
   for (const Header& header : job.request.headers) in_memory_.insert(roots_.portable_path(header.name));
 }
 
-void Observer::allow_output(const std::string& path) { relaxed_[roots_.portable_path(path)].kind = PathKind::file; }
+void Observer::allow_output(const std::string& path) { rewritten_[roots_.portable_path(path)].kind = PathKind::file; }
 
-// What is recorded is the file as it was read. What is served follows from that and the path alone.
+// What is recorded is the file as it was read. What is served follows from that, the path and the request.
 const Recorder::Answer& Observer::look(const char* path) {
-  if (!relaxes_includes_) return recorder_.look(path);
-  const auto [entry, is_new] = relaxed_.try_emplace(roots_.portable_path(path));
+  auto lean = lean_stand_ins_ ? lean_stand_ins_->text_of(path) : std::nullopt;
+  if (!relaxes_includes_ && !lean) return recorder_.look(path);
+  const auto [entry, is_new] = rewritten_.try_emplace(roots_.portable_path(path));
   auto& [portable, answer] = *entry;
   if (!is_new) return answer;
   if (auto text = hostcode::optional_header(path)) {
     // Numbered down from the top, where no real file's number is.
-    return answer = {PathKind::file, static_cast<std::uint32_t>(-1 - relaxed_.size()), std::move(*text)};
+    return answer = {PathKind::file, static_cast<std::uint32_t>(-1 - rewritten_.size()), std::move(*text)};
   }
   answer = recorder_.look(path);
+  if (lean) answer.text = std::move(*lean);
   const bool is_in_toolkit = std::ranges::any_of(roots_.all(), [path](const Root& root) {
     return root.role == Root::Role::toolkit && path_below(root.visible, path);
   });

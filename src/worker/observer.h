@@ -9,6 +9,7 @@
 
 #include "deps/recorder.h"
 #include "pool/protocol.h"
+#include "worker/lean_stand_ins.h"
 
 namespace gpukern {
 
@@ -38,8 +39,9 @@ class Observer {
 
   const Roots& roots_;
   bool relaxes_includes_;
+  std::optional<LeanStandIns> lean_stand_ins_;
   Recorder recorder_;
-  std::map<std::string, Recorder::Answer> relaxed_;  // By portable path.
+  std::map<std::string, Recorder::Answer> rewritten_;  // By portable path.
   std::set<std::string> in_memory_;
   std::map<std::string, ino_t> folder_inodes_;
   std::string clock_;

@@ -89,6 +89,30 @@ def test_they_live_beside_the_toolkit(project, each_nvrtc, stand_ins_first):
     assert set(re.findall(r"warning #(\d+)", log)) <= {"1444"}, log  # CUB 2.8 uses what it has itself deprecated.
 
 
+@pytest.mark.parametrize("before, use, options", [
+    ("", "std::is_signed_v<std::decay_t<int&>> + fmax(1.f, *out) + std::numeric_limits<short>::max()", []),
+    ("#define TRAIT(name) std::is_##name<int>::value", "TRAIT(pod)", []),
+    ("", "std::is_p\\\nod<int>::value", []),
+    ("", "TRAIT<int>::value", ["-DTRAIT=std::is_pod"]),
+    ('#include "more.h"', "more()", []),
+    ("#define MORE \"more.h\"\n#include MORE", "more()", []),
+    ("", "more()", ["-include", "more.h"]),
+], ids=["plain", "pasted", "spliced", "option", "header", "computed", "forced"])
+def test_leaving_out_unused_declarations_changes_no_code(project, before, use, options):
+    project.write("more.h", "#include <type_traits>\n__device__ int more() { return std::is_pod<int>::value; }")
+    project.write("k.cu", kernel(use, includes(["cmath", "limits", "type_traits"]) + before))
+    lean, in_full = (project.ptx("k.cu", *options, *more).split(".entry")[1] for more in ([], ["-I."]))
+    assert lean == in_full
+
+
+def test_every_declaration_can_be_reached_alone(project):
+    """With each name in turn as the only one that is used, all that its declaration needs must be kept too."""
+    text = "".join((FOLDER / name).read_text() for name in ("type_traits", "utility"))
+    names = sorted(set(re.findall(r"(?:GPUKERN_(?:TYPE|IS2?)\(|> struct |\busing )([a-z]\w+)", text)) - {"name"})
+    project.write("k.cu", kernel("1", "#include <utility>\nusing std::$NAME$;"))
+    assert project.json("warm", "k.cu", "--each", "NAME=" + ",".join(names), "--arch", "compute_80")["compiled"] > 60
+
+
 def test_assert_heeds_ndebug_at_each_inclusion(project):
     project.write("k.cu", kernel("(assert(*out), 1)", "#include <cassert>\n#if OFF\n#define NDEBUG\n#endif\n#include <cassert>"))
     assert "__assertfail" in project.ptx("k.cu", "-DOFF=0")
