@@ -17,6 +17,7 @@ struct DriverApi {
   decltype(&cuDeviceGet) device_get;
   decltype(&cuDeviceGetName) device_get_name;
   decltype(&cuDeviceGetAttribute) device_get_attribute;
+  decltype(&cuDeviceGetPCIBusId) device_get_pci_bus_id;
   decltype(&cuDeviceTotalMem) device_total_mem;
 
   decltype(&cuDevicePrimaryCtxRetain) primary_ctx_retain;
@@ -27,22 +28,30 @@ struct DriverApi {
   decltype(&cuMemGetInfo) mem_get_info;
   decltype(&cuMemAlloc) mem_alloc;
   decltype(&cuMemFree) mem_free;
+  decltype(&cuMemAllocAsync) mem_alloc_async;
+  decltype(&cuMemFreeAsync) mem_free_async;
   decltype(&cuMemHostAlloc) mem_host_alloc;
   decltype(&cuMemHostGetDevicePointer) mem_host_get_device_pointer;
   decltype(&cuMemFreeHost) mem_free_host;
   decltype(&cuMemcpyHtoDAsync) memcpy_to_device_async;
   decltype(&cuMemcpyDtoHAsync) memcpy_to_host_async;
+  decltype(&cuMemcpyDtoDAsync) memcpy_on_device_async;
   decltype(&cuMemsetD8Async) memset_async;
 
   decltype(&cuModuleLoadData) module_load_data;
   decltype(&cuModuleUnload) module_unload;
   decltype(&cuModuleGetFunction) module_get_function;
+  decltype(&cuModuleGetGlobal) module_get_global;
+  decltype(&cuFuncSetAttribute) func_set_attribute;
   decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy_max_active_blocks;
   decltype(&cuLaunchKernel) launch_kernel;
 
   decltype(&cuStreamCreate) stream_create;
   decltype(&cuStreamDestroy) stream_destroy;
   decltype(&cuStreamSynchronize) stream_synchronize;
+  decltype(&cuStreamWaitEvent) stream_wait_event;
+  decltype(&cuStreamGetId) stream_get_id;
+  decltype(&cuStreamIsCapturing) stream_is_capturing;
 
   decltype(&cuEventCreate) event_create;
   decltype(&cuEventDestroy) event_destroy;

@@ -22,6 +22,8 @@ Device describe_device(int index) {
   };
   std::array<char, 256> name{};
   check(driver().device_get_name(name.data(), name.size() - 1, handle), action);
+  std::array<char, 32> bus_id{};
+  check(driver().device_get_pci_bus_id(bus_id.data(), bus_id.size() - 1, handle), action);
   std::size_t memory_bytes = 0;
   check(driver().device_total_mem(&memory_bytes, handle), action);
   // The memory transfers on both edges of its clock.
@@ -32,6 +34,7 @@ Device describe_device(int index) {
       .name = name.data(),
       .arch = {10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)},
+      .pci_bus_id = bus_id.data(),
       .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
       .clock_khz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
       .memory_bytes = memory_bytes,
@@ -50,6 +53,11 @@ Device describe_device(int index) {
 }
 
 }  // namespace
+
+double peak_flops_per_second(const Device& device) {
+  const int lanes = device.arch.number <= 80 ? 64 : 128;
+  return 2e3 * device.clock_khz * lanes * device.multiprocessors;
+}
 
 std::vector<Device> list_devices() {
   int count = 0;

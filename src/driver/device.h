@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "model/target.h"
@@ -13,6 +14,7 @@ struct Device {
   int index = 0;  // Among the visible devices, as CUDA counts them.
   std::string name;
   Arch arch;
+  std::string pci_bus_id;
 
   int multiprocessors = 0;
   int clock_khz = 0;
@@ -29,7 +31,18 @@ struct Device {
   int shared_bytes_per_block = 0;
   int shared_bytes_per_block_opt_in = 0;
   int shared_bytes_per_multiprocessor = 0;
+
+  static auto fields(auto& self) {
+    return std::tie(self.index, self.name, self.arch, self.pci_bus_id, self.multiprocessors, self.clock_khz,
+                    self.memory_bytes, self.l2_bytes, self.peak_bytes_per_second, self.warp_size,
+                    self.max_threads_per_block, self.max_threads_per_multiprocessor, self.max_blocks_per_multiprocessor,
+                    self.registers_per_block, self.registers_per_multiprocessor, self.shared_bytes_per_block,
+                    self.shared_bytes_per_block_opt_in, self.shared_bytes_per_multiprocessor);
+  }
 };
+
+// Single-precision operations without tensor cores, at the highest clock. A fused multiply-add counts as two.
+double peak_flops_per_second(const Device& device);
 
 // Never empty: with no driver or no GPU, this and the functions below throw a machine error.
 std::vector<Device> list_devices();

@@ -35,8 +35,16 @@ void DeviceMemory::fill(std::uint8_t value, StreamHandle stream) const {
   check(driver().memset_async(address_, value, bytes_, stream), "fill the GPU's memory");
 }
 
-void DeviceMemory::write(std::uint64_t offset, std::span<const std::byte> source, StreamHandle stream) const {
+void DeviceMemory::enqueue_write(std::uint64_t offset, std::span<const std::byte> source, StreamHandle stream) const {
   check(driver().memcpy_to_device_async(address_ + offset, source.data(), source.size(), stream), "copy to the GPU");
+}
+
+void DeviceMemory::enqueue_copy_of(const DeviceMemory& source, StreamHandle stream) const {
+  check(driver().memcpy_on_device_async(address_, source.address_, source.bytes_, stream), "copy on the GPU");
+}
+
+void DeviceMemory::write(std::uint64_t offset, std::span<const std::byte> source, StreamHandle stream) const {
+  enqueue_write(offset, source, stream);
   synchronize(stream);
 }
 
@@ -45,6 +53,18 @@ void DeviceMemory::read(std::uint64_t offset, std::span<std::byte> destination, 
         "copy from the GPU");
   synchronize(stream);
 }
+
+StreamMemory::StreamMemory(std::uint64_t bytes, StreamHandle stream) : stream_(stream) {
+  constexpr std::string_view action = "allocate scratch memory on a stream";
+  CUdeviceptr address = 0;
+  check(driver().mem_alloc_async(&address, bytes, stream), action);
+  address_ = address;
+  const CUresult zeroed = driver().memset_async(address, 0, bytes, stream);
+  if (zeroed != CUDA_SUCCESS) driver().mem_free_async(address, stream);
+  check(zeroed, action);
+}
+
+StreamMemory::~StreamMemory() { driver().mem_free_async(address_, stream_); }
 
 MappedMemory::MappedMemory(std::size_t bytes)
     : memory_(allocate_mapped(bytes), [](void* memory) { driver().mem_free_host(memory); }) {}

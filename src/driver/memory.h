@@ -23,6 +23,10 @@ class DeviceMemory {
   // Queues setting every byte to `value`.
   void fill(std::uint8_t value, StreamHandle stream) const;
 
+  // Queue a copy, and return at once. A source on the host must stay unchanged until the stream has passed it.
+  void enqueue_write(std::uint64_t offset, std::span<const std::byte> source, StreamHandle stream) const;
+  void enqueue_copy_of(const DeviceMemory& source, StreamHandle stream) const;
+
   // These run after the work that is queued on `stream`, and return when the copy is complete.
   void write(std::uint64_t offset, std::span<const std::byte> source, StreamHandle stream) const;
   void read(std::uint64_t offset, std::span<std::byte> destination, StreamHandle stream) const;
@@ -30,6 +34,21 @@ class DeviceMemory {
  private:
   DeviceAddress address_ = 0;
   std::uint64_t bytes_;
+};
+
+// Zeroed memory for the work that is queued on one stream while this lives. Nothing here waits for the device.
+class StreamMemory {
+ public:
+  StreamMemory(std::uint64_t bytes, StreamHandle stream);
+  ~StreamMemory();
+  StreamMemory(const StreamMemory&) = delete;
+  StreamMemory& operator=(const StreamMemory&) = delete;
+
+  DeviceAddress address() const { return address_; }
+
+ private:
+  DeviceAddress address_ = 0;
+  StreamHandle stream_;
 };
 
 // Page-locked host memory that kernels can read and write while the host does. Not initialised.

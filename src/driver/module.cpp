@@ -13,16 +13,23 @@ CUmodule load_module(const std::string& image) {
 
 }  // namespace
 
-unsigned Function::resident_blocks(unsigned threads) const {
-  int blocks = 0;
-  check(driver().occupancy_max_active_blocks(&blocks, handle_, static_cast<int>(threads), 0),
-        "read a kernel's occupancy");
-  return blocks;
+void Function::launch_with_addresses(LaunchShape shape, StreamHandle stream, void** arguments) const {
+  const auto& [grid, block, shared_bytes] = shape;
+  check(driver().launch_kernel(handle_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes, stream,
+                               arguments, nullptr),
+        "launch a kernel");
 }
 
-void Function::launch_with_addresses(LaunchShape shape, StreamHandle stream, void** arguments) const {
-  check(driver().launch_kernel(handle_, shape.blocks, 1, 1, shape.threads, 1, 1, 0, stream, arguments, nullptr),
-        "launch a kernel");
+void Function::allow_shared_bytes(unsigned dynamic_bytes) const {
+  check(driver().func_set_attribute(handle_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                    static_cast<int>(dynamic_bytes)),
+        "give a kernel its shared memory");
+}
+
+int Function::resident_blocks(int threads) const {
+  int blocks = 0;
+  check(driver().occupancy_max_active_blocks(&blocks, handle_, threads, 0), "work out a kernel's occupancy");
+  return blocks;
 }
 
 Module::Module(const std::string& image)
@@ -32,6 +39,17 @@ Function Module::function(const std::string& symbol) const {
   CUfunction function = nullptr;
   check(driver().module_get_function(&function, handle_.get(), symbol.c_str()), "find the kernel " + symbol);
   return Function(function);
+}
+
+void Module::read_variable(const std::string& symbol, std::span<std::byte> destination, StreamHandle stream) const {
+  CUdeviceptr address = 0;
+  std::size_t bytes = 0;
+  const std::string action = "read the variable " + symbol;
+  check(driver().module_get_global(&address, &bytes, handle_.get(), symbol.c_str()), action);
+  check(bytes == destination.size() ? driver().memcpy_to_host_async(destination.data(), address, bytes, stream)
+                                    : CUDA_ERROR_INVALID_VALUE,
+        action);
+  check(driver().stream_synchronize(stream), action);
 }
 
 }  // namespace gpukern

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
+#include <span>
 #include <string>
 
 #include "driver/handle.h"
@@ -8,10 +10,11 @@
 namespace gpukern {
 
 struct LaunchShape {
-  unsigned blocks = 1;
-  unsigned threads = 1;
+  std::array<unsigned, 3> grid{1, 1, 1};
+  std::array<unsigned, 3> block{1, 1, 1};
+  unsigned shared_bytes = 0;  // Dynamic.
 
-  bool operator==(const LaunchShape&) const = default;
+  static LaunchShape linear(unsigned blocks, unsigned threads) { return {{blocks, 1, 1}, {threads, 1, 1}}; }
 };
 
 // A kernel of a loaded module, valid while that lives.
@@ -26,12 +29,15 @@ class Function {
     launch_with_addresses(shape, stream, addresses.data());
   }
 
-  // How many blocks of this size one multiprocessor runs at a time.
-  unsigned resident_blocks(unsigned threads) const;
-
- private:
   void launch_with_addresses(LaunchShape shape, StreamHandle stream, void** arguments) const;
 
+  // A launch with more than 48 KiB of shared memory needs this first.
+  void allow_shared_bytes(unsigned dynamic_bytes) const;
+
+  // How many blocks of this size one multiprocessor holds at once, with no dynamic shared memory.
+  int resident_blocks(int threads) const;
+
+ private:
   CUfunc_st* handle_;
 };
 
@@ -41,6 +47,9 @@ class Module {
   explicit Module(const std::string& image);
 
   Function function(const std::string& symbol) const;
+
+  // Copies a __device__ variable, which must have the size of `destination`.
+  void read_variable(const std::string& symbol, std::span<std::byte> destination, StreamHandle stream) const;
 
  private:
   Owned<CUmod_st> handle_;

@@ -23,10 +23,23 @@ Stream::Stream() : handle_(create_stream(), [](CUstream stream) { driver().strea
 
 void synchronize(StreamHandle stream) { check(driver().stream_synchronize(stream), "finish the GPU's work"); }
 
+std::optional<std::uint64_t> identity_of(StreamHandle stream) {
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(driver().stream_is_capturing(stream, &capture), "use the stream");
+  if (capture != CU_STREAM_CAPTURE_STATUS_NONE) return std::nullopt;
+  unsigned long long identity = 0;
+  check(driver().stream_get_id(stream, &identity), "use the stream");
+  return identity;
+}
+
 Event::Event() : handle_(create_event(), [](CUevent event) { driver().event_destroy(event); }) {}
 
 void Event::record(StreamHandle stream) const {
   check(driver().event_record(handle_.get(), stream), "record an event");
+}
+
+void Event::hold_back(StreamHandle stream) const {
+  check(driver().stream_wait_event(stream, handle_.get(), 0), "wait for an event");
 }
 
 Seconds Event::since(const Event& start) const {

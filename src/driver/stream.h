@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "driver/handle.h"
 #include "util/units.h"
 
@@ -19,12 +22,19 @@ class Stream {
 // Waits for all that is queued. A kernel's fault surfaces here, as a kernel error.
 void synchronize(StreamHandle stream);
 
+// A number that no other stream of this process has or will have. Nothing while the stream is recording a graph,
+// since that work may later run on any stream.
+std::optional<std::uint64_t> identity_of(StreamHandle stream);
+
 // A point in a stream, stamped with the device's clock when the stream reaches it.
 class Event {
  public:
   Event();
 
   void record(StreamHandle stream) const;
+
+  // Holds back what is queued on `stream` from now on, until the last recording is reached.
+  void hold_back(StreamHandle stream) const;
 
   // Both events must have been reached.
   Seconds since(const Event& start) const;

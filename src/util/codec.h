@@ -1,6 +1,7 @@
 // The binary encoding of keys, cache files and messages to workers.
 //
 //   number   = unsigned LEB128; integers, booleans and enumerations
+//   double   = number(its bits)
 //   string   = number(length) byte*
 //   digest   = 16 bytes
 //   list     = number(count) element*
@@ -11,6 +12,7 @@
 // A struct takes part by defining `static auto fields(auto& self) { return std::tie(self.a, self.b); }`.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -34,6 +36,7 @@ class Encoder {
  public:
   void put(std::string_view text);
   void put(const Digest& digest);
+  void put(double number) { put_number(std::bit_cast<std::uint64_t>(number)); }
   void put(CodedAsNumber auto number) { put_number(static_cast<std::uint64_t>(number)); }
 
   template <typename T>
@@ -74,6 +77,7 @@ class Decoder {
 
   void get(std::string& text) { text = take(get_number()); }
   void get(Digest& digest);
+  void get(double& number) { number = std::bit_cast<double>(get_number()); }
 
   template <CodedAsNumber T>
   void get(T& number) {
