@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "spec/manifest_launch.h"
 #include "spec/manifest_params.h"
 #include "util/files.h"
 #include "util/paths.h"
@@ -17,7 +18,7 @@ namespace {
 
 std::vector<std::string> recipe_fields_and(std::vector<std::string> more) {
   more.insert(more.end(), {"sources", "headers", "include", "options", "opt", "defines", "names", "params", "rows",
-                           "where", "budget", "device_only"});
+                           "where", "budget", "device_only", "launch"});
   return more;
 }
 
@@ -134,6 +135,7 @@ class ManifestReader {
     if (const auto params = object.find("params")) recipe.params = read_params(*params);
     if (const auto rows = object.find("rows")) recipe.rows = read_rows(*rows);
     if (const auto budget = object.find("budget")) recipe.budget = read_budget(*budget);
+    if (const auto launch = object.find("launch")) recipe.launch = read_launch(*launch, typed_folder_);
     return std::make_shared<const Recipe>(std::move(recipe));
   }
 

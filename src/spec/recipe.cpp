@@ -31,6 +31,7 @@ std::shared_ptr<const SourceFile> SourceFile::read(const std::string& path, std:
 void Recipe::overlay(const Recipe& top) {
   if (!top.sources.empty()) sources = top.sources;
   if (!top.rows.empty()) rows = top.rows;
+  if (top.launch) launch = top.launch;
   replace_if_set(opt, top.opt);
   replace_if_set(default_includes, top.default_includes);
   replace_if_set(device_only, top.device_only);
@@ -62,6 +63,7 @@ void Recipe::collect_keys(std::set<std::string>& keys) const {
   for (const OptionWords& group : options) {
     for (const Template& word : group.words) word.collect_keys(keys);
   }
+  if (launch) keys.insert(launch->keys.begin(), launch->keys.end());
   for (const Expression& condition : where) keys.insert(condition.variables().begin(), condition.variables().end());
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/origin.h"
+#include "spec/launch.h"
 #include "spec/options.h"
 #include "spec/parameter.h"
 #include "spec/template.h"
@@ -47,6 +48,7 @@ struct Recipe {
   std::vector<Row> rows;
   std::vector<Expression> where;
   Budget budget;
+  std::shared_ptr<const Launch> launch;
 
   // Options, names and conditions add up. Headers, parameters and ceilings are replaced by name. The rest is replaced.
   void overlay(const Recipe& top);

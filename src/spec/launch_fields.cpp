@@ -1,0 +1,67 @@
+#include "spec/launch_fields.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "spec/template.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+const Value& look_up(const std::string& name, const Scope& scope, const Expression& expression) {
+  if (const auto found = scope.find(name); found != scope.end()) return found->second;
+  if (name == "size") throw expression.error("there is no problem size", "give the launch \"sizes\", or use --size");
+  std::vector<std::string> names;
+  for (const auto& entry : scope) names.push_back(entry.first);
+  throw expression.error("unknown name " + name, "use one of " + join(names, ", "));
+}
+
+Exact evaluate(const Expression& expression, const Scope& scope) {
+  std::vector<const Value*> arguments;
+  for (const std::string& name : expression.variables()) arguments.push_back(&look_up(name, scope, expression));
+  // Expressions work on integers, but one that is only a name may stand for a float.
+  const Value value = is_identifier(trim(expression.text())) && !arguments.empty() ? *arguments.front()
+                                                                                   : expression.evaluate(arguments);
+  if (value.number) return *value.number;
+  if (value.integer) return static_cast<Exact>(*value.integer);
+  throw expression.error(fmt::format("'{}' is not a number", value.text), "write an expression that gives one");
+}
+
+}  // namespace
+
+Deferred<Exact> LaunchFields::number(const JsonField& field) {
+  if (field.kind() != JsonNode::Kind::string) {
+    const Value value = field.value();
+    if (!value.number && !value.integer)
+      throw field.error("expected a number", "write one, or an expression in quotes");
+    return [number = value.number.value_or(value.integer.value_or(0))](const Scope&) { return number; };
+  }
+  const Expression expression(field.string(), field.place());
+  keys_.insert(expression.variables().begin(), expression.variables().end());
+  return [expression](const Scope& scope) { return evaluate(expression, scope); };
+}
+
+Deferred<std::uint64_t> LaunchFields::count(const JsonField& field, std::uint64_t least, std::uint64_t most) {
+  const auto checked = [least, most, place = field.place(), number = number(field)](const Scope& scope) {
+    const Exact value = number(scope);
+    if (value >= least && value <= most && value == std::floor(value)) return static_cast<std::uint64_t>(value);
+    throw Error(ErrorKind::input, fmt::format("{}: {} is out of range", place, value),
+                fmt::format("make it a whole number from {} to {}", least, most));
+  };
+  if (field.kind() != JsonNode::Kind::string) checked({});
+  return checked;
+}
+
+Deferred<std::string> LaunchFields::text(const JsonField& field) {
+  const Template pattern(field.string(), field.place(), Template::Unfilled::error);
+  pattern.collect_keys(keys_);
+  return [pattern](const Scope& scope) {
+    Fillings fillings;
+    for (const auto& [name, value] : scope) fillings.emplace(name, value.text);
+    return pattern.fill(fillings).text;
+  };
+}
+
+}  // namespace gpukern
