@@ -1,0 +1,83 @@
+#include "measure/kernel_choice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "util/error.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+// "gather<float>" for "void gather<float>(float const*)".
+std::string plain_name(const Kernel& kernel) {
+  const std::string whole = demangle(kernel.name);
+  std::string_view name = std::string_view(whole).substr(0, whole.find('('));
+  consume_prefix(name, "void ");
+  return std::string(name);
+}
+
+const Kernel& find_kernel(const Artifact& artifact, const std::string& wanted) {
+  const auto lowered =
+      std::ranges::find_if(artifact.lowered_names, [&](const auto& name) { return name.first == wanted; });
+  const std::string& symbol = lowered == artifact.lowered_names.end() ? wanted : lowered->second;
+  std::vector<const Kernel*> matches;
+  std::vector<std::string> names;
+  for (const Kernel& kernel : artifact.kernels) {
+    if (kernel.name == symbol) return kernel;
+    names.push_back(plain_name(kernel));
+    if (wanted.empty() || names.back() == wanted) matches.push_back(&kernel);
+  }
+  if (matches.size() == 1) return *matches.front();
+  if (names.empty()) throw Error(ErrorKind::input, "the program has no kernels", "instantiate one with \"names\"");
+  throw Error(ErrorKind::input,
+              matches.empty() ? fmt::format("the program has no kernel called {}", wanted)
+                              : fmt::format("the launch could mean any of {} kernels", matches.size()),
+              "set its \"kernel\" to one of " + join(names, ", "));
+}
+
+void check_arguments(const Kernel& kernel, const std::vector<Argument>& arguments) {
+  if (arguments.size() != kernel.parameter_sizes.size()) {
+    throw Error(ErrorKind::input,
+                fmt::format("{} has {}, but the launch gives {}", plain_name(kernel),
+                            counted(kernel.parameter_sizes.size(), "parameter"), arguments.size()),
+                "list one for each parameter in \"args\", in order");
+  }
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const Argument& argument = arguments[index];
+    const std::size_t bytes =
+        argument.is_buffer ? sizeof(void*) : size_of(argument.type) * argument.initial.values.size();
+    if (bytes == kernel.parameter_sizes[index]) continue;
+    throw Error(ErrorKind::input,
+                fmt::format("parameter {} of {} has {} bytes, but the argument {} has {}", index + 1,
+                            plain_name(kernel), kernel.parameter_sizes[index], argument.name, bytes),
+                "correct the argument's type or the order of \"args\"");
+  }
+}
+
+void check_shape(const Kernel& kernel, const KernelCall& call, const Device& device) {
+  const auto check = [&](std::uint64_t asked, std::uint64_t limit, const char* what, const char* field) {
+    if (asked <= limit) return;
+    throw Error(ErrorKind::input, fmt::format("a block needs {} {}, but can have only {}", asked, what, limit),
+                fmt::format("lower the launch's \"{}\"", field));
+  };
+  const Resources resources = kernel.resources.value_or(Resources{});
+  const std::uint64_t threads = std::uint64_t{call.block[0]} * call.block[1] * call.block[2];
+  check(threads, kernel.max_threads > 0 ? kernel.max_threads : device.max_threads_per_block, "threads", "block");
+  check(threads * resources.registers, device.registers_per_block, "registers", "block");
+  check(std::uint64_t{call.shared_bytes} + resources.shared_bytes, device.shared_bytes_per_block_opt_in,
+        "bytes of shared memory", "shared_bytes");
+}
+
+}  // namespace
+
+const Kernel& choose_kernel(const Artifact& artifact, const KernelCall& call, const std::vector<Argument>& arguments,
+                            const Device& device) {
+  const Kernel& kernel = find_kernel(artifact, call.kernel);
+  check_arguments(kernel, arguments);
+  check_shape(kernel, call, device);
+  return kernel;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,39 @@
+#include "measure/samples.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpukern {
+namespace {
+
+constexpr std::size_t kFewestOfSlowWork = 5;
+constexpr std::size_t kFewest = 48;
+constexpr std::size_t kMost = 512;
+constexpr std::size_t kRound = 16;  // See Timer::measure.
+constexpr Seconds kTimeAllowed{1};
+constexpr double kWantedPrecision = 0.0025;
+
+}  // namespace
+
+void Samples::add(Seconds time) {
+  sorted_.insert(std::ranges::upper_bound(sorted_, time), time);
+  total_ += time;
+}
+
+double Samples::spread() const { return median() > Seconds::zero() ? (quantile(0.75) - quantile(0.25)) / median() : 0; }
+
+bool Samples::are_enough() const {
+  if (total_ >= kTimeAllowed) return count() >= kFewestOfSlowWork;
+  if (count() < kFewest || count() % kRound != 0) return false;
+  // For normal noise, the median's standard error is 0.93 of the interquartile range over the root of the count.
+  return count() >= kMost || spread() / std::sqrt(count()) <= kWantedPrecision;
+}
+
+Seconds Samples::quantile(double share) const {
+  const double position = share * static_cast<double>(count() - 1);
+  const Seconds below = sorted_[static_cast<std::size_t>(std::floor(position))];
+  const Seconds above = sorted_[static_cast<std::size_t>(std::ceil(position))];
+  return below + (above - below) * (position - std::floor(position));
+}
+
+}  // namespace gpukern
