@@ -1,0 +1,103 @@
+// How states travel: between the lanes of a warp, the warps of a block and the blocks of a grid.
+
+constexpr unsigned kWarpSize = 32;
+
+template <typename State>
+struct alignas(State) Words {
+  static constexpr unsigned kCount = sizeof(State) / sizeof(unsigned);
+  unsigned words[kCount];
+};
+
+// Merges the states of the first Lanes lanes into lane 0. The other lanes must hold the state of no elements.
+template <unsigned Lanes, typename State>
+__device__ State merge_lanes(State state) {
+  constexpr int kUnrolled = sizeof(State) <= 16 ? 5 : 1;
+  // A warp that is still split by an earlier loop would shuffle on a slow path.
+  __syncwarp();
+#pragma unroll kUnrolled
+  for (unsigned distance = Lanes / 2; distance > 0; distance /= 2) {
+    auto other = bit_cast<Words<State>>(state);
+    for (unsigned& word : other.words) word = __shfl_xor_sync(~0u, word, distance);
+    state = State::merge(state, bit_cast<State>(other));
+  }
+  return state;
+}
+
+// These have tensor cores for doubles, where two products with a matrix of ones beat five rounds of shuffles.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+__device__ double2 matrix_product(double left, double right) {
+  double2 product;
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"
+               : "=d"(product.x), "=d"(product.y)
+               : "d"(left), "d"(right), "d"(0.0));
+  return product;
+}
+
+template <unsigned Lanes>
+__device__ states::RealSum merge_lanes(states::RealSum state) {
+  __syncwarp();
+  const double2 sums_of_four = matrix_product(1, state.total);
+  return {matrix_product(sums_of_four.x + sums_of_four.y, 1).x};
+}
+#endif
+
+// The result is in thread 0.
+template <unsigned Threads, typename State>
+__device__ State merge_block(State state) {
+  constexpr unsigned kWarps = Threads / kWarpSize;
+  __shared__ Words<State> of_warp[kWarps];
+  state = merge_lanes<kWarpSize>(state);
+  if (threadIdx.x % kWarpSize == 0) of_warp[threadIdx.x / kWarpSize] = bit_cast<Words<State>>(state);
+  __syncthreads();
+  if (threadIdx.x >= kWarpSize) return state;
+  return merge_lanes<kWarps>(threadIdx.x < kWarps ? bit_cast<State>(of_warp[threadIdx.x]) : State());
+}
+
+// Carries one block's state to another. Each word travels with the mark that it has arrived, so it takes one trip
+// through memory, where a fence and an atomic counter would take three. An empty slot is zero.
+template <typename State>
+class Slot {
+ public:
+  __device__ void put(const State& state) {
+    unsigned words[2 * kPairs] = {};
+    memcpy(words, &state, sizeof state);
+#pragma unroll
+    for (unsigned pair = 0; pair < kPairs; ++pair) store(pair, kMark | words[2 * pair], kMark | words[2 * pair + 1]);
+  }
+
+  // Waits for the state, and leaves the slot empty.
+  __device__ State take() {
+    unsigned words[2 * kPairs];
+    for (Size marks = 0; marks == 0;) {
+      marks = kMark;
+#pragma unroll
+      for (unsigned pair = 0; pair < kPairs; ++pair) {
+        const ulonglong2 marked = load(pair);
+        marks &= marked.x & marked.y;
+        words[2 * pair] = unsigned(marked.x);
+        words[2 * pair + 1] = unsigned(marked.y);
+      }
+    }
+#pragma unroll
+    for (unsigned pair = 0; pair < kPairs; ++pair) store(pair, 0, 0);
+    State state;
+    memcpy(&state, words, sizeof state);
+    return state;
+  }
+
+ private:
+  static constexpr unsigned kPairs = (Words<State>::kCount + 1) / 2;
+  static constexpr Size kMark = Size(1) << 32;
+
+  __device__ ulonglong2 load(unsigned pair) const {
+    ulonglong2 marked;
+    asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];" : "=l"(marked.x), "=l"(marked.y) : "l"(pairs_ + pair));
+    return marked;
+  }
+
+  __device__ void store(unsigned pair, Size first, Size second) {
+    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(pairs_ + pair), "l"(first), "l"(second));
+  }
+
+  ulonglong2 pairs_[kPairs];
+};

@@ -1,0 +1,112 @@
+// Reduces an array in one launch, for any length and any element alignment. T is the element type, and OP one of the
+// operations. src/reduce/launch_plan.h chooses among the four kernels and sizes the grid.
+//
+// The order in which values are combined depends only on the length, the grid and the pointer's offset within a
+// cache line, so the same call gives the same bits every time.
+
+template <typename Index>
+using Operation = operations::$OP$<Index>;
+
+// For an input of one tile. With a cold cache, fetching instructions takes much of the time, so this has no loop and
+// no 64-bit indices.
+template <unsigned Threads, unsigned Loads>
+__device__ void reduce_in_block(const Element* elements, unsigned length, Size ddof, Answer* answers) {
+  using State = Operation<unsigned>::State;
+  const Input<unsigned> input{elements, length, 0};
+  const auto tile = input.tile_at<Threads, Loads>(0);
+  const auto loose = input.loose_element();
+  const State state = merge_block<Threads>(State::merge(State::of(tile), State::of(loose)));
+  if (threadIdx.x == 0) Operation<unsigned>::report(state, {length, ddof}, answers);
+}
+
+using GridState = Operation<Size>::State;
+
+// A large state takes the registers of two blocks, so no other block loads while this one computes.
+constexpr bool kIsHeavy = sizeof(GridState) > 32;
+
+// A thread holds 32 elements at most.
+constexpr unsigned kMostLoads = sizeof(Element) == 2 ? 4 : 8;
+
+// The layout of GridArguments in src/reduce/reducer.cpp.
+struct GridArguments {
+  const Element* elements;
+  Size length;
+  Size ddof;
+  Answer* answers;
+  Slot<GridState>* slots;  // One for each worker. They must be empty, and are left so.
+  Size first_index;        // If the input comes in chunks, the number of elements before this one,
+  GridState* carry;        // and their state, to which this chunk is added. Else null.
+};
+
+// The last block collects the states of the others, the workers. It alone waits, so the grid need not be resident
+// all at once.
+template <unsigned Threads, unsigned Loads>
+__device__ void reduce_in_grid(const GridArguments& arguments) {
+  constexpr unsigned kTileVectors = Threads * Loads;
+  const auto& [elements, length, ddof, answers, slots, first_index, carry] = arguments;
+  const Input<Size> input{elements, length, first_index};
+  const unsigned workers = gridDim.x - 1;
+  const bool is_worker = blockIdx.x < workers;
+  GridState state;
+  if (is_worker) {
+#pragma unroll 1
+    for (Size vector = blockIdx.x * kTileVectors; vector < input.vector_count; vector += workers * kTileVectors) {
+      const auto tile = input.tile_at<Threads, Loads>(vector);
+      if constexpr (kIsHeavy) input.prefetch<kTileVectors>(vector + workers * kTileVectors);
+      state = GridState::merge(state, GridState::of(tile));
+    }
+  } else {
+    state = GridState::of(input.loose_element());
+    if (first_index > 0 && threadIdx.x == 0) state = GridState::merge(*carry, state);
+#pragma unroll 1
+    for (unsigned worker = threadIdx.x; worker < workers; worker += Threads) {
+      state = GridState::merge(state, slots[worker].take());
+    }
+  }
+  // One copy of this code serves both roles, so the workers bring it into the cache before the collector needs it.
+  state = merge_block<Threads>(state);
+  if (threadIdx.x != 0) return;
+  if (is_worker) return slots[blockIdx.x].put(state);
+  Operation<Size>::report(state, {first_index + length, ddof}, answers);
+  if (carry != nullptr) *carry = state;
+}
+
+// Narrow blocks spread a small input over many multiprocessors. Wide ones keep the memory busy with a large input.
+constexpr unsigned kNarrowThreads = 256, kNarrowLoads = 4;
+constexpr unsigned kWideThreads = 512, kWideLoads = kIsHeavy ? kMostLoads : 4;
+
+// With many more blocks than are resident, a multiprocessor that is served faster takes more, and all finish together.
+constexpr unsigned kBlocksPerMultiprocessor = kIsHeavy ? 16 : 32;
+
+// The host reads these as the Geometry of src/reduce/launch_plan.h.
+extern "C" __device__ const unsigned reduce_geometry[] = {
+    kNarrowThreads,
+    kNarrowThreads* kNarrowLoads* kVectorLength,
+    kWideThreads,
+    kWideThreads* kMostLoads* kVectorLength,
+    kNarrowThreads,
+    kNarrowThreads* kNarrowLoads* kVectorLength,
+    kWideThreads,
+    kWideThreads* kWideLoads* kVectorLength,
+    kBlocksPerMultiprocessor,
+    sizeof(Slot<GridState>),
+};
+
+extern "C" __global__ void __launch_bounds__(kNarrowThreads, 1)
+    reduce_in_narrow_block(const Element* elements, unsigned length, Size ddof, Answer* answers) {
+  reduce_in_block<kNarrowThreads, kNarrowLoads>(elements, length, ddof, answers);
+}
+
+extern "C" __global__ void __launch_bounds__(kWideThreads, 1)
+    reduce_in_wide_block(const Element* elements, unsigned length, Size ddof, Answer* answers) {
+  reduce_in_block<kWideThreads, kMostLoads>(elements, length, ddof, answers);
+}
+
+extern "C" __global__ void __launch_bounds__(kNarrowThreads, 2) reduce_in_narrow_grid(GridArguments arguments) {
+  reduce_in_grid<kNarrowThreads, kNarrowLoads>(arguments);
+}
+
+extern "C" __global__ void __launch_bounds__(kWideThreads, kIsHeavy ? 1 : 2)
+    reduce_in_wide_grid(GridArguments arguments) {
+  reduce_in_grid<kWideThreads, kWideLoads>(arguments);
+}

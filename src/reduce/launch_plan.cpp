@@ -1,0 +1,27 @@
+#include "reduce/launch_plan.h"
+
+#include <algorithm>
+
+namespace gpukern {
+
+LaunchPlan plan_launch(const Geometry& geometry, std::uint64_t length, unsigned multiprocessors) {
+  for (const ReduceKernel kernel : {ReduceKernel::narrow_block, ReduceKernel::wide_block}) {
+    if (length <= geometry.shape_of(kernel).tile_length) return {kernel, 1};
+  }
+  return plan_grid(geometry, length, multiprocessors);
+}
+
+LaunchPlan plan_grid(const Geometry& geometry, std::uint64_t length, unsigned multiprocessors) {
+  const auto tiles_of = [&](ReduceKernel kernel) {
+    return (std::max<std::uint64_t>(length, 1) - 1) / geometry.shape_of(kernel).tile_length + 1;
+  };
+  // Narrow blocks are best while all run at once, and each thread of the collector waits for one at most.
+  const std::uint64_t narrow_tiles = tiles_of(ReduceKernel::narrow_grid);
+  if (narrow_tiles <= std::min(geometry.shape_of(ReduceKernel::narrow_grid).threads, 2 * multiprocessors)) {
+    return {ReduceKernel::narrow_grid, static_cast<unsigned>(narrow_tiles)};
+  }
+  const std::uint64_t most = geometry.most_workers(multiprocessors);
+  return {ReduceKernel::wide_grid, static_cast<unsigned>(std::min(tiles_of(ReduceKernel::wide_grid), most))};
+}
+
+}  // namespace gpukern

@@ -1,0 +1,36 @@
+// How a reduction is spread over a device.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace gpukern {
+
+// The kernels of kernels/reduce/reduce.cu. The first two take one tile, and the others any number.
+enum class ReduceKernel { narrow_block, wide_block, narrow_grid, wide_grid };
+
+// What a compiled variant says of itself.
+struct Geometry {
+  struct Shape {
+    std::uint32_t threads;
+    std::uint32_t tile_length;  // The elements that a block reads at once.
+  };
+
+  std::array<Shape, 4> shapes;  // By ReduceKernel.
+  std::uint32_t blocks_per_multiprocessor;
+  std::uint32_t slot_bytes;  // The scratch memory for each worker. It also holds a whole state.
+
+  const Shape& shape_of(ReduceKernel kernel) const { return shapes.at(static_cast<std::size_t>(kernel)); }
+  unsigned most_workers(unsigned multiprocessors) const { return blocks_per_multiprocessor * multiprocessors; }
+};
+
+struct LaunchPlan {
+  ReduceKernel kernel;
+  unsigned workers;  // The blocks that read the input; a grid has one more, which collects.
+};
+
+// The best kernel for a whole input, and the best of the two for grids, which alone can take a chunk of one.
+LaunchPlan plan_launch(const Geometry& geometry, std::uint64_t length, unsigned multiprocessors);
+LaunchPlan plan_grid(const Geometry& geometry, std::uint64_t length, unsigned multiprocessors);
+
+}  // namespace gpukern

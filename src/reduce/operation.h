@@ -1,0 +1,39 @@
+// What the built-in reductions can do, and to which elements.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "spec/scalar.h"
+
+namespace gpukern {
+
+// `stats` gives all the others, in this order, from one pass.
+enum class Operation { sum, min, max, mean, var, std, count, argmin, argmax, stats };
+
+// As users and the kernel's parameter OP spell them.
+inline constexpr std::array<std::string_view, 10> kOperationNames{"sum", "min",   "max",    "mean",   "var",
+                                                                  "std", "count", "argmin", "argmax", "stats"};
+
+inline constexpr std::array kReducibleTypes{ScalarType::f16, ScalarType::bf16, ScalarType::f32,
+                                            ScalarType::f64, ScalarType::i32,  ScalarType::i64};
+
+constexpr std::string_view name_of(Operation operation) { return kOperationNames[static_cast<std::size_t>(operation)]; }
+
+constexpr std::size_t answer_count(Operation operation) {
+  return operation == Operation::stats ? static_cast<std::size_t>(Operation::stats) : 1;
+}
+
+// What the nth answer of `operation` is.
+constexpr Operation statistic_at(Operation operation, std::size_t nth) {
+  return operation == Operation::stats ? static_cast<Operation>(nth) : operation;
+}
+
+// One variant of builtin:reduce.
+struct Reduction {
+  Operation operation = Operation::sum;
+  ScalarType type = ScalarType::f32;
+};
+
+}  // namespace gpukern

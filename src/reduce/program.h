@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+#include "reduce/operation.h"
+
+namespace gpukern {
+
+// The variant of builtin:reduce, through the cache. Throws as Result::require_image does.
+std::string reduction_cubin(Engine& engine, Reduction reduction, Arch arch);
+
+// The same for several, side by side.
+std::vector<std::string> reduction_cubins(Engine& engine, const std::vector<Reduction>& reductions, Arch arch);
+
+}  // namespace gpukern

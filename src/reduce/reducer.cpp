@@ -1,0 +1,59 @@
+#include "reduce/reducer.h"
+
+#include "driver/stream.h"
+
+namespace gpukern {
+namespace {
+
+// The layout of GridArguments in kernels/reduce/reduce.cu.
+struct GridArguments {
+  DeviceAddress elements;
+  std::uint64_t length;
+  std::uint64_t ddof;
+  DeviceAddress answers;
+  DeviceAddress slots;
+  std::uint64_t first_index;
+  DeviceAddress carry;
+};
+
+Geometry geometry_of(const Module& module) {
+  Geometry geometry{};
+  module.read_variable("reduce_geometry", std::as_writable_bytes(std::span(&geometry, 1)), Stream().handle());
+  return geometry;
+}
+
+}  // namespace
+
+Reducer::Reducer(const Device& device, Reduction reduction, const std::string& cubin)
+    : reduction_(reduction),
+      multiprocessors_(device.multiprocessors),
+      module_(cubin),
+      kernels_{module_.function("reduce_in_narrow_block"), module_.function("reduce_in_wide_block"),
+               module_.function("reduce_in_narrow_grid"), module_.function("reduce_in_wide_grid")},
+      geometry_(geometry_of(module_)),
+      slots_(std::uint64_t{geometry_.most_workers(multiprocessors_)} * geometry_.slot_bytes) {}
+
+void Reducer::enqueue(const ReduceCall& call, StreamHandle stream) {
+  const LaunchPlan plan = plan_launch(geometry_, call.length, multiprocessors_);
+  if (plan.kernel >= ReduceKernel::narrow_grid) return enqueue_grid(plan, call, 0, 0, stream);
+  kernels_.at(static_cast<std::size_t>(plan.kernel))
+      .launch(LaunchShape::linear(1, geometry_.shape_of(plan.kernel).threads), stream, call.input,
+              static_cast<std::uint32_t>(call.length), call.ddof, call.answers);
+}
+
+void Reducer::enqueue_chunk(const ReduceCall& call, std::uint64_t first_index, DeviceAddress carry,
+                            StreamHandle stream) {
+  enqueue_grid(plan_grid(geometry_, call.length, multiprocessors_), call, first_index, carry, stream);
+}
+
+void Reducer::enqueue_grid(LaunchPlan plan, const ReduceCall& call, std::uint64_t first_index, DeviceAddress carry,
+                           StreamHandle stream) {
+  std::optional<StreamMemory> borrowed;
+  std::optional<DeviceAddress> slots = slots_.find(stream);
+  if (!slots) slots = borrowed.emplace(std::uint64_t{plan.workers} * geometry_.slot_bytes, stream).address();
+  kernels_.at(static_cast<std::size_t>(plan.kernel))
+      .launch(LaunchShape::linear(plan.workers + 1, geometry_.shape_of(plan.kernel).threads), stream,
+              GridArguments{call.input, call.length, call.ddof, call.answers, *slots, first_index, carry});
+}
+
+}  // namespace gpukern

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "engine/engine.h"
+#include "measure/array_file.h"
+#include "measure/measurement.h"
+#include "measure/timer.h"
+#include "reduce/operation.h"
+
+namespace gpukern {
+
+// Each operation on each type at each size.
+struct ReductionBench {
+  std::vector<Operation> operations;
+  std::vector<ScalarType> types;
+  std::vector<std::uint64_t> sizes;
+  const ArrayFile* file = nullptr;  // Of the only type and size. With none, the elements are random.
+  std::uint64_t offset = 0;         // In elements, from an aligned address.
+  std::uint64_t ddof = 0;
+  CacheState cache = CacheState::cold;
+  std::function<void(const Measurement&)> on_start = [](const Measurement&) {};
+};
+
+// Checks each against the host, and times it if it is right. The results are by type, then operation, then size.
+std::vector<Measurement> measure_reductions(const Device& device, Engine& engine, const ReductionBench& bench);
+
+}  // namespace gpukern
