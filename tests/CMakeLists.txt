@@ -13,3 +13,12 @@ add_executable(expansion benchmarks/expansion.cpp)
 target_link_libraries(expansion PRIVATE gpukern_core)
 
 include(fuzz/Fuzzers.cmake)
+
+# Run by gpu/test_library.py, which skips it where there is no GPU.
+file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)
+add_executable(gpu_tests unit/main.cpp ${gpu_sources})
+target_link_libraries(gpu_tests PRIVATE gpukern_core doctest::doctest)
+target_compile_options(gpu_tests PRIVATE -O0)
+add_dependencies(gpu_tests gpukern-worker)
+
+include(benchmarks/ReduceBesideCub.cmake)

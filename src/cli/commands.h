@@ -8,6 +8,7 @@ namespace gpukern {
 Command compile_command(Invocation& invocation);
 Command warm_command(Invocation& invocation);
 Command inspect_command(Invocation& invocation);
+Command bench_command(Invocation& invocation);
 Command cache_command(Invocation& invocation);
 
 }  // namespace gpukern

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "cli/device_listing.h"
 #include "cli/listings.h"
 #include "cli/matrix_table.h"
 #include "cli/report.h"
@@ -20,6 +21,7 @@ namespace {
 struct InspectOptions {
   RequestOptions request;
   bool toolchains = false;
+  bool devices = false;
   bool builtins = false;
   bool source = false;
 };
@@ -114,7 +116,8 @@ int inspect_inputs(Console& console, Backend& backend, const InspectOptions& opt
 int run_inspect(Invocation& invocation, const InspectOptions& options) {
   Console& console = invocation.console;
   const std::vector<std::string>& inputs = options.request.inputs.inputs;
-  if (std::ranges::count(std::array{options.toolchains, options.builtins, !inputs.empty()}, true) > 1) {
+  if (std::ranges::count(std::array{options.toolchains, options.devices, options.builtins, !inputs.empty()}, true) >
+      1) {
     throw Error(ErrorKind::input, "inspect shows one thing at a time", "give either inputs or one listing");
   }
   if (options.source && inputs.empty())
@@ -129,6 +132,8 @@ int run_inspect(Invocation& invocation, const InspectOptions& options) {
 
   if (options.toolchains) {
     print_toolchains(console, backend.compiler);
+  } else if (options.devices) {
+    print_devices(console);
   } else if (options.builtins) {
     print_builtins(console);
   } else {
@@ -149,6 +154,7 @@ Command inspect_command(Invocation& invocation) {
                       "  gpukern inspect kernel.cu -DW=4 --arch sm_80\n"
                       "  gpukern inspect gpukern.json --arch all",
                   .options = {{"--toolchains", "", "List every NVRTC that was found", store_in(options->toolchains)},
+                              {"--devices", "", "List the GPUs and their limits", store_in(options->devices)},
                               {"--builtins", "", "List the built-in kernels", store_in(options->builtins)},
                               {"--source", "", "Print the filled source", store_in(options->source)}},
                   .run = [&invocation, options] { return run_inspect(invocation, *options); }};

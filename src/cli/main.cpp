@@ -24,6 +24,7 @@ Command root_command(Invocation& invocation) {
               compile_command(invocation),
               warm_command(invocation),
               inspect_command(invocation),
+              bench_command(invocation),
               cache_command(invocation),
           }};
 }

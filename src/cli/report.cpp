@@ -34,9 +34,9 @@ std::string Report::tally() const {
                      format_duration(std::chrono::steady_clock::now() - start_));
 }
 
-int Report::exit_code() const {
+int gravest_exit_code(const std::set<ErrorKind>& faults) {
   for (const ErrorKind kind : {ErrorKind::input, ErrorKind::machine, ErrorKind::kernel, ErrorKind::miss}) {
-    if (faults_.contains(kind)) return static_cast<int>(kind);
+    if (faults.contains(kind)) return static_cast<int>(kind);
   }
   return 0;
 }

@@ -13,6 +13,9 @@
 
 namespace gpukern {
 
+// The gravest: a wrong input, then a lacking machine, a failed kernel, a miss.
+int gravest_exit_code(const std::set<ErrorKind>& faults);
+
 // Gathers the results of a command as they come, in any order and from many threads, and tells them in the plan's
 // order. It keeps no images, so a large command stays small.
 class Report {
@@ -26,12 +29,12 @@ class Report {
 
   // Shows the errors and warnings, and prints the JSON if that was asked for.
   void show() const;
+  void show_problems() const { problems_.show(console_); }
 
   // "12 compiled, 3 hits, 1 failed in 4.2 s".
   std::string tally() const;
 
-  // The gravest: a wrong input, then a lacking machine, a failed kernel, a miss.
-  int exit_code() const;
+  int exit_code() const { return gravest_exit_code(faults_); }
 
  private:
   std::size_t count(Status status) const { return counts_.at(static_cast<std::size_t>(status)); }

@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "cli/bench_subjects.h"
+#include "cli/commands.h"
+#include "cli/report.h"
+#include "measure/plot.h"
+#include "util/files.h"
+
+namespace gpukern {
+namespace {
+
+// Tells of each failure and slowdown, and returns the exit code.
+int show_failures(Console& console, const BenchReport& report) {
+  std::set<ErrorKind> faults;
+  for (const Measurement& measurement : report.measurements) {
+    std::optional<Failure> failure = measurement.failure;
+    if (const auto old = report.comparison_of(measurement); old && old->verdict == Comparison::Verdict::slower) {
+      failure = {ErrorKind::kernel, fmt::format("it is {:.1f}% slower: {:.2f} µs was {:.2f} µs", 100 * old->change,
+                                                measurement.timing->median_us, old->old_us)};
+    }
+    if (!failure) continue;
+    console.error(fmt::format("{}: {}", measurement.label(), failure->cause), failure->fix);
+    faults.insert(failure->kind);
+  }
+  return gravest_exit_code(faults);
+}
+
+void warn_of_doubts(Console& console, const BenchReport& report) {
+  const auto any_timing = [&](auto test) {
+    return std::ranges::any_of(report.measurements,
+                               [&](const Measurement& one) { return one.timing && test(*one.timing); });
+  };
+  if (any_timing([](const Timing& timing) { return !timing.launch_latency_hidden; })) {
+    console.warn("launches block, as under a profiler or CUDA_LAUNCH_BLOCKING, so the times include the host's");
+  }
+  if (any_timing([](const Timing& timing) { return !timing.throttling; })) {
+    console.warn("NVML does not answer, so it is not known whether the clocks were throttled");
+  }
+  if (report.baseline && report.baseline->device() != report.device.name) {
+    console.warn(fmt::format("the old times are from another kind of GPU, {}", report.baseline->device()));
+  }
+}
+
+// The results are out by now, so a mistake here adds no second JSON object.
+int write_extras(Console& console, const BenchOptions& options, const BenchReport& report) try {
+  if (std::ranges::none_of(report.measurements, [](const Measurement& one) { return one.timing.has_value(); }))
+    return 0;
+  if (!options.plot.empty()) write_output(options.plot, plot_rates(report.device, report.measurements));
+  const auto is_compared = [&](const Measurement& one) { return report.comparison_of(one).has_value(); };
+  if (report.baseline && std::ranges::none_of(report.measurements, is_compared)) {
+    throw Error(ErrorKind::input, options.compare + " has no time for any of these kernels and sizes",
+                "run bench with the same options as then");
+  }
+  return 0;
+} catch (const Error& error) {
+  console.error(error.cause(), error.fix());
+  return static_cast<int>(error.kind());
+}
+
+int run_bench(Invocation& invocation, const BenchOptions& options) {
+  Console& console = invocation.console;
+  if (console.json && options.csv)
+    throw Error(ErrorKind::input, "--json and --csv both want standard output", "choose one");
+  BenchReport report{.cache = options.cache == CacheState::cold ? "cold" : "warm"};
+  if (!options.compare.empty()) {
+    const std::string& old_cache = report.baseline.emplace(options.compare).cache();
+    if (!old_cache.empty() && old_cache != report.cache) {
+      throw Error(ErrorKind::input, fmt::format("{} was timed with a {} L2 cache", options.compare, old_cache),
+                  "add --l2 " + old_cache);
+    }
+  }
+
+  (options.is_for_reductions() ? bench_reductions : bench_kernels)(invocation, options, report);
+  if (console.json) {
+    print_json(console, report.json());
+  } else {
+    console.print(options.csv ? report.csv() : report.text());
+  }
+  warn_of_doubts(console, report);
+  const int of_results = show_failures(console, report);
+  const int of_extras = write_extras(console, options, report);
+  return of_results != 0 ? of_results : of_extras;
+}
+
+}  // namespace
+
+Command bench_command(Invocation& invocation) {
+  const auto options = std::make_shared<BenchOptions>();
+  Command command{.name = "bench",
+                  .summary = "Run kernels on a GPU, check their answers, and time them",
+                  .examples =
+                      "Examples:\n"
+                      "  gpukern bench --op sum,argmax --type f32,f16 --size 1024,256M\n"
+                      "  gpukern bench --input data.npy --op stats\n"
+                      "  gpukern bench gpukern.json --kernel saxpy --compare old.json",
+                  .run = [&invocation, options] { return run_bench(invocation, *options); }};
+  options->add_to(command);
+  return command;
+}
+
+}  // namespace gpukern

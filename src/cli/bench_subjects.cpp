@@ -1,0 +1,173 @@
+#include "cli/bench_subjects.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/build.h"
+#include "measure/kernel_bench.h"
+#include "reduce/reduction_bench.h"
+
+namespace gpukern {
+namespace {
+
+constexpr std::array<std::uint64_t, 4> kDefaultSizes{1 << 10, 1 << 16, 1 << 22, 1 << 28};
+
+// Says on a terminal what is being measured.
+class StatusLine {
+ public:
+  explicit StatusLine(Console& console) : console_(console) {}
+  StatusLine(const StatusLine&) = delete;
+  StatusLine& operator=(const StatusLine&) = delete;
+  ~StatusLine() { show(""); }
+
+  auto listener() const {
+    return [this](const Measurement& subject) { show("measuring " + subject.label()); };
+  }
+
+ private:
+  void show(const std::string& text) const {
+    if (console_.has_status_line()) console_.set_status_line(text);
+  }
+
+  Console& console_;
+};
+
+ArrayFile open_input(const BenchOptions& options) {
+  if (!options.sizes.empty() || options.types.size() > 1) {
+    throw Error(ErrorKind::input, "a file has one size and one type",
+                "leave out --size, and give --type one type at most");
+  }
+  ArrayFile file(options.input, options.types.empty() ? std::nullopt : std::optional(options.types.front()));
+  if (std::ranges::count(kReducibleTypes, file.type()) == 0) {
+    throw Error(ErrorKind::input,
+                fmt::format("{}: its element type, {}, is not supported", options.input, name_of(file.type())),
+                "convert it to one of " + reducible_type_names());
+  }
+  if (file.is_column_major() &&
+      std::ranges::any_of(options.operations, [](Operation one) { return one >= Operation::argmin; })) {
+    throw Error(ErrorKind::input, options.input + ": it is in Fortran's order, so an index would differ from NumPy's",
+                "save numpy.ascontiguousarray of it");
+  }
+  return file;
+}
+
+bool has_launch(const Family& family) {
+  return std::ranges::any_of(family.layers, [](const Family::Layer& layer) { return layer.recipe->launch != nullptr; });
+}
+
+std::vector<Family> launchable_families(Console& console, const RequestOptions& request) {
+  std::vector<Family> families = request.families();
+  if (std::ranges::none_of(families, has_launch)) {
+    throw Error(ErrorKind::input, fmt::format("nothing says how to launch {}", families.front().name),
+                "describe it in a manifest with a \"launch\" field: its arguments, grid and block");
+  }
+  for (const Family& family : families) {
+    if (!has_launch(family)) console.warn(family.name + " has no \"launch\", so it is left out");
+  }
+  std::erase_if(families, std::not_fn(has_launch));
+  return families;
+}
+
+// One for each size.
+std::vector<KernelCase> cases_of(const Request& request, const Recipe& recipe, const BenchOptions& options,
+                                 const Device& device) {
+  if (!recipe.launch) return {};
+  const std::vector<std::uint64_t>& given = options.sizes.empty() ? recipe.launch->sizes : options.sizes;
+  std::vector<std::optional<std::uint64_t>> sizes(given.begin(), given.end());
+  if (sizes.empty()) sizes.emplace_back();
+
+  std::vector<KernelCase> cases;
+  for (const auto& size : sizes) {
+    const Params& params = request.origin.params;
+    LaunchCase launch =
+        recipe.launch->resolve(launch_scope(recipe.params, params, device.arch.number, device.multiprocessors, size));
+    const auto buffer = std::ranges::find_if(launch.arguments, &Argument::is_buffer);
+    Measurement subject{.op = request.origin.name,
+                        .type = buffer == launch.arguments.end() ? "" : std::string(name_of(buffer->type)),
+                        .params = params,
+                        .size = size.value_or(0),
+                        .bytes = launch.bytes,
+                        .flops = launch.flops};
+    cases.push_back({std::move(subject), nullptr, std::move(launch)});
+  }
+  return cases;
+}
+
+// Compiles every variant. The cases of one that fails get that failure in place of an artifact.
+std::vector<KernelCase> compiled_cases(Invocation& invocation, const BenchOptions& options,
+                                       const std::vector<Family>& families, const Device& device) {
+  Backend backend = invocation.backend();
+  TargetChoice choice = options.request.target_choice(Output::cubin);
+  const auto is_native = [](const ArchItem& item) { return item.kind == ArchItem::Kind::native; };
+  if (!choice.arch || std::ranges::all_of(*choice.arch, is_native))
+    choice.arch = {{ArchItem::Kind::one, device.arch, device.arch}};
+  const Plan plan(families, [&](const Family& family) {
+    std::vector<Target> targets = resolve_targets(choice, family.arch, backend.compiler, backend.warnings);
+    if (targets.size() > 1) targets.erase(targets.begin(), targets.end() - 1);  // Of 90 and 90a, the latter.
+    return targets;
+  });
+
+  std::vector<std::vector<KernelCase>> by_request(plan.size());
+  for (std::size_t index = 0; index < plan.size(); ++index) {
+    const Request request = plan.request(index);
+    const Family& family = *std::ranges::find(families, request.origin.name, &Family::name);
+    by_request[index] = cases_of(request, family.recipe_of(family.layers_for(request.target.arch)), options, device);
+  }
+
+  Report report(invocation.console, plan.size(), Report::Misses::are_errors);
+  build_plan(plan, backend.engine, invocation.console, report,
+             [&](std::size_t index, const Request&, const Result& result) {
+               const auto artifact = std::make_shared<const Artifact>(result.artifact);
+               for (KernelCase& one : by_request[index]) one.artifact = artifact;
+               return ResultExtras{};
+             });
+  report.show_problems();
+
+  std::vector<KernelCase> cases;
+  for (auto& some : by_request) std::ranges::move(some, std::back_inserter(cases));
+  for (KernelCase& one : cases) {
+    if (!one.artifact) one.subject.failure = {static_cast<ErrorKind>(report.exit_code()), "it was not built"};
+  }
+  return cases;
+}
+
+}  // namespace
+
+void bench_reductions(Invocation& invocation, const BenchOptions& options, BenchReport& report) {
+  const StatusLine status(invocation.console);
+  ReductionBench bench{options.operations, options.types, options.sizes, nullptr,
+                       options.offset,     options.ddof,  options.cache, status.listener()};
+  std::optional<ArrayFile> file;
+  if (!options.input.empty()) {
+    bench.file = &file.emplace(open_input(options));
+    bench.types = {file->type()};
+    bench.sizes = {file->length()};
+  }
+  if (bench.operations.empty()) bench.operations = {Operation::sum, Operation::min, Operation::max};
+  if (bench.types.empty()) bench.types = {ScalarType::f32};
+
+  Backend backend = invocation.backend();
+  report.device = find_device(options.device);
+  if (bench.sizes.empty()) {
+    const auto fits = [&](std::uint64_t size) { return size * sizeof(double) < report.device.memory_bytes / 2; };
+    std::ranges::copy_if(kDefaultSizes, std::back_inserter(bench.sizes), fits);
+  }
+  report.measurements = measure_reductions(report.device, backend.engine, bench);
+}
+
+void bench_kernels(Invocation& invocation, const BenchOptions& options, BenchReport& report) {
+  const std::vector<Family> families = launchable_families(invocation.console, options.request);
+  report.device = find_device_isolated(options.device);
+  const std::vector<KernelCase> cases = compiled_cases(invocation, options, families, report.device);
+  if (cases.empty())
+    throw Error(ErrorKind::input, "no kernel has a \"launch\" for " + report.device.name,
+                "add one for its architecture");
+
+  const StatusLine status(invocation.console);
+  KernelBenchSettings settings{.cache = options.cache, .on_start = status.listener()};
+  settings.patience = options.kernel_timeout.value_or(settings.patience);
+  report.measurements = measure_kernels(report.device, cases, settings);
+}
+
+}  // namespace gpukern

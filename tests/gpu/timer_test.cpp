@@ -1,0 +1,32 @@
+#include "measure/timer.h"
+
+#include <doctest/doctest.h>
+
+#include <thread>
+
+#include "on_device.h"
+
+namespace gpukern {
+namespace {
+
+struct Timed : OnDevice {
+  Timer timer{device, stream.handle()};
+  DeviceMemory memory{1024};
+};
+
+TEST_CASE_FIXTURE(Timed, "the host's time to queue work is not counted" * doctest::test_suite("timer")) {
+  const Timing timing = timer.measure([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    memory.fill(0, stream.handle());
+  });
+  CHECK(timing.launch_latency_hidden);
+  CHECK(timing.median_us > 0);
+  CHECK(timing.median_us < 5000);
+}
+
+TEST_CASE_FIXTURE(Timed, "work that waits for the device is timed, and flagged" * doctest::test_suite("timer")) {
+  CHECK_FALSE(timer.measure([&] { synchronize(stream.handle()); }).launch_latency_hidden);
+}
+
+}  // namespace
+}  // namespace gpukern
