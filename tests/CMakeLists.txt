@@ -20,5 +20,7 @@ add_executable(gpu_tests unit/main.cpp ${gpu_sources})
 target_link_libraries(gpu_tests PRIVATE gpukern_core doctest::doctest)
 target_compile_options(gpu_tests PRIVATE -O0)
 add_dependencies(gpu_tests gpukern-worker)
+# A program finds the worker from one folder below the build, as the tool does.
+set_target_properties(gpu_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 include(benchmarks/ReduceBesideCub.cmake)

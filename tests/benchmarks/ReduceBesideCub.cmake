@@ -18,3 +18,4 @@ add_custom_command(
 add_executable(reduce_beside_cub EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/reduce_beside_cub.cpp cub_reduce.o)
 target_link_libraries(reduce_beside_cub PRIVATE gpukern_core ${CUDART_LIBRARY} rt)
 add_dependencies(reduce_beside_cub gpukern-worker)
+set_target_properties(reduce_beside_cub PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -7,7 +7,7 @@ import pytest
 
 from project import BUILD
 
-TESTS = BUILD / "lib" / "gpukern-tests" / "gpu_tests"
+TESTS = BUILD / "tests" / "gpu_tests"
 
 
 def run(project, *command):
