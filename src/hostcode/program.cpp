@@ -55,7 +55,8 @@ void Program::sort_names() {
     const bool is_import = tokens_[declaration.start] == "using" && uses_host_library(declaration.all) &&
                            !tokens_.has(declaration.all, {"="});
     if (is_on_host || is_import) continue;
-    if (declaration.kind != Kind::variable || declaration.on_device || declaration.is_member()) {
+    if (declaration.kind != Kind::variable || declaration.on_device || declaration.is_member() ||
+        declaration.is_template) {
       known_.insert(declaration.names.begin(), declaration.names.end());
       continue;
     }

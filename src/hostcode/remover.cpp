@@ -11,8 +11,8 @@
 
 namespace gpukern::hostcode {
 
-DeviceCode remove_host_code(std::string_view preprocessed, const std::vector<std::string>& toolkit_folders) {
-  const Unit unit(preprocessed, toolkit_folders);
+DeviceCode remove_host_code(std::string_view preprocessed, const std::vector<Root>& roots) {
+  const Unit unit(preprocessed, roots);
   const Tokens tokens(unit);
   const Program program(unit, tokens);
   const Launchers launchers(program);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/artifact.h"
+#include "model/roots.h"
 
 namespace gpukern::hostcode {
 
@@ -19,9 +20,9 @@ struct DeviceCode {
   std::vector<std::string> masked_types;  // Types that stand in for the host's, with another layout.
 };
 
-// `preprocessed` is what NVRTC's preprocessor printed, and `toolkit_folders` are spelled as in its #line directives.
+// `preprocessed` is what NVRTC's preprocessor printed when it was given these roots.
 // Any text is accepted, in linear time; if brackets nest too deep, that is an input error.
-DeviceCode remove_host_code(std::string_view preprocessed, const std::vector<std::string>& toolkit_folders);
+DeviceCode remove_host_code(std::string_view preprocessed, const std::vector<Root>& roots);
 
 // Throws a kernel error if the PTX that `code` gave leans on a stand-in for host code, and so would be wrong.
 void check_device_code(const DeviceCode& code, std::string_view ptx, const std::vector<Kernel>& kernels);

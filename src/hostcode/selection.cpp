@@ -122,7 +122,7 @@ Purpose Selection::wanted_data(const Declaration& declaration, Purpose named) co
   if (declaration.on_device || declaration.kind == Kind::other) return Purpose::device;
   if (declaration.kind == Kind::directive)
     return program_.is_clean(declaration.all) ? Purpose::skeleton : Purpose::none;
-  if (declaration.kind == Kind::variable) {
+  if (declaration.kind == Kind::variable && !declaration.is_template) {
     const auto is_on_host = [&](const Variable& variable) {
       return program_.host_variable(tokens_[variable.name]) == &variable || !is_constant(tokens_, variable) ||
              (variable.initializer.empty() && !tokens_.has(variable.type, {"constexpr"}));

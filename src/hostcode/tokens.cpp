@@ -11,6 +11,16 @@ namespace {
 
 bool touch(std::string_view left, std::string_view right) { return left.data() + left.size() == right.data(); }
 
+// As the name in `template <class T> constexpr bool is_small = ...` does.
+bool follows_template_head(const Tokens& tokens, std::size_t name) {
+  std::size_t i = name - 1;
+  bool is_constant = false;
+  for (; is_specifier(tokens[i]) || is_type_keyword(tokens[i]) || (i == name - 1 && tokens.is_name(i)); --i) {
+    is_constant = is_constant || tokens[i] == "constexpr" || tokens[i] == "const";
+  }
+  return is_constant && tokens[i] == ">";
+}
+
 }  // namespace
 
 Tokens::Tokens(const Unit& unit) {
@@ -61,7 +71,8 @@ void Tokens::find_number_names() {
   for (std::size_t i = 0; i < size(); ++i) {
     if (!is_name(i)) continue;
     const std::string_view before = tokens[i - 1];
-    if (tokens[i + 1] == "(" || is_class_key(before) || is_any(before, {"using", "template"})) {
+    if (tokens[i + 1] == "(" || is_class_key(before) || is_any(before, {"using", "template"}) ||
+        follows_template_head(tokens, i)) {
       others.push_back(tokens[i]);
     } else if ((is_type_keyword(before) || before.ends_with("_t")) &&
                is_any(tokens[i + 1], {",", ">", "=", ";", ")"})) {

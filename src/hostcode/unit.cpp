@@ -7,14 +7,15 @@
 
 #include "hostcode/includes.h"
 #include "hostcode/keywords.h"
+#include "hostcode/provenance.h"
 #include "util/embedded.h"
 #include "util/paths.h"
 #include "util/strings.h"
 
 namespace gpukern::hostcode {
 
-Unit::Unit(std::string_view text, const std::vector<std::string>& toolkit_folders)
-    : text_(text), toolkit_folders_(toolkit_folders), sections_{{text.data(), "", 1, Kind::user}} {
+Unit::Unit(std::string_view text, std::vector<Root> roots)
+    : text_(text), roots_(std::move(roots)), sections_{{text.data(), "", 1, Kind::user}} {
   Lexer lexer(text);
   bool starts_line = true;
   while (const auto token = lexer.next()) {
@@ -34,17 +35,10 @@ Unit::Kind Unit::kind_of(std::string_view file) const {
   if (file == kNamesFile) return Kind::names;
   if (is_any(file, {"__nv_nvrtc_builtin_header.h", "__nv_name_map"})) return Kind::built_in;
   if (path_below(join_path(kEmbeddedFolder, "include"), file)) return Kind::stand_in;
-  Kind kind = Kind::user;
-  for (const std::string& folder : toolkit_folders_) {
-    const auto below = path_below(folder, file);
-    if (!below) continue;
-    const std::string_view top = below->substr(0, below->find_first_of("/."));
-    if (is_any(top, {"cccl", "cooperative_groups", "cub", "cuda", "nv", "thrust"}) && *below != "cuda.h") {
-      return Kind::library;
-    }
-    kind = Kind::toolkit;
-  }
-  return kind;
+  const Provenance provenance = provenance_of(file, roots_);
+  return provenance == Provenance::user      ? Kind::user
+         : provenance == Provenance::toolkit ? Kind::toolkit
+                                             : Kind::library;
 }
 
 void Unit::read_directive(Lexer& lexer, const Token& hash) {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "model/roots.h"
 #include "util/lexer.h"
 
 namespace gpukern::hostcode {
@@ -20,8 +21,7 @@ struct CodeToken : Token {
 // Sorts the text by where it came from. All views point into that text.
 class Unit {
  public:
-  // `toolkit_folders` are spelled as in the #line directives.
-  Unit(std::string_view text, const std::vector<std::string>& toolkit_folders);
+  Unit(std::string_view text, std::vector<Root> roots);
 
   std::string_view text() const { return text_; }
 
@@ -59,7 +59,7 @@ class Unit {
   void enter(Section section, const char* directive);
 
   std::string_view text_;
-  const std::vector<std::string>& toolkit_folders_;
+  std::vector<Root> roots_;
   std::vector<Section> sections_;
   std::vector<CodeToken> code_;
   std::vector<std::string_view> spent_;

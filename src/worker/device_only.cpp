@@ -70,20 +70,12 @@ std::vector<std::string> without_macros_and_headers(std::vector<std::string> com
   return command_line;
 }
 
-std::vector<std::string> toolkit_folders(const Roots& roots) {
-  std::vector<std::string> folders;
-  for (const Root& root : roots.all()) {
-    if (root.role == Root::Role::toolkit) folders.push_back(root.visible);
-  }
-  return folders;
-}
-
 }  // namespace
 
 Compilation compile_device_only(const NvrtcLibrary& nvrtc, const Job& job, Observer& observer) {
   const Preprocessed preprocessed = preprocess(nvrtc, job, observer);
   if (preprocessed.compilation.failure) return preprocessed.compilation;
-  hostcode::DeviceCode code = hostcode::remove_host_code(preprocessed.text, toolkit_folders(job.roots));
+  hostcode::DeviceCode code = hostcode::remove_host_code(preprocessed.text, job.roots.all());
   if (code.name_expressions.size() != job.request.name_expressions.size()) {
     throw Error(ErrorKind::input, "a name expression is not one expression", "write it as in gather<float>");
   }

@@ -38,8 +38,7 @@ void add_words(std::vector<std::string_view>& words, std::string_view text) {
 }
 
 void add_file(Catalogue& catalogue, const EmbeddedFile& file) {
-  const std::vector<std::string> no_toolkit;
-  const hostcode::Unit unit(file.content, no_toolkit);
+  const hostcode::Unit unit(file.content, {});
   const hostcode::Tokens tokens(unit);
   const char* rest = file.content.data();
   for (const hostcode::Declaration& declaration : read_declarations(tokens).all) {

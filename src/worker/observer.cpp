@@ -4,7 +4,7 @@
 #include <cerrno>
 
 #include "hostcode/includes.h"
-#include "util/paths.h"
+#include "hostcode/provenance.h"
 
 namespace gpukern {
 
@@ -35,10 +35,9 @@ const Recorder::Answer& Observer::look(const char* path) {
   }
   answer = recorder_.look(path);
   if (lean) answer.text = std::move(*lean);
-  const bool is_in_toolkit = std::ranges::any_of(roots_.all(), [path](const Root& root) {
-    return root.role == Root::Role::toolkit && path_below(root.visible, path);
-  });
-  if (!is_in_toolkit) answer.text = hostcode::relax_includes(answer.text);
+  if (hostcode::provenance_of(path, roots_.all()) == hostcode::Provenance::user) {
+    answer.text = hostcode::relax_includes(answer.text);
+  }
   return answer;
 }
 

@@ -73,6 +73,13 @@ def test_host_code_leaves_every_kind_of_header(project):
     assert "14641" in project.ptx("k.cu", "--device-only", "-Iinclude", "--header", "given.h=memory.txt", "-include", "forced.h")
 
 
+def test_the_toolkit_may_be_among_the_users_folders(project, each_nvrtc):
+    folders = [f"-I{folder}" for folder in each_nvrtc["include"] if not folder.startswith("/.gpukern")]
+    project.write("k.cu", MAIN + kernel("cub::BlockReduce<__half, 64>().Sum(*out)",
+                                        "#include <cuda.h>\n#include <cuda_fp16.h>\n#include <cub/block/block_reduce.cuh>"))
+    assert ".entry k(" in project.ptx("k.cu", "--device-only", *folders)
+
+
 def test_the_cache_stays_exact(project):
     project.write("value.h", "void host();\nconst int value = 71;\n")
     project.write("k.cu", kernel("value", '#include <not_yet.h>\n#include "value.h"'))

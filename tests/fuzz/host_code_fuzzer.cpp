@@ -15,7 +15,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (lines(relax_includes(text)) != lines(text)) __builtin_trap();
   try {
     const auto added = lines(remove_host_code("", {}).text);
-    if (lines(remove_host_code(text, {"/toolkit"}).text) != lines(text) + added) __builtin_trap();
+    if (lines(remove_host_code(text, {{gpukern::Root::Role::toolkit, "T0", "/toolkit"}}).text) != lines(text) + added)
+      __builtin_trap();
   } catch (const gpukern::Error&) {  // NOLINT(bugprone-empty-catch): brackets nest too deep.
   }
   return 0;

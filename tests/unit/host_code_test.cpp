@@ -19,8 +19,9 @@ std::string expanded(const std::string& source) {
 }
 
 // Without the helpers that start every result.
-std::string device_text(const std::string& source, const std::vector<std::string>& toolkit = {}) {
-  return remove_host_code(expanded(source), toolkit).text.substr(remove_host_code("", {}).text.size());
+std::string device_text(const std::string& source) {
+  const std::vector<Root> roots{{Root::Role::toolkit, "T0", "/t"}, {Root::Role::include, "I0", "/mine"}};
+  return remove_host_code(expanded(source), roots).text.substr(remove_host_code("", {}).text.size());
 }
 
 std::vector<std::size_t> lines_with(const std::string& text, std::string_view word) {
@@ -48,6 +49,8 @@ const std::vector<std::string> kDeclarations{
     "bool operator<(const Host@& a, const Host@& b) { return DROP; }",
     "template <class T> auto t@(T x) -> decltype(x + 1) {\n#pragma DROP\n return x; }",
     "#pragma pack(KEEP)",
+    "template <class T> constexpr bool is@ = KEEP;\n"
+    "template <class T, If<is@<T> && 1, int> = 0> __device__ void f@(T) { KEEP; }",
     "enum E@ { a@ = KEEP };\n__device__ int v@ = a@;",
     "typedef void (*Callback@)(int DROP);",
     "template <int N> __global__ void t@() {}\nvoid h@() { DROP();\n t@<KEEP><<<1, 1>>>(); }",
@@ -105,9 +108,10 @@ TEST_CASE("a #line inside host code survives it") {
 
 TEST_CASE("the toolkit's headers lose only what NVRTC would refuse, and its libraries nothing") {
   const std::string code = "struct Unused {};\nvoid on_host();\n";
-  CHECK(device_text("#line 1 \"/t/cufft.h\"\n" + code, {"/t"}) == "#line 1 \"/t/cufft.h\"\nstruct Unused {};\n\n");
-  CHECK(contains(device_text("#line 1 \"/t/cub/a.cuh\"\n" + code, {"/t"}), code));
-  CHECK(!contains(device_text("#line 1 \"/mine/cub/a.cuh\"\n" + code, {"/t"}), "Unused"));
+  CHECK(device_text("#line 1 \"/t/cufft.h\"\n" + code) == "#line 1 \"/t/cufft.h\"\nstruct Unused {};\n\n");
+  CHECK(contains(device_text("#line 1 \"/t/cub/a.cuh\"\n" + code), code));
+  CHECK(contains(device_text("#line 1 \"/mine/cuda/std/a.h\"\n" + code), code));
+  CHECK(!contains(device_text("#line 1 \"/mine/cuda/a.cuh\"\n" + code), "Unused"));
 }
 
 TEST_CASE("only real includes are relaxed") {
