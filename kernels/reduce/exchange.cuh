@@ -12,8 +12,6 @@ struct alignas(State) Words {
 template <unsigned Lanes, typename State>
 __device__ State merge_lanes(State state) {
   constexpr int kUnrolled = sizeof(State) <= 16 ? 5 : 1;
-  // A warp that is still split by an earlier loop would shuffle on a slow path.
-  __syncwarp();
 #pragma unroll kUnrolled
   for (unsigned distance = Lanes / 2; distance > 0; distance /= 2) {
     auto other = bit_cast<Words<State>>(state);
@@ -65,22 +63,25 @@ class Slot {
     for (unsigned pair = 0; pair < kPairs; ++pair) store(pair, kMark | words[2 * pair], kMark | words[2 * pair + 1]);
   }
 
-  // Waits for the state, and leaves the slot empty.
-  __device__ State take() {
+  // Waits for the state, and leaves the slot empty. A whole warp calls this together, and a lane that wants nothing
+  // gets the state of no elements: lanes that left the loop one by one would go on to shuffle on a slow path.
+  __device__ State take(bool is_wanted) {
+    State state;
     unsigned words[2 * kPairs];
-    for (Size marks = 0; marks == 0;) {
+    memcpy(words, &state, sizeof state);
+    Size marks;
+    do {
       marks = kMark;
 #pragma unroll
-      for (unsigned pair = 0; pair < kPairs; ++pair) {
+      for (unsigned pair = 0; pair < kPairs && is_wanted; ++pair) {
         const ulonglong2 marked = load(pair);
         marks &= marked.x & marked.y;
         words[2 * pair] = unsigned(marked.x);
         words[2 * pair + 1] = unsigned(marked.y);
       }
-    }
+    } while (__any_sync(~0u, marks == 0));
 #pragma unroll
-    for (unsigned pair = 0; pair < kPairs; ++pair) store(pair, 0, 0);
-    State state;
+    for (unsigned pair = 0; pair < kPairs && is_wanted; ++pair) store(pair, 0, 0);
     memcpy(&state, words, sizeof state);
     return state;
   }

@@ -40,7 +40,9 @@ __device__ double real_sum(const Tile& tile) {
   } else {
     const float sum = tile.template sum<float>();
     if (__builtin_expect(isfinite(sum), true)) return sum;
-    return tile.template sum<double>();  // Finite values may have overflowed.
+    // Finite values may have overflowed. Beside values so large, what scaling loses is of no account.
+    const auto scaled = [](float number) { return number * 0x1p-8f; };
+    return tile.fold(0.f, scaled, [](float a, float b) { return a + b; }) * 0x1p8;
   }
 }
 

@@ -12,8 +12,8 @@ using Operation = operations::$OP$<Index>;
 template <unsigned Threads, unsigned Loads>
 __device__ void reduce_in_block(const Element* elements, unsigned length, Size ddof, Answer* answers) {
   using State = Operation<unsigned>::State;
-  const Input<unsigned> input{elements, length, 0};
-  const auto tile = input.tile_at<Threads, Loads>(0);
+  const Input<unsigned, unsigned> input{elements, length, 0};
+  const auto tile = input.tile_at<Threads, Loads>(0, input.vector_count);
   const auto loose = input.loose_element();
   const State state = merge_block<Threads>(State::merge(State::of(tile), State::of(loose)));
   if (threadIdx.x == 0) Operation<unsigned>::report(state, {length, ddof}, answers);
@@ -27,40 +27,55 @@ constexpr bool kIsHeavy = sizeof(GridState) > 32;
 // A thread holds 32 elements at most.
 constexpr unsigned kMostLoads = sizeof(Element) == 2 ? 4 : 8;
 
-// The layout of GridArguments in src/reduce/reducer.cpp.
+// The layout of GridArguments in src/reduce/reducer.cpp. The first six share a line of the constant cache.
 struct GridArguments {
   const Element* elements;
   Size length;
-  Size ddof;
   Answer* answers;
   Slot<GridState>* slots;  // One for each worker. They must be empty, and are left so.
   Size first_index;        // If the input comes in chunks, the number of elements before this one,
   GridState* carry;        // and their state, to which this chunk is added. Else null.
+  Size ddof;
 };
+
+// For a grid with a worker for each tile.
+template <unsigned Threads, unsigned Loads>
+__device__ GridState work(const Input<unsigned, Size>& input, unsigned /*workers*/) {
+  const unsigned vector = blockIdx.x * Threads * Loads;
+  return GridState::of(input.tile_at<Threads, Loads>(vector, input.vector_count - vector));
+}
+
+template <unsigned Threads, unsigned Loads>
+__device__ GridState work(const Input<Size, Size>& input, unsigned workers) {
+  constexpr unsigned kTileVectors = Threads * Loads;
+  GridState state;
+#pragma unroll 1
+  for (Size vector = blockIdx.x * kTileVectors; vector < input.vector_count; vector += workers * kTileVectors) {
+    const auto tile = input.tile_at<Threads, Loads>(vector, min(input.vector_count - vector, Size(kTileVectors)));
+    if constexpr (kIsHeavy) input.prefetch<kTileVectors>(vector + workers * kTileVectors);
+    state = GridState::merge(state, GridState::of(tile));
+  }
+  return state;
+}
 
 // The last block collects the states of the others, the workers. It alone waits, so the grid need not be resident
 // all at once.
-template <unsigned Threads, unsigned Loads>
+template <unsigned Threads, unsigned Loads, typename Offset>
 __device__ void reduce_in_grid(const GridArguments& arguments) {
-  constexpr unsigned kTileVectors = Threads * Loads;
-  const auto& [elements, length, ddof, answers, slots, first_index, carry] = arguments;
-  const Input<Size> input{elements, length, first_index};
+  const auto& [elements, length, answers, slots, first_index, carry, ddof] = arguments;
+  const Input<Offset, Size> input{elements, Offset(length), first_index};
   const unsigned workers = gridDim.x - 1;
   const bool is_worker = blockIdx.x < workers;
   GridState state;
   if (is_worker) {
-#pragma unroll 1
-    for (Size vector = blockIdx.x * kTileVectors; vector < input.vector_count; vector += workers * kTileVectors) {
-      const auto tile = input.tile_at<Threads, Loads>(vector);
-      if constexpr (kIsHeavy) input.prefetch<kTileVectors>(vector + workers * kTileVectors);
-      state = GridState::merge(state, GridState::of(tile));
-    }
+    state = work<Threads, Loads>(input, workers);
   } else {
     state = GridState::of(input.loose_element());
     if (first_index > 0 && threadIdx.x == 0) state = GridState::merge(*carry, state);
 #pragma unroll 1
-    for (unsigned worker = threadIdx.x; worker < workers; worker += Threads) {
-      state = GridState::merge(state, slots[worker].take());
+    for (unsigned first = 0; first < workers; first += Threads) {
+      const unsigned worker = first + threadIdx.x;
+      state = GridState::merge(state, slots[worker].take(worker < workers));
     }
   }
   // One copy of this code serves both roles, so the workers bring it into the cache before the collector needs it.
@@ -103,10 +118,10 @@ extern "C" __global__ void __launch_bounds__(kWideThreads, 1)
 }
 
 extern "C" __global__ void __launch_bounds__(kNarrowThreads, 2) reduce_in_narrow_grid(GridArguments arguments) {
-  reduce_in_grid<kNarrowThreads, kNarrowLoads>(arguments);
+  reduce_in_grid<kNarrowThreads, kNarrowLoads, unsigned>(arguments);
 }
 
 extern "C" __global__ void __launch_bounds__(kWideThreads, kIsHeavy ? 1 : 2)
     reduce_in_wide_grid(GridArguments arguments) {
-  reduce_in_grid<kWideThreads, kWideLoads>(arguments);
+  reduce_in_grid<kWideThreads, kWideLoads, Size>(arguments);
 }

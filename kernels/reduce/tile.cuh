@@ -97,33 +97,34 @@ struct Tile {
   }
 };
 
-// The input as whole vectors that start on a cache line, and the few loose elements before and after them.
-template <typename Index>
+// The input as whole vectors that start on a cache line, and the few loose elements before and after them. An Offset
+// is a place in it. An Index is a place in the whole array, which may have started earlier.
+template <typename Offset, typename Index>
 struct Input {
   static constexpr unsigned kLineBytes = 128;
 
   const Element* elements;
-  Index length;
+  Offset length;
   Index first_index;
-  unsigned head = min(Index(-reinterpret_cast<Size>(elements) % kLineBytes / sizeof(Element)), length);
-  Index vector_count = (length - head) / kVectorLength;
+  unsigned head = min(Offset(-reinterpret_cast<Size>(elements) % kLineBytes / sizeof(Element)), length);
+  Offset vector_count = (length - head) / kVectorLength;
 
   // The threads of one block cover the loose elements, with one each at most.
   __device__ auto loose_element() const {
-    const Index index = threadIdx.x < head ? threadIdx.x : threadIdx.x + vector_count * kVectorLength;
-    return Tile<1, 1, 1, Index>(elements + index, index < length, first_index + index);
+    const Offset place = threadIdx.x < head ? threadIdx.x : threadIdx.x + vector_count * kVectorLength;
+    return Tile<1, 1, 1, Index>(elements + place, place < length, first_index + place);
   }
 
+  // `count` vectors are left from `vector` on; it need not be exact if that is more than a tile.
   template <unsigned Threads, unsigned Loads>
-  __device__ auto tile_at(Index vector) const {
-    const Index index = head + (vector + threadIdx.x) * kVectorLength;
-    const int remaining = int(min(vector_count - vector, Index(Threads * Loads))) - int(threadIdx.x);
-    return Tile<Threads, Loads, kVectorLength, Index>(elements + index, remaining, first_index + index);
+  __device__ auto tile_at(Offset vector, int count) const {
+    const Offset place = head + (vector + threadIdx.x) * kVectorLength;
+    return Tile<Threads, Loads, kVectorLength, Index>(elements + place, count - threadIdx.x, first_index + place);
   }
 
   // Asks the L2 cache for Count vectors, a line to a thread.
   template <unsigned Count>
-  __device__ void prefetch(Index vector) const {
+  __device__ void prefetch(Offset vector) const {
     const unsigned offset = threadIdx.x * (kLineBytes / sizeof(Vector<kVectorLength>));
     if (offset < Count && vector + offset < vector_count) {
       asm volatile("prefetch.global.L2 [%0];" ::"l"(elements + head + (vector + offset) * kVectorLength));

@@ -6,7 +6,7 @@
 
 namespace gpukern {
 
-// The kernels of kernels/reduce/reduce.cu. The first two take one tile, and the others any number.
+// The kernels of kernels/reduce/reduce.cu. Only a worker of the wide grid can take more than one tile.
 enum class ReduceKernel { narrow_block, wide_block, narrow_grid, wide_grid };
 
 // What a compiled variant says of itself.

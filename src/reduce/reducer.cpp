@@ -9,11 +9,11 @@ namespace {
 struct GridArguments {
   DeviceAddress elements;
   std::uint64_t length;
-  std::uint64_t ddof;
   DeviceAddress answers;
   DeviceAddress slots;
   std::uint64_t first_index;
   DeviceAddress carry;
+  std::uint64_t ddof;
 };
 
 Geometry geometry_of(const Module& module) {
@@ -53,7 +53,7 @@ void Reducer::enqueue_grid(LaunchPlan plan, const ReduceCall& call, std::uint64_
   if (!slots) slots = borrowed.emplace(std::uint64_t{plan.workers} * geometry_.slot_bytes, stream).address();
   kernels_.at(static_cast<std::size_t>(plan.kernel))
       .launch(LaunchShape::linear(plan.workers + 1, geometry_.shape_of(plan.kernel).threads), stream,
-              GridArguments{call.input, call.length, call.ddof, call.answers, *slots, first_index, carry});
+              GridArguments{call.input, call.length, call.answers, *slots, first_index, carry, call.ddof});
 }
 
 }  // namespace gpukern
