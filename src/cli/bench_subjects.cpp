@@ -63,10 +63,20 @@ std::vector<Family> launchable_families(Console& console, const RequestOptions& 
                 "describe it in a manifest with a \"launch\" field: its arguments, grid and block");
   }
   for (const Family& family : families) {
+    if (std::ranges::count(families, family.name, &Family::name) > 1) {
+      throw Error(ErrorKind::input, "two inputs have a kernel called " + family.name, "bench them one at a time");
+    }
     if (!has_launch(family)) console.warn(family.name + " has no \"launch\", so it is left out");
   }
   std::erase_if(families, std::not_fn(has_launch));
   return families;
+}
+
+bool runs_on(const Target& target, const Device& device) {
+  const auto [number, suffix] = target.arch;
+  if (suffix == 'a') return number == device.arch.number;
+  const bool needs_same_major = target.output == Output::cubin || suffix == 'f';
+  return number <= device.arch.number && (!needs_same_major || number / 10 == device.arch.number / 10);
 }
 
 // One for each size.
@@ -104,8 +114,9 @@ std::vector<KernelCase> compiled_cases(Invocation& invocation, const BenchOption
     choice.arch = {{ArchItem::Kind::one, device.arch, device.arch}};
   const Plan plan(families, [&](const Family& family) {
     std::vector<Target> targets = resolve_targets(choice, family.arch, backend.compiler, backend.warnings);
-    if (targets.size() > 1) targets.erase(targets.begin(), targets.end() - 1);  // Of 90 and 90a, the latter.
-    return targets;
+    // The newest that the device runs; 90a comes after 90.
+    std::erase_if(targets, [&](const Target& target) { return !runs_on(target, device); });
+    return targets.empty() ? targets : std::vector{targets.back()};
   });
 
   std::vector<std::vector<KernelCase>> by_request(plan.size());

@@ -35,6 +35,7 @@ def test_with_no_gpu_there_is_exit_3_and_no_figure(project, words):
     (["--set", "T=f64"], "--type"),
     ([EXAMPLE, "--op", "sum"], "built-in reductions"),
     ([EXAMPLE, "--kernel-timeout", "0"], "seconds"),
+    ([EXAMPLE, EXAMPLE], "one at a time"),
     (["k.cu"], '"launch"'),
     (["--input", "absent.npy"], "absent.npy"),
     (["--input", "."], "not a regular file"),

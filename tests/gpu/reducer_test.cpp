@@ -110,22 +110,26 @@ std::set<std::size_t> boundary_lengths(const Geometry& geometry, ScalarType type
   return lengths;
 }
 
+void check_boundaries(OnDevice& gpu, ScalarType type) {
+  Rig rig(gpu, type);
+  for (const std::size_t length :
+       boundary_lengths(rig.reducer(Operation::sum).geometry(), type, gpu.device.multiprocessors)) {
+    // The extremes stand at the ends, where loose elements and part-filled tiles are.
+    Bytes elements = random_bytes(type, length);
+    const Exact huge = is_integer(type) ? 0x7fffffffL * (type == ScalarType::i64 ? 1024 : 1) : 1000;
+    if (length > 1) {
+      store_scalars(type, std::vector{-huge}, elements.data());
+      store_scalars(type, std::vector{huge}, &elements[elements.size() - size_of(type)]);
+    }
+    for (const std::size_t offset : {std::size_t{0}, std::size_t{1}, 128 / size_of(type) - 1})
+      rig.check_all(elements, offset);
+  }
+}
+
 TEST_CASE_FIXTURE(OnDevice,
                   "every reduction is right at every boundary and alignment" * doctest::test_suite("boundaries")) {
   for (const ScalarType type : kReducibleTypes) {
-    Rig rig(*this, type);
-    for (const std::size_t length :
-         boundary_lengths(rig.reducer(Operation::sum).geometry(), type, device.multiprocessors)) {
-      // The extremes stand at the ends, where loose elements and part-filled tiles are.
-      Bytes elements = random_bytes(type, length);
-      const Exact huge = is_integer(type) ? 0x7fffffffL * (type == ScalarType::i64 ? 1024 : 1) : 1000;
-      if (length > 1) {
-        store_scalars(type, std::vector{-huge}, elements.data());
-        store_scalars(type, std::vector{huge}, &elements[elements.size() - size_of(type)]);
-      }
-      for (const std::size_t offset : {std::size_t{0}, std::size_t{1}, 128 / size_of(type) - 1})
-        rig.check_all(elements, offset);
-    }
+    SUBCASE(std::string(name_of(type)).c_str()) { check_boundaries(*this, type); }
   }
 }
 

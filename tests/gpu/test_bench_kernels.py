@@ -38,6 +38,11 @@ def test_the_example(project):
     assert all(one["verified"] and one["gb_per_s"] > 0 for one in results)
 
 
+def test_of_several_architectures_the_one_that_runs_is_taken(project):
+    for words in (["--arch", "all"], ["--arch", "compute_75"]):
+        assert bench(project, entry("k"), words=words)["k"]["verified"]
+
+
 def test_ways_to_give_arguments_and_answers(project, gpu):
     project.write("in_3.npy", npy([2, 4, 8]))
     project.write("out.npy", npy([5, 10, 20]))
