@@ -44,7 +44,7 @@ Deferred<Exact> LaunchFields::number(const JsonField& field) {
 }
 
 Deferred<std::uint64_t> LaunchFields::count(const JsonField& field, std::uint64_t least, std::uint64_t most) {
-  const auto checked = [least, most, place = field.place(), number = number(field)](const Scope& scope) {
+  auto checked = [least, most, place = field.place(), number = number(field)](const Scope& scope) {
     const Exact value = number(scope);
     if (value >= least && value <= most && value == std::floor(value)) return static_cast<std::uint64_t>(value);
     throw Error(ErrorKind::input, fmt::format("{}: {} is out of range", place, value),

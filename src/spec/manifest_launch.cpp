@@ -31,7 +31,7 @@ T made_by(const Steps<T>& steps, const Scope& scope, T start = {}) {
 }
 
 template <typename T, typename Member, typename Make>
-void add_step(Steps<T>& steps, Member T::* member, Make make) {
+void add_step(Steps<T>& steps, Member T::* member, const Make& make) {
   steps.emplace_back([member, make](T& made, const Scope& scope) { made.*member = static_cast<Member>(make(scope)); });
 }
 
@@ -206,7 +206,7 @@ class LaunchReader {
 
   template <typename Member>
   static void add_contents(Steps<Argument>& steps, Member Argument::* member, const JsonField& field,
-                           Deferred<Contents> make) {
+                           const Deferred<Contents>& make) {
     steps.emplace_back([member, make, place = field.place()](Argument& made, const Scope& scope) {
       Contents contents = make(scope);
       fit_to_type(contents, made.type, place);

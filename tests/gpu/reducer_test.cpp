@@ -46,6 +46,7 @@ class Rig {
  public:
   Rig(OnDevice& gpu, ScalarType type) : type_(type), stream_(gpu.stream.handle()) {
     std::vector<Reduction> reductions;
+    reductions.reserve(kOperationNames.size());
     for (std::size_t index = 0; index < kOperationNames.size(); ++index)
       reductions.push_back({static_cast<Operation>(index), type});
     const std::vector<std::string> cubins = reduction_cubins(gpu.backend.engine, reductions, gpu.device.arch);
