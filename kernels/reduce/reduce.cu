@@ -91,20 +91,19 @@ constexpr unsigned kNarrowThreads = 256, kNarrowLoads = 4;
 constexpr unsigned kWideThreads = 512, kWideLoads = kIsHeavy ? kMostLoads : 4;
 
 // With many more blocks than are resident, a multiprocessor that is served faster takes more, and all finish together.
-constexpr unsigned kBlocksPerMultiprocessor = kIsHeavy ? 16 : 32;
+// But each block ends by merging its threads' states, and the larger those are, the more tiles it takes to repay that.
+constexpr unsigned kResidentBlocks = kIsHeavy ? 1 : 2;
+constexpr unsigned kMostWaves = 16;
+constexpr unsigned kTilesPerWorker = kIsHeavy ? 32 : sizeof(GridState) > 16 ? 16 : 1;
 
 // The host reads these as the Geometry of src/reduce/launch_plan.h.
 extern "C" __device__ const unsigned reduce_geometry[] = {
-    kNarrowThreads,
-    kNarrowThreads* kNarrowLoads* kVectorLength,
-    kWideThreads,
-    kWideThreads* kMostLoads* kVectorLength,
-    kNarrowThreads,
-    kNarrowThreads* kNarrowLoads* kVectorLength,
-    kWideThreads,
-    kWideThreads* kWideLoads* kVectorLength,
-    kBlocksPerMultiprocessor,
-    sizeof(Slot<GridState>),
+    kNarrowThreads,  kNarrowThreads* kNarrowLoads* kVectorLength,
+    kWideThreads,    kWideThreads* kMostLoads* kVectorLength,
+    kNarrowThreads,  kNarrowThreads* kNarrowLoads* kVectorLength,
+    kWideThreads,    kWideThreads* kWideLoads* kVectorLength,
+    kResidentBlocks, kMostWaves,
+    kTilesPerWorker, sizeof(Slot<GridState>),
 };
 
 extern "C" __global__ void __launch_bounds__(kNarrowThreads, 1)
@@ -121,7 +120,7 @@ extern "C" __global__ void __launch_bounds__(kNarrowThreads, 2) reduce_in_narrow
   reduce_in_grid<kNarrowThreads, kNarrowLoads, unsigned>(arguments);
 }
 
-extern "C" __global__ void __launch_bounds__(kWideThreads, kIsHeavy ? 1 : 2)
+extern "C" __global__ void __launch_bounds__(kWideThreads, kResidentBlocks)
     reduce_in_wide_grid(GridArguments arguments) {
   reduce_in_grid<kWideThreads, kWideLoads, Size>(arguments);
 }

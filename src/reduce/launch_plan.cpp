@@ -20,8 +20,11 @@ LaunchPlan plan_grid(const Geometry& geometry, std::uint64_t length, unsigned mu
   if (narrow_tiles <= std::min(geometry.shape_of(ReduceKernel::narrow_grid).threads, 2 * multiprocessors)) {
     return {ReduceKernel::narrow_grid, static_cast<unsigned>(narrow_tiles)};
   }
-  const std::uint64_t most = geometry.most_workers(multiprocessors);
-  return {ReduceKernel::wide_grid, static_cast<unsigned>(std::min(tiles_of(ReduceKernel::wide_grid), most))};
+  const std::uint64_t tiles = tiles_of(ReduceKernel::wide_grid);
+  const std::uint64_t wave = std::uint64_t{geometry.resident_blocks} * multiprocessors;
+  const std::uint64_t waves =
+      std::min<std::uint64_t>((tiles - 1) / (wave * geometry.tiles_per_worker) + 1, geometry.most_waves);
+  return {ReduceKernel::wide_grid, static_cast<unsigned>(std::min(tiles, waves * wave))};
 }
 
 }  // namespace gpukern

@@ -16,12 +16,14 @@ struct Geometry {
     std::uint32_t tile_length;  // The elements that a block reads at once.
   };
 
-  std::array<Shape, 4> shapes;  // By ReduceKernel.
-  std::uint32_t blocks_per_multiprocessor;
-  std::uint32_t slot_bytes;  // The scratch memory for each worker. It also holds a whole state.
+  std::array<Shape, 4> shapes;    // By ReduceKernel.
+  std::uint32_t resident_blocks;  // Of the wide grid, on one multiprocessor. A wave fills them all.
+  std::uint32_t most_waves;
+  std::uint32_t tiles_per_worker;  // What a wave's workers take before there is another wave.
+  std::uint32_t slot_bytes;        // The scratch memory for each worker. It also holds a whole state.
 
   const Shape& shape_of(ReduceKernel kernel) const { return shapes.at(static_cast<std::size_t>(kernel)); }
-  unsigned most_workers(unsigned multiprocessors) const { return blocks_per_multiprocessor * multiprocessors; }
+  unsigned most_workers(unsigned multiprocessors) const { return most_waves * resident_blocks * multiprocessors; }
 };
 
 struct LaunchPlan {
