@@ -209,7 +209,8 @@ void blame_host_code(Failure& failure, std::string_view log, const Request& requ
   if (request.device_only && contains(log, hostcode::kInstantiate)) {
     failure.cause = "the kernels that its host code launches could not be worked out";
     failure.fix = "spell out the template arguments of that launch, with types and constants that the device has";
-  } else if (!request.device_only && std::ranges::any_of(lines_of(log), complains_of_host_code)) {
+  } else if (!request.device_only && (std::ranges::any_of(lines_of(log), complains_of_host_code) ||
+                                      (contains(log, "open source file") && contains(request.source, "<<<")))) {
     failure.cause = "it holds host code, which NVRTC does not compile";
     failure.fix = R"(drop that with --device-only, or "device_only": true in a manifest)";
   }

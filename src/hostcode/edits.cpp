@@ -37,7 +37,7 @@ std::string Edits::apply() const {
   const auto copy_gap = [&](const char* end) {
     for (; spent != unit_.spent().end() && spent->data() < end; ++spent) {
       if (spent->data() < copied) continue;
-      out.append(copied, spent->data()).append(std::ranges::count(*spent, '\n'), '\n');
+      out.append(copied, spent->data() - copied).append(std::ranges::count(*spent, '\n'), '\n');
       copied = spent->data() + spent->size();
     }
     out.append(copied, end);
@@ -47,7 +47,7 @@ std::string Edits::apply() const {
   for (std::size_t i = 0; i < tokens_.size(); ++i) {
     const std::string_view token = tokens_[i];
     if (erased_gap_before_[i]) {
-      append_line_breaks(out, {copied, token.data()});
+      append_line_breaks(out, {copied, &token.front()});
     } else {
       copy_gap(token.data());
     }

@@ -51,8 +51,8 @@ std::string relax_includes(std::string_view text) {
     const std::string_view header = header_at(text.substr(token->text.data() - text.data()));
     const auto replacement = header.empty() ? std::nullopt : replacement_for(header);
     if (!replacement || line[1].data() < copied) continue;
-    relaxed.append(copied, line[1].data());
-    for (auto breaks = std::count(line[1].data(), header.data(), '\n'); breaks > 0; --breaks) relaxed += "\\\n";
+    relaxed.append(copied, &line[1].front());
+    for (auto breaks = std::count(&line[1].front(), &header.front(), '\n'); breaks > 0; --breaks) relaxed += "\\\n";
     relaxed += *replacement;
     copied = header.data() + header.size();
   }

@@ -72,20 +72,7 @@ bool Overloads::needs_argument(std::size_t position, std::size_t given) const {
 }
 
 Launchers::Launchers(const Program& program) : launches_(program.declarations().size()) {
-  const std::vector<Declaration>& declarations = program.declarations();
-  std::vector<std::string_view> pending;
-  for (const Declaration& function : declarations) {
-    if (function.is_kernel && function.is_template && is_primary(function)) {
-      if (kernels_.try_emplace(function.names[0]).second) pending.push_back(function.names[0]);
-    }
-  }
-  for (auto& [name, overloads] : kernels_) {
-    for (const std::size_t index : program.named(name)) {
-      if (declarations[index].is_kernel && is_primary(declarations[index]))
-        overloads.add(program.tokens(), declarations[index]);
-    }
-  }
-
+  std::vector<std::string_view> pending = add_kernel_templates(program);
   Users users = pending.empty() ? Users() : find_users(program);
   while (!pending.empty()) {
     const std::vector<std::size_t> found = std::exchange(users[pending.back()], {});
@@ -93,11 +80,29 @@ Launchers::Launchers(const Program& program) : launches_(program.declarations().
     for (const std::size_t index : found) {
       if (launches_[index]) continue;
       launches_[index] = true;
-      if (declarations[index].is_constructor || declarations[index].is_destructor)
-        constructed_.insert(declarations[index].names[0]);
-      if (declarations[index].is_template) pending.push_back(add_host_template(program, declarations[index]));
+      const Declaration& user = program.declarations()[index];
+      if (user.is_constructor || user.is_destructor) constructed_.insert(user.names[0]);
+      if (user.is_template) pending.push_back(add_host_template(program, user));
     }
   }
+}
+
+// Returns their names.
+std::vector<std::string_view> Launchers::add_kernel_templates(const Program& program) {
+  const auto is_kernel = [](const Declaration& function) { return function.is_kernel && is_primary(function); };
+  std::vector<std::string_view> names;
+  for (const Declaration& function : program.declarations()) {
+    if (is_kernel(function) && function.is_template && kernels_.try_emplace(function.names[0]).second) {
+      names.push_back(function.names[0]);
+    }
+  }
+  for (const std::string_view name : names) {
+    for (const std::size_t index : program.named(name)) {
+      const Declaration& overload = program.declarations()[index];
+      if (is_kernel(overload)) kernels_[name].add(program.tokens(), overload);
+    }
+  }
+  return names;
 }
 
 // Returns the name by which other code reaches the function.

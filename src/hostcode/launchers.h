@@ -51,6 +51,7 @@ class Launchers {
   bool launches_when_called(std::string_view class_name) const { return called_.contains(class_name); }
 
  private:
+  std::vector<std::string_view> add_kernel_templates(const Program& program);
   std::string_view add_host_template(const Program& program, const Declaration& function);
 
   std::vector<bool> launches_;

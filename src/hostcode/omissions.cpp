@@ -28,7 +28,7 @@ std::vector<std::string> warn_of_omitted_kernels(const Program& program, const L
   std::string library;
   std::string pointer;
   const auto warning = [&](std::size_t token, const std::string& text) {
-    return fmt::format("{}: warning: {}", program.unit().place_of(tokens[token].data()), text);
+    return fmt::format("{}: warning: {}", program.unit().place_of(tokens[token]), text);
   };
   for (const Declaration& declaration : program.declarations()) {
     if (declaration.on_device) continue;

@@ -76,9 +76,8 @@ class Reader {
         continue;
       }
       i = read_plain_statement({i, range.end});
-      for (; !pending.empty() && !(pending.back().is_if && i < range.end && tokens_[i] == "else"); pending.pop_back()) {
-        close(i - 1);
-      }
+      const bool is_else = i < range.end && tokens_[i] == "else";
+      for (; !pending.empty() && (!is_else || !pending.back().is_if); pending.pop_back()) close(i - 1);
       if (pending.empty()) return i;
       if (pending.back().is_constexpr) {
         close(i - 1);

@@ -54,7 +54,7 @@ void Tokens::pair_brackets(const Unit& unit) {
       open.push_back(i);
       if (open.size() <= kMaxNesting) continue;
       throw Error(ErrorKind::input, fmt::format("{}: brackets nest more than {} deep, which is the limit",
-                                                unit.place_of(tokens_[i].text.data()), kMaxNesting));
+                                                unit.place_of(tokens_[i].text), kMaxNesting));
     }
     const char opening = first == ')' ? '(' : first == ']' ? '[' : first == '}' ? '{' : '\0';
     if (!open.empty() && tokens_[open.back()].text[0] == opening && opening != '\0') {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "hostcode/includes.h"
@@ -15,7 +16,7 @@
 namespace gpukern::hostcode {
 
 Unit::Unit(std::string_view text, std::vector<Root> roots)
-    : text_(text), roots_(std::move(roots)), sections_{{text.data(), "", 1, Kind::user}} {
+    : text_(text), roots_(std::move(roots)), sections_{{std::to_address(text.begin()), "", 1, Kind::user}} {
   Lexer lexer(text);
   bool starts_line = true;
   while (const auto token = lexer.next()) {
@@ -56,7 +57,7 @@ void Unit::read_directive(Lexer& lexer, const Token& hash) {
 
   if (words[0] == "line") {
     const std::string_view file = quoted.empty() ? sections_.back().file : quoted;
-    enter({end, file, parse_integer(words[1].substr(0, 10)).value_or(1) - 1, kind_of(file)}, hash.text.data());
+    enter({end, file, parse_integer(words[1].substr(0, 10)).value_or(1) - 1, kind_of(file)}, &hash.text.front());
   } else if (words[0] == "pragma" && is_any(words[1], {"once", "nv_hdrstop", kMissingHeaderPragma})) {
     if (words[1] == kMissingHeaderPragma) missing_header_ = quoted;
     if (sections_.back().kind < Kind::built_in) spent_.emplace_back(hash.text.data(), end);
@@ -89,7 +90,8 @@ void Unit::read_token(const Token& token) {
   }
 }
 
-std::string Unit::place_of(const char* position) const {
+std::string Unit::place_of(std::string_view token) const {
+  const char* const position = token.data();
   const Section& section = *(std::ranges::upper_bound(sections_, position, {}, &Section::start) - 1);
   return fmt::format("{}({})", section.file, section.line + std::count(section.start, position, '\n'));
 }

@@ -42,7 +42,7 @@ class Unit {
   bool is_in_opaque_code(std::string_view name) const { return opaque_names_.contains(name); }
 
   // "file(line)", as in NVRTC's log.
-  std::string place_of(const char* position) const;
+  std::string place_of(std::string_view token) const;
 
  private:
   enum class Kind { user, toolkit, library, stand_in, built_in, names };

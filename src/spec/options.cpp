@@ -22,7 +22,7 @@ Error unknown_option(const std::string& word) {
 }
 
 std::string canonical_spelling(const OptionSpec& spec, std::string_view value) {
-  const std::string name = spec.note.empty() ? fmt::format("--{}", spec.name) : std::string(spec.note);
+  std::string name = spec.note.empty() ? fmt::format("--{}", spec.name) : std::string(spec.note);
   if (spec.takes == Takes::nothing) return name;
   if (spec.takes != Takes::boolean) {
     return fmt::format("{}={}", name, spec.name == "std" ? lower_case(trim(value)) : std::string(value));

@@ -49,8 +49,8 @@ void add_file(Catalogue& catalogue, const EmbeddedFile& file) {
     if (declaration.is_member() || !(is_call || is_named)) continue;
     catalogue.by_name.emplace(is_call ? tokens[declaration.all.begin + 2] : declaration.names[0],
                               catalogue.entries.size());
-    catalogue.entries.push_back({&file, {first.data(), last.data() + last.size()}});
-    add_words(catalogue.other_words, {rest, first.data()});
+    catalogue.entries.push_back({&file, {&first.front(), last.data() + last.size()}});
+    add_words(catalogue.other_words, {rest, &first.front()});
     rest = last.data() + last.size();
   }
   add_words(catalogue.other_words, {rest, file.content.data() + file.content.size()});
@@ -128,7 +128,7 @@ std::optional<std::string> LeanStandIns::text_of(std::string_view path) const {
   for (std::size_t i = 0; i < is_reached_.size(); ++i) {
     const Catalogue::Entry& entry = catalogue().entries[i];
     if (entry.file != file || is_reached_[i]) continue;
-    text.append(rest, entry.text.data()).append(std::ranges::count(entry.text, '\n'), '\n');
+    text.append(rest, &entry.text.front()).append(std::ranges::count(entry.text, '\n'), '\n');
     rest = entry.text.data() + entry.text.size();
   }
   return text.append(rest, file->content.data() + file->content.size());

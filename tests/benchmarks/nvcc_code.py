@@ -23,7 +23,8 @@ def compile_variants(name: str, *options: str) -> None:
 
 
 def stand_ins() -> None:
-    cases = {"no header": [], "the C headers": C_HEADERS, "those and the C++ headers": C_HEADERS + CPP_HEADERS}
+    cases: dict[str, list[str]] = {
+        "no header": [], "the C headers": C_HEADERS, "those and the C++ headers": C_HEADERS + CPP_HEADERS}
     for index, headers in enumerate(cases.values()):
         Path(f"{index}.cu").write_text("".join(f"#include <{header}>\n" for header in headers) + TRIVIAL)
     works = [functools.partial(compile_variants, f"{index}.cu") for index in range(len(cases))]

@@ -32,7 +32,8 @@ def failure(project, source, *words):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_a_file_gives_its_kernels_with_no_warning(project, each_nvrtc, case):
     project.run("compile", case, "--device-only", "--arch", "sm_80", "-Werror", "all-warnings", "-o", "out.cubin")
-    assert set(signatures(project.ptx(case, "--device-only", "--arch", "80", "-Werror", "all-warnings"))) == listed_kernels(case)
+    ptx = project.ptx(case, "--device-only", "--arch", "80", "-Werror", "all-warnings", "--no-compile")
+    assert set(signatures(ptx)) == listed_kernels(case)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
@@ -67,16 +68,18 @@ def test_an_error_keeps_its_file_and_line(project):
 def test_host_code_leaves_every_kind_of_header(project):
     for name in ("beside.h", "include/far.h", "memory.txt", "forced.h"):
         word = Path(name).stem
-        project.write(name, f"#include <vector>\nstd::vector<int> {word}_list();\nconstexpr int {word}() {{ return 11; }}\n")
+        project.write(name, f"#include <vector>\nstd::vector<int> {word}_list();\n"
+                            f"constexpr int {word}() {{ return 11; }}\n")
     includes = '#include "beside.h"\n#include <far.h>\n#include <given.h>'
     project.write("k.cu", kernel("beside() * far() * memory() * forced()", includes))
-    assert "14641" in project.ptx("k.cu", "--device-only", "-Iinclude", "--header", "given.h=memory.txt", "-include", "forced.h")
+    assert "14641" in project.ptx("k.cu", "--device-only", "-Iinclude", "--header", "given.h=memory.txt",
+                                  "-include", "forced.h")
 
 
 def test_the_toolkit_may_be_among_the_users_folders(project, each_nvrtc):
     folders = [f"-I{folder}" for folder in each_nvrtc["include"] if not folder.startswith("/.gpukern")]
-    project.write("k.cu", MAIN + kernel("cub::BlockReduce<__half, 64>().Sum(*out)",
-                                        "#include <cuda.h>\n#include <cuda_fp16.h>\n#include <cub/block/block_reduce.cuh>"))
+    includes = "#include <cuda.h>\n#include <cuda_fp16.h>\n#include <cub/block/block_reduce.cuh>"
+    project.write("k.cu", MAIN + kernel("cub::BlockReduce<__half, 64>().Sum(*out)", includes))
     assert ".entry k(" in project.ptx("k.cu", "--device-only", *folders)
 
 
@@ -145,7 +148,8 @@ def test_device_code_that_needs_the_host_fails(project, source, complaint):
 
 
 @pytest.mark.parametrize("host_code", ["int main() {}", "int global;", "__host__ void f();", "#include <vector>",
-                                       "#include <unistd.h>", "constexpr int f() { return 1; }"])
+                                       "#include <unistd.h>", "constexpr int f() { return 1; }",
+                                       "#include <GL/gl.h>\nvoid f() { k<<<1, 1>>>(); }"])
 def test_host_code_brings_the_suggestion(project, host_code):
     assert "--device-only" in failure(project, kernel("1", host_code))
 

@@ -77,7 +77,8 @@ def test_the_depth_of_templates_can_be_set(project, each_nvrtc):
 
 def test_architectures_are_typed_as_for_nvcc(project):
     project.write("k.cu", kernel())
-    results = project.json("inspect", "k.cu", "-gencode", "arch=compute_80,code=sm_86", "-gencode=arch=compute_90,code=compute_90")["results"]
+    options = "-gencode arch=compute_80,code=sm_86 -gencode=arch=compute_90,code=compute_90"
+    results = project.json("inspect", "k.cu", *options.split())["results"]
     assert [result["arch"] for result in results] == ["sm_86", "compute_90"]
 
 

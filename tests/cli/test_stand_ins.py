@@ -57,7 +57,8 @@ def test_constants_and_types_are_those_of_nvcc(project, nvrtc13):
     ours = values_in(project.ptx("k.cu"))
     theirs = values_in(nvcc_ptx(path, "--expt-relaxed-constexpr"))
     assert len(theirs) == 2 * len(expressions) > 2000
-    assert {expressions[int(name.split("_")[0])]: (ours[name], value) for name, value in theirs.items() if ours[name] != value} == {}
+    assert [(expressions[int(name.split("_")[0])], ours[name], value) for name, value in theirs.items()
+            if ours[name] != value] == []
 
 
 def test_each_header_stands_alone(project):
@@ -77,7 +78,8 @@ def test_they_live_beside_the_toolkit(project, each_nvrtc, stand_ins_first):
     toolkit = ["cuda/std/cstdint", "cuda/std/limits", "cuda/std/cmath", "cuda/std/utility", "cuda/barrier",
                "cub/block/block_reduce.cuh", "cooperative_groups.h", "cooperative_groups/reduce.h", "cuda_fp16.h"]
     project.write("k.cu", includes(HEADERS + toolkit if stand_ins_first else toolkit + HEADERS) + """
-        static_assert(std::is_same_v<std::uint64_t, cuda::std::uint64_t> && INT64_MAX == cuda::std::numeric_limits<int64_t>::max());
+        static_assert(std::is_same_v<std::uint64_t, cuda::std::uint64_t>);
+        static_assert(INT64_MAX == cuda::std::numeric_limits<int64_t>::max());
         __global__ void k(uint64_t* out, float x) {
           __shared__ uint64_t barrier;
           __mbarrier_init(&barrier, 1);
@@ -114,7 +116,8 @@ def test_every_declaration_can_be_reached_alone(project):
 
 
 def test_assert_heeds_ndebug_at_each_inclusion(project):
-    project.write("k.cu", kernel("(assert(*out), 1)", "#include <cassert>\n#if OFF\n#define NDEBUG\n#endif\n#include <cassert>"))
+    twice = "#include <cassert>\n#if OFF\n#define NDEBUG\n#endif\n#include <cassert>"
+    project.write("k.cu", kernel("(assert(*out), 1)", twice))
     assert "__assertfail" in project.ptx("k.cu", "-DOFF=0")
     assert "__assertfail" not in project.ptx("k.cu", "-DOFF=1")
 

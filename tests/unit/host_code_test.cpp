@@ -34,6 +34,7 @@ std::vector<std::size_t> lines_with(const std::string& text, std::string_view wo
 }
 
 // What must stay holds KEEP, and what must go holds DROP. Each @ becomes a number of its own.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 const std::vector<std::string> kDeclarations{
     "__global__ void k@(int* p) {\n  *p = KEEP;\n}",
     "template <int N, bool B = (N > 1)>\n__device__ int f@() { return N < 2 ? KEEP : '}'; }",
@@ -55,6 +56,7 @@ const std::vector<std::string> kDeclarations{
     "typedef void (*Callback@)(int DROP);",
     "template <int N> __global__ void t@() {}\nvoid h@() { DROP();\n t@<KEEP><<<1, 1>>>(); }",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 std::string random_program(Seeded& random, int& count, int depth) {
   std::string text;

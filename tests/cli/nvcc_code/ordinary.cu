@@ -31,6 +31,8 @@ map<string, vector<pair<int, int>>> table;
 int calls = 0, *last_call = &calls;
 void (*handler)(int) = nullptr;
 dim3 block(16, 16);
+const float x = sqrtf(2.f) + std::pow(2, 0.5);  // Kernels have an x of their own.
+const dim3 tile(2, 2);
 struct { int verbose; } flags;
 
 constexpr int square(int x) { return x * x; }
