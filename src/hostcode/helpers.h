@@ -18,6 +18,9 @@ template <unsigned Id, class T = void> struct unknown {
   __device__ T* get() const;
   __device__ size_t size() const;
   template <class U = T> __device__ U& operator[](size_t) const;
+  template <class U = T> __device__ U& at(size_t) const;
+  template <class U = T> __device__ U& front() const;
+  template <class U = T> __device__ U& back() const;
 };
 })";
 

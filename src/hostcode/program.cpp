@@ -62,7 +62,8 @@ void Program::sort_names() {
     }
     for (const Variable& variable : declaration.variables) {
       const bool is_usable = is_constant(tokens_, variable) && !variable.initializer.empty() &&
-                             is_clean(variable.type) && is_clean(variable.initializer);
+                             is_clean(variable.type) && is_clean(variable.initializer) &&
+                             !needs_run_time(variable.initializer);
       if (is_usable || (tokens_.has(variable.type, {"constexpr"}) && !uses_host_library(declaration.all))) {
         known_.insert(tokens_[variable.name]);
       } else {
@@ -70,6 +71,17 @@ void Program::sort_names() {
       }
     }
   }
+}
+
+// NVRTC's own functions, such as sqrtf, are not constexpr.
+bool Program::needs_run_time(Range initializer) const {
+  for (std::size_t i = initializer.begin; i < initializer.end; ++i) {
+    if (!tokens_.is_name(i) || tokens_[i + 1] != "(" || !unit_.is_standard_function(tokens_[i])) continue;
+    if (!named(tokens_[i]).empty() || tokens_[i] == "dim3" || is_any(tokens_[i - 1], {".", "->"})) continue;
+    if (tokens_[i - 1] != "::" || (tokens_[i - 2] == "std" && !is_any(tokens_[i], {"min", "max", "clamp"})))
+      return true;
+  }
+  return false;
 }
 
 std::span<const std::size_t> Program::look_up(const Index& index, std::string_view name) {

@@ -52,6 +52,7 @@ class Program {
   static std::span<const std::size_t> look_up(const Index& index, std::string_view name);
   void inherit_spaces();
   void sort_names();
+  bool needs_run_time(Range initializer) const;
   bool is_unknown(std::size_t token, const NameSet& locals) const;
 
   const Unit& unit_;

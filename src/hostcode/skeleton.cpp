@@ -119,6 +119,10 @@ class Builder {
     take(type, Need::type);
     const std::string start = "__attribute__((unused)) " + program_.masked(type, locals_) + " ";
 
+    if (tokens_[variable.initializer.begin] == ":" && tokens_.has(type, {"auto"})) {
+      return fmt::format("{}{} = ({})[0];", start, tokens_.spell(variable.declarator),
+                         take({variable.initializer.begin + 1, variable.initializer.end}, Need::type));
+    }
     const bool is_literal = tokens_.has(type, {"constexpr"}) || (need == Need::value && is_constant(tokens_, variable));
     if (!variable.initializer.empty() && (is_literal || tokens_.has(type, {"auto"}))) {
       return start +

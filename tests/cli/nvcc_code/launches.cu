@@ -12,6 +12,7 @@
 // kernel: void copy<short>(short*, short const*, int)
 // kernel: void copy<long>(long*, long const*, int)
 // kernel: void copy<int>(int*, int const*, int)
+// kernel: void copy<float>(float*, float const*, int)
 // kernel: void ops::apply<Negate, float>(Negate, float)
 // kernel: void ops::apply<Negate, int, int>(Negate, int, int)
 // kernel: void pick<1>(int*)
@@ -66,6 +67,8 @@ int main(int argc, char** argv) {
   copy<<<1, 1>>>(letters.data(), &letters[0], letters.size());
   copy<<<1, 1>>>(global_buffer, global_buffer + count, 1);
   copy<<<1, 1>>>(buffers.device, buffers.device, 1);
+  std::vector<float*> rows;
+  for (auto row : rows) copy<<<1, 1>>>(row, rows.at(0), 1);
   auto* made = allocate("made");
   copy<<<1, 1>>>(made, made, 1);
   ops::apply<<<1, 1>>>(Negate{}, 1.f);
