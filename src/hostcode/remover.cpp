@@ -34,6 +34,8 @@ void check_device_code(const DeviceCode& code, std::string_view ptx, const std::
   }
   for (const Kernel& entry : kernels) {
     const std::string kernel = demangle(entry.name);
+    // A lambda is named after the host function around it, whose parameters are nothing to the kernel.
+    if (contains(kernel, "{lambda(")) continue;
     bool is_masked = contains(kernel, kHelperScope);
     Lexer lexer(std::string_view(kernel).substr(std::min(kernel.find('<'), kernel.size())));
     while (const auto token = lexer.next())

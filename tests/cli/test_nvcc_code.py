@@ -110,6 +110,12 @@ def test_a_name_expression_may_use_macros_and_types_that_nothing_else_needs(proj
     assert result["lowered_names"] == {"k<Tag, N + M>": "_Z1kI3TagLi7EEvv"}
 
 
+def test_a_kernel_may_take_a_device_lambda(project):
+    project.write("k.cu", "#include <string>\ntemplate <class F> __global__ void k(int* p, F f) { *p = f(); }\n"
+                          "void f(std::string, int n) { k<<<1, 1>>>(nullptr, [=] __device__ { return n + 4711; }); }")
+    assert "4711" in project.ptx("k.cu", "--device-only")
+
+
 def test_has_include_still_tells_the_truth(project):
     project.write("k.cu", kernel("1", "#include <vector>\n#if __has_include(<vector>)\n#error\n#endif"))
     assert project.result("compile", "k.cu", "--device-only")["log"] == ""
