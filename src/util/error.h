@@ -23,7 +23,10 @@ class Error : public std::runtime_error {
   ErrorKind kind() const { return kind_; }
   std::string cause() const { return what(); }
   const std::string& fix() const { return fix_; }
-  std::string cause_and_fix() const { return fix_.empty() ? cause() : cause() + "; " + fix_; }
+  std::string cause_and_fix() const {
+    const bool has_lines = cause().find('\n') != std::string::npos;
+    return fix_.empty() ? cause() : cause() + (has_lines ? "\n" : "; ") + fix_;
+  }
 
  private:
   ErrorKind kind_;

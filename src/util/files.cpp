@@ -27,23 +27,6 @@ Error cannot_write(const std::string& path, ErrorKind blame) {
           "choose a place that is writable and has room"};
 }
 
-Descriptor open_named_input(const std::string& path, std::string_view role, std::uint64_t limit, std::uint64_t& size) {
-  Descriptor file = Descriptor::open(path, O_RDONLY | O_NONBLOCK);
-  struct stat status{};
-  if (!file || ::fstat(file.number(), &status) != 0) {
-    throw Error(ErrorKind::input, fmt::format("cannot read the {} {}: {}", role, path, last_system_error()),
-                "check the path and its permissions");
-  }
-  if (!S_ISREG(status.st_mode)) {
-    const char* const kind = S_ISDIR(status.st_mode) ? "a folder" : S_ISFIFO(status.st_mode) ? "a FIFO" : "a device";
-    throw Error(ErrorKind::input, fmt::format("the {} {} is {}, not a regular file", role, path, kind),
-                "name a regular file");
-  }
-  size = status.st_size;
-  if (size > limit) throw too_large(path, role, limit);
-  return file;
-}
-
 }  // namespace
 
 bool is_folder(const std::string& path) { return type_of(path) == S_IFDIR; }
@@ -65,6 +48,23 @@ std::optional<std::string> try_read_file(const std::string& path, std::uint64_t 
   if (static_cast<std::uint64_t>(status.st_size) > limit) return std::nullopt;
   auto bytes = file.read_all(limit, status.st_size);
   return bytes && bytes->size() <= limit ? std::move(bytes) : std::nullopt;
+}
+
+Descriptor open_named_input(const std::string& path, std::string_view role, std::uint64_t limit, std::uint64_t& size) {
+  Descriptor file = Descriptor::open(path, O_RDONLY | O_NONBLOCK);
+  struct stat status{};
+  if (!file || ::fstat(file.number(), &status) != 0) {
+    throw Error(ErrorKind::input, fmt::format("cannot read the {} {}: {}", role, path, last_system_error()),
+                "check the path and its permissions");
+  }
+  if (!S_ISREG(status.st_mode)) {
+    const char* const kind = S_ISDIR(status.st_mode) ? "a folder" : S_ISFIFO(status.st_mode) ? "a FIFO" : "a device";
+    throw Error(ErrorKind::input, fmt::format("the {} {} is {}, not a regular file", role, path, kind),
+                "name a regular file");
+  }
+  size = status.st_size;
+  if (size > limit) throw too_large(path, role, limit);
+  return file;
 }
 
 std::string read_input(const std::string& path, std::string_view role, std::uint64_t limit) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "util/descriptor.h"
 #include "util/error.h"
 
 namespace gpukern {
@@ -22,6 +23,9 @@ std::optional<std::string> try_read_file(const std::string& path, std::uint64_t 
 // Reads a file that the user named: a regular or embedded file, or "-" for standard input. `role` says in an error
 // what it is, as in "source" or "manifest".
 std::string read_input(const std::string& path, std::string_view role, std::uint64_t limit);
+
+// The first step of that, for a regular file. Sets `size`.
+Descriptor open_named_input(const std::string& path, std::string_view role, std::uint64_t limit, std::uint64_t& size);
 
 Error too_large(std::string_view what, std::string_view role, std::uint64_t limit);
 

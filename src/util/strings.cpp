@@ -134,6 +134,17 @@ std::string demangle(const std::string& symbol) {
   return text ? text.get() : symbol;
 }
 
+std::string source_name_of(const std::string& symbol) {
+  const std::string whole = demangle(symbol);
+  std::string_view name = whole;
+  consume_prefix(name, "void ");
+  for (int depth = 0; name.ends_with(')') || depth > 0; name.remove_suffix(1)) {
+    if (name.empty()) return whole;
+    depth += name.back() == ')' ? 1 : name.back() == '(' ? -1 : 0;
+  }
+  return std::string(name);
+}
+
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";

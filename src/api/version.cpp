@@ -1,3 +1,0 @@
-#include <gpukern/gpukern.h>
-
-const char* gpukern_version() { return GPUKERN_VERSION; }

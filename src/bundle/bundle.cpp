@@ -1,0 +1,210 @@
+#include "bundle/bundle.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "bundle/database.h"
+#include "util/codec.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+constexpr std::size_t kChecksumBytes = sizeof(Digest::bytes);
+
+using Ids = std::vector<std::int64_t>;
+
+Error damage(const std::string& cause) { return {ErrorKind::input, cause}; }
+
+template <typename T>
+T decoded(std::string_view bytes) {
+  auto value = decode<T>(bytes);
+  if (!value) throw damage("a record cannot be read");
+  return std::move(*value);
+}
+
+template <typename T>
+T unsealed(std::string_view key, std::string_view row) {
+  const std::string_view payload = row.substr(std::min(kChecksumBytes, row.size()));
+  if (seal_row(key, payload) != row) throw damage("a record fails its checksum");
+  return decoded<T>(payload);
+}
+
+// SQLite's header keeps these as four bytes, the highest first.
+std::int64_t header_field(std::string_view bytes, std::size_t offset) {
+  std::int64_t value = 0;
+  for (const char byte : bytes.substr(offset, 4)) value = value << 8 | static_cast<unsigned char>(byte);
+  return value;
+}
+
+void check_header(std::string_view bytes, const std::string& name) {
+  if (bytes.size() < 100 || !bytes.starts_with("SQLite format 3") || header_field(bytes, 68) != kBundleApplicationId) {
+    throw Error(ErrorKind::input, name + " is not a bundle, or its start is damaged",
+                "write one with `gpukern warm -o FILE.gpkb`");
+  }
+  if (const std::int64_t version = header_field(bytes, 60); version != kBundleVersion) {
+    throw Error(ErrorKind::input,
+                fmt::format("{} is damaged or has format version {}, which this gpukern cannot read", name, version),
+                "upgrade gpukern, or write the bundle again with this one");
+  }
+}
+
+}  // namespace
+
+// The rows of the database, each checked. Its errors name no bundle.
+class Bundle::Reader {
+ public:
+  explicit Reader(std::string_view bytes) : bytes_(bytes), database_(without_checksum(bytes)) {}
+
+  void verify_every_byte() {
+    is_verified_ = is_verified_ || bytes_.ends_with(encode(Digest::of(without_checksum(bytes_))));
+    if (!is_verified_) throw damage("it fails its checksum");
+  }
+
+  Ids ids_with(const std::string& kernel, const std::string& parameter, const std::string& value) {
+    if (!choice_.run(kernel, parameter, value)) return {};
+    return unsealed<Ids>(encode(kernel, parameter, value), choice_.bytes(0));
+  }
+
+  BundledVariant variant(std::int64_t id) {
+    if (!variant_.run(id)) throw damage("a variant is missing");
+    return unsealed<BundledVariant>(encode(id), variant_.bytes(0));
+  }
+
+  std::string blob(const Digest& name) {
+    if (!blob_.run(Bytes{encode(name)}) || Digest::of(blob_.bytes(0)) != name)
+      throw damage("an image fails its checksum");
+    return std::string(blob_.bytes(0));
+  }
+
+  template <typename... Values>
+  std::vector<std::string> column(const char* sql, const Values&... values) {
+    std::vector<std::string> texts;
+    Statement statement = database_.prepare(sql);
+    for (bool has_row = statement.run(values...); has_row; has_row = statement.next())
+      texts.emplace_back(statement.bytes(0));
+    return texts;
+  }
+
+  std::mutex mutex;
+
+ private:
+  static std::string_view without_checksum(std::string_view bytes) {
+    const std::size_t size = header_field(bytes, 28) * kBundlePageBytes;
+    if (bytes.size() != size + kChecksumBytes) {
+      throw damage(fmt::format("it has {} bytes, and should have {}", bytes.size(), size + kChecksumBytes));
+    }
+    return bytes.substr(0, size);
+  }
+
+  std::string_view bytes_;
+  bool is_verified_ = false;
+  Database database_;
+  Statement choice_ =
+      database_.prepare("SELECT variants FROM choices WHERE kernel = ? AND parameter = ? AND value = ?");
+  Statement variant_ = database_.prepare("SELECT record FROM variants WHERE id = ?");
+  Statement blob_ = database_.prepare("SELECT content FROM blobs WHERE name = ?");
+};
+
+template <typename Read>
+auto Bundle::reading(Read read) const {
+  try {
+    Reader& reader = reader_.get(bytes_);
+    const std::lock_guard lock(reader.mutex);
+    return read(reader);
+  } catch (const Error& error) {
+    throw Error(ErrorKind::input, fmt::format("{} is damaged or cut short: {}", name_, error.cause()),
+                "copy or write it again");
+  }
+}
+
+Bundle::Bundle(const std::string& path) : name_(path), file_(std::in_place, path, "bundle"), bytes_(file_->bytes()) {
+  check_header(bytes_, name_);
+  reading([](Reader&) {});
+}
+
+Bundle::Bundle(std::string_view bytes, std::string name) : name_(std::move(name)), bytes_(bytes) {
+  check_header(bytes_, name_);
+  reading([](Reader&) {});
+}
+
+Bundle::~Bundle() = default;
+
+std::vector<BundledVariant> Bundle::variants() const {
+  return reading([](Reader& reader) {
+    reader.verify_every_byte();
+    std::vector<BundledVariant> all;
+    for (const std::string& id : reader.column("SELECT id FROM variants ORDER BY id"))
+      all.push_back(reader.variant(parse_integer(id).value_or(0)));
+    return all;
+  });
+}
+
+std::vector<BundledVariant> Bundle::find(const std::string& kernel, const Params& values) const {
+  std::vector<BundledVariant> found = reading([&](Reader& reader) {
+    std::optional<Ids> common;
+    for (const auto& [parameter, value] : values.empty() ? Params{{"", ""}} : values) {
+      Ids ids = reader.ids_with(kernel, parameter, parameter.empty() ? "" : canonical_value(value));
+      if (common) std::erase_if(ids, [&](std::int64_t id) { return !std::ranges::binary_search(*common, id); });
+      common = std::move(ids);
+    }
+    std::vector<BundledVariant> variants;
+    for (const std::int64_t id : *common) variants.push_back(reader.variant(id));
+    return variants;
+  });
+  if (found.empty()) throw nothing_found(kernel, values);
+
+  // Where 1 and 1.0 are both bundled, the spelling decides.
+  const auto is_spelled_otherwise = [&](const BundledVariant& variant) {
+    return std::ranges::any_of(values,
+                               [&](const auto& value) { return std::ranges::count(variant.params, value) == 0; });
+  };
+  if (!std::ranges::all_of(found, is_spelled_otherwise)) std::erase_if(found, is_spelled_otherwise);
+  return found;
+}
+
+Error Bundle::nothing_found(const std::string& kernel, const Params& values) const {
+  const auto unknown = [&](const std::string& cause, const std::string& typed, const std::vector<std::string>& known) {
+    const auto similar = nearest(typed, known);
+    return Error(ErrorKind::input, fmt::format("{} {} '{}'", name_, cause, typed),
+                 similar         ? fmt::format("did you mean {}?", *similar)
+                 : known.empty() ? "it has none"
+                                 : "it has " + join_some(known, 20, ", "));
+  };
+  return reading([&](Reader& reader) {
+    // A damaged index would hide rows too.
+    reader.verify_every_byte();
+    const auto kernels = reader.column("SELECT DISTINCT kernel FROM choices");
+    if (std::ranges::count(kernels, kernel) == 0) return unknown("has no kernel called", kernel, kernels);
+
+    const auto parameters =
+        reader.column("SELECT DISTINCT parameter FROM choices WHERE kernel = ? AND parameter != ''", kernel);
+    std::vector<std::string> choices;
+    for (const auto& [parameter, value] : values) {
+      if (std::ranges::count(parameters, parameter) == 0)
+        return unknown(fmt::format("gives {} no parameter called", kernel), parameter, parameters);
+      const auto bundled =
+          reader.column("SELECT value FROM choices WHERE kernel = ? AND parameter = ? ORDER BY length(value), value",
+                        kernel, parameter);
+      choices.push_back(fmt::format("{} = {}", parameter, join_some(bundled, 12, ", ")));
+    }
+    return Error(ErrorKind::miss, fmt::format("{} does not hold {}", name_, variant_label(kernel, values)),
+                 "bundle it too, or choose a variant among " + join(choices, "; "));
+  });
+}
+
+Artifact Bundle::artifact(const BundledImage& image) const {
+  return reading([&](Reader& reader) {
+    auto artifact = decoded<Artifact>(reader.blob(image.details));
+    (image.target.output == Output::ptx ? artifact.ptx : artifact.cubin) = reader.blob(image.image);
+    return artifact;
+  });
+}
+
+Dependencies Bundle::dependencies(const BundledImage& image) const {
+  return reading([&](Reader& reader) { return decoded<Dependencies>(reader.blob(image.dependencies)); });
+}
+
+}  // namespace gpukern

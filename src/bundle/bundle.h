@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bundle/format.h"
+#include "model/artifact.h"
+#include "model/dependencies.h"
+#include "util/error.h"
+#include "util/mapped_file.h"
+#include "util/per_process.h"
+
+namespace gpukern {
+
+// An open bundle. Damage is an input error from whichever call meets it. Safe to call from many threads, and after
+// fork.
+class Bundle {
+ public:
+  explicit Bundle(const std::string& path);
+
+  // Read in place, so `bytes` must outlive it. `name` stands for it in errors.
+  Bundle(std::string_view bytes, std::string name);
+  ~Bundle();
+
+  const std::string& name() const { return name_; }
+
+  std::string_view checksum() const { return bytes_.substr(bytes_.size() - sizeof(Digest::bytes)); }
+
+  // Checks every byte first.
+  std::vector<BundledVariant> variants() const;
+
+  // The variants of `kernel` that have these values. Throws if there are none: an input error for an unknown name, and
+  // a miss for values that were not bundled.
+  std::vector<BundledVariant> find(const std::string& kernel, const Params& values) const;
+
+  Artifact artifact(const BundledImage& image) const;
+  Dependencies dependencies(const BundledImage& image) const;
+
+ private:
+  class Reader;
+
+  template <typename Read>
+  auto reading(Read read) const;
+  Error nothing_found(const std::string& kernel, const Params& values) const;
+
+  std::string name_;
+  std::optional<MappedFile> file_;
+  std::string_view bytes_;
+  PerProcess<Reader> reader_;
+};
+
+}  // namespace gpukern

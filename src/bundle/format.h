@@ -1,0 +1,72 @@
+// A bundle is an SQLite database, followed by the XXH3-128 of all its bytes.
+//
+//   variants(id, label, record)                  record = sealed BundledVariant; the label is for people
+//   choices(kernel, parameter, value, variants)  sealed ids, ascending, of the variants that have that canonical value;
+//                                                with an empty parameter and value, of all the kernel's variants
+//   blobs(name, content)                         an image, an Artifact without its image, or Dependencies
+//
+//   sealed = XXH3-128(the row's key, payload) payload
+//   name   = XXH3-128(content)
+//
+// Values are coded as in util/codec.h. Every row is checked as it is read, so taking one variant costs the same in any
+// size of bundle. Images are not compressed, since undoing that would take longer than the driver takes to load them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "model/origin.h"
+#include "model/target.h"
+#include "util/digest.h"
+#include "util/units.h"
+
+namespace gpukern {
+
+constexpr std::int64_t kBundleApplicationId = 0x67706b62;  // "gpkb"
+constexpr std::int64_t kBundleVersion = 1;
+constexpr std::size_t kBundlePageBytes = 4096;
+constexpr std::uint64_t kMaxBundledBytes = 1792 * kMebibyte;  // SQLite allocates less than 2 GiB at once.
+
+// Where an image came from: all that a cache needs in order to take it in.
+struct Provenance {
+  Digest key;
+  Digest compiler;
+  Digest default_includes;
+  std::string compiler_version;
+  bool is_uncacheable = false;
+
+  static auto fields(auto& self) {
+    return std::tie(self.key, self.compiler, self.default_includes, self.compiler_version, self.is_uncacheable);
+  }
+};
+
+struct BundledImage {
+  Target target;
+  Provenance provenance;
+  Digest image;
+  Digest details;
+  Digest dependencies;
+
+  static auto fields(auto& self) {
+    return std::tie(self.target, self.provenance, self.image, self.details, self.dependencies);
+  }
+};
+
+struct BundledVariant {
+  std::string name;
+  Params params;
+  std::vector<BundledImage> images;  // By target.
+
+  static auto fields(auto& self) { return std::tie(self.name, self.params, self.images); }
+};
+
+// One spelling for all that mean the same: 0x10 and 16, f32 and float, [1,2] and {1, 2}.
+std::string canonical_value(std::string_view text);
+
+// Of a row with this coded key.
+std::string seal_row(std::string_view key, std::string_view payload);
+
+}  // namespace gpukern

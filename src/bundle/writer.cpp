@@ -1,0 +1,78 @@
+#include "bundle/writer.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "bundle/database.h"
+#include "util/codec.h"
+#include "util/files.h"
+
+namespace gpukern {
+namespace {
+
+constexpr const char* kSchema =
+    "CREATE TABLE variants(id INTEGER PRIMARY KEY, label TEXT, record BLOB);"
+    "CREATE TABLE choices(kernel TEXT, parameter TEXT, value TEXT, variants BLOB, PRIMARY KEY(kernel, parameter, "
+    "value));"
+    "CREATE TABLE blobs(name BLOB PRIMARY KEY, content BLOB);";
+
+}  // namespace
+
+void BundleWriter::add(const std::string& name, const Params& params, Target target, const Provenance& provenance,
+                       const Artifact& artifact, const Dependencies& dependencies) {
+  Artifact details = artifact.only(target.output);
+  std::string image = std::exchange(target.output == Output::ptx ? details.ptx : details.cubin, {});
+
+  const std::lock_guard lock(mutex_);
+  const BundledImage added{target, provenance, add_blob(std::move(image)), add_blob(encode(details)),
+                           add_blob(encode(dependencies))};
+  const auto [entry, is_new] = variants_[{name, params}].try_emplace(target, added);
+  if (!is_new && encode(entry->second) != encode(added)) {
+    throw Error(ErrorKind::input,
+                fmt::format("two inputs give different code for {} for {}", variant_label(name, params), target.name()),
+                "give each kernel of a bundle a name of its own");
+  }
+}
+
+Digest BundleWriter::add_blob(std::string content) {
+  const Digest name = Digest::of(content);
+  if (!blobs_.contains(name)) size_ += content.size();
+  if (size_ > kMaxBundledBytes) throw too_large("the code", "bundle", kMaxBundledBytes);
+  blobs_.try_emplace(name, std::move(content));
+  return name;
+}
+
+std::string BundleWriter::bytes() const {
+  Database database;
+  database.execute(fmt::format("PRAGMA page_size = {}; PRAGMA application_id = {}; PRAGMA user_version = {}; BEGIN; {}",
+                               kBundlePageBytes, kBundleApplicationId, kBundleVersion, kSchema));
+
+  std::map<std::array<std::string, 3>, std::vector<std::int64_t>> choices;
+  Statement add_variant = database.prepare("INSERT INTO variants VALUES(?, ?, ?)");
+  std::int64_t id = 0;
+  for (const auto& [identity, images] : variants_) {
+    BundledVariant variant{identity.first, identity.second};
+    for (const auto& image : images) variant.images.push_back(image.second);
+    ++id;
+    add_variant.run(id, variant_label(variant.name, variant.params), Bytes{seal_row(encode(id), encode(variant))});
+    choices[{variant.name, "", ""}].push_back(id);
+    for (const auto& [parameter, value] : variant.params)
+      choices[{variant.name, parameter, canonical_value(value)}].push_back(id);
+  }
+
+  Statement add_choice = database.prepare("INSERT INTO choices VALUES(?, ?, ?, ?)");
+  for (const auto& [choice, ids] : choices) {
+    const auto& [kernel, parameter, value] = choice;
+    add_choice.run(kernel, parameter, value, Bytes{seal_row(encode(kernel, parameter, value), encode(ids))});
+  }
+  Statement add_content = database.prepare("INSERT INTO blobs VALUES(?, ?)");
+  for (const auto& [name, content] : blobs_) add_content.run(Bytes{encode(name)}, Bytes{content});
+
+  database.execute("COMMIT");
+  std::string bytes = database.serialise();
+  bytes += encode(Digest::of(bytes));
+  return bytes;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <atomic>
+#include <memory>
+
+namespace gpukern {
+
+// A T that is made on first use in each process. A child of fork never touches its parent's, whose locks may be held by
+// threads that the child does not have, and whose workers are not the child's to use or to stop.
+template <typename T>
+class PerProcess {
+ public:
+  PerProcess() = default;
+  PerProcess(const PerProcess&) = delete;
+  PerProcess& operator=(const PerProcess&) = delete;
+  ~PerProcess() {
+    if (is_ours(slot_)) delete slot_.load();
+  }
+
+  // The arguments are for T's constructor. Safe to call from many threads.
+  template <typename... Arguments>
+  T& get(const Arguments&... arguments) const {
+    Slot* slot = slot_;
+    if (is_ours(slot)) return slot->value;
+    auto made = std::make_unique<Slot>(arguments...);
+    // If another thread was first, `slot` becomes its.
+    return (slot_.compare_exchange_strong(slot, made.get()) ? made.release() : slot)->value;
+  }
+
+ private:
+  struct Slot {
+    template <typename... Arguments>
+    explicit Slot(const Arguments&... arguments) : value(arguments...) {}
+
+    pid_t process = ::getpid();
+    T value;
+  };
+
+  static bool is_ours(const Slot* slot) { return slot != nullptr && slot->process == ::getpid(); }
+
+  mutable std::atomic<Slot*> slot_ = nullptr;
+};
+
+}  // namespace gpukern
