@@ -127,12 +127,11 @@ std::vector<KernelCase> compiled_cases(Invocation& invocation, const BenchOption
   }
 
   Report report(invocation.console, plan.size(), Report::Misses::are_errors);
-  build_plan(plan, backend.engine, invocation.console, report,
-             [&](std::size_t index, const Request&, const Result& result) {
-               const auto artifact = std::make_shared<const Artifact>(result.artifact);
-               for (KernelCase& one : by_request[index]) one.artifact = artifact;
-               return ResultExtras{};
-             });
+  build(Workload(plan, backend.engine), invocation.console, report, [&](std::size_t index, const Result& result) {
+    const auto artifact = std::make_shared<const Artifact>(result.artifact);
+    for (KernelCase& one : by_request[index]) one.artifact = artifact;
+    return ResultExtras{};
+  });
   report.show_problems();
 
   std::vector<KernelCase> cases;

@@ -15,12 +15,12 @@ class Listener : public BatchListener {
 
   void on_compiles_start(std::size_t count) override { progress_.emplace(console_, count); }
 
-  void on_result(std::size_t index, const Request& request, Result result) override {
-    report_.add(index, result, result.has_image() ? deliver_(index, request, result) : ResultExtras{});
+  void on_result(std::size_t index, Result result) override {
+    report_.add(index, result, result.has_image() ? deliver_(index, result) : ResultExtras{});
     if (progress_) {
       progress_->advance(result);
     } else if (console_.verbose) {
-      console_.note(describe_outcome(result, /*with_reason=*/true));
+      console_.note(result.outcome(/*with_reason=*/true));
     }
   }
 
@@ -33,9 +33,9 @@ class Listener : public BatchListener {
 
 }  // namespace
 
-void build_plan(const Plan& plan, Engine& engine, Console& console, Report& report, const Delivery& deliver) {
+void build(const Workload& workload, Console& console, Report& report, const Delivery& deliver) {
   Listener listener(console, report, deliver);
-  run_batch(engine, plan, listener);
+  run_batch(workload, listener);
 }
 
 }  // namespace gpukern

@@ -6,7 +6,6 @@
 #include "cli/commands.h"
 #include "cli/depfile.h"
 #include "cli/output_paths.h"
-#include "cli/progress.h"
 #include "cli/request_options.h"
 #include "util/files.h"
 #include "util/paths.h"
@@ -45,29 +44,26 @@ int run_compile(Invocation& invocation, const CompileOptions& options) {
     throw Error(ErrorKind::input, "-o - and --json both need standard output", "write the code to a file");
   }
   Backend backend = invocation.backend();
-  const std::vector<Family> families = options.request.families();
-  for (const Family& family : families) refuse_to_overwrite(options.output, family.manifest);
-  const Plan plan = options.request.plan(families, Output::ptx, backend);
-  const std::vector<std::string> paths = output_paths(plan, options.output);
+  const Workload workload = options.request.workload(Output::ptx, backend);
+  const std::vector<std::string> paths = output_paths(workload, options.output);
 
-  Depfile depfile(options.depfile, families);
-  Report report(console, plan.size(), Report::Misses::are_errors);
-  std::string last_outcome;
-  build_plan(plan, backend.engine, console, report,
-             [&](std::size_t index, const Request& request, const Result& result) {
-               write_image(console, paths[index], result);
-               depfile.add(request, result);
-               if (plan.size() == 1) last_outcome = describe_outcome(result, /*with_reason=*/false);
-               return ResultExtras{.output = paths[index]};
-             });
+  Depfile depfile(options.depfile, workload.files());
+  Report report(console, workload.size(), Report::Misses::are_errors);
+  std::string only_outcome;
+  build(workload, console, report, [&](std::size_t index, const Result& result) {
+    write_image(console, paths[index], result);
+    depfile.add(result);
+    if (workload.size() == 1) only_outcome = result.outcome(/*with_reason=*/false);
+    return ResultExtras{.output = paths[index]};
+  });
   if (report.exit_code() == 0) depfile.write(options.output == "-" ? std::vector<std::string>{} : paths);
 
   report.show();
-  if (plan.size() > 1) {
+  if (workload.size() > 1) {
     console.summarise(fmt::format("{}; the files are in {}", report.tally(),
                                   options.output.empty() ? "the working folder" : options.output));
   } else if (report.exit_code() == 0 && options.output != "-") {
-    console.summarise(fmt::format("{}, wrote {}", last_outcome, paths.front()));
+    console.summarise(fmt::format("{}, wrote {}", only_outcome, paths.front()));
   }
   return report.exit_code();
 }

@@ -30,16 +30,14 @@ std::string escaped(const std::string& path) {
 
 }  // namespace
 
-Depfile::Depfile(std::string path, const std::vector<Family>& families) : path_(std::move(path)) {
-  for (const Family& family : families) files_.insert(family.manifest);
-}
-
-void Depfile::add(const Request& request, const Result& result) {
+void Depfile::add(const Result& result) {
   if (path_.empty()) return;
   const std::lock_guard lock(mutex_);
-  for (const OriginFile& file : request.origin.files) files_.insert(file.path);
+  files_.insert(result.sources.begin(), result.sources.end());
   for (const Dependency& dependency : *result.dependencies) {
-    if (dependency.kind == PathKind::file) files_.insert(result.roots.real_path(dependency.path));
+    // A result from a bundle, or from a toolkit that is not here, has headers with no place on this machine.
+    const std::string path = result.roots.real_path(dependency.path);
+    if (dependency.kind == PathKind::file && !result.roots.all().empty() && path.starts_with('/')) files_.insert(path);
   }
 }
 
@@ -52,7 +50,7 @@ void Depfile::write(std::vector<std::string> targets) const {
   // An empty rule for each file, so that deleting a header does not stop Make.
   std::string empty_rules;
   for (const std::string& file : files_) {
-    if (file.empty() || is_embedded_path(file)) continue;
+    if (is_embedded_path(file)) continue;
     refuse_to_overwrite(path_, file);
     const std::string name = escaped(display_path(absolute_path(file)));
     rule += " \\\n  " + name;

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "engine/result.h"
-#include "spec/family.h"
 
 namespace gpukern {
 
@@ -14,10 +13,11 @@ namespace gpukern {
 class Depfile {
  public:
   // With an empty path it does nothing.
-  Depfile(std::string path, const std::vector<Family>& families);
+  Depfile(std::string path, const std::vector<std::string>& inputs)
+      : path_(std::move(path)), files_(inputs.begin(), inputs.end()) {}
 
   // Safe to call from many threads.
-  void add(const Request& request, const Result& result);
+  void add(const Result& result);
 
   // With no targets, the depfile is its own. Throws an input error.
   void write(std::vector<std::string> targets) const;

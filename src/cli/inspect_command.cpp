@@ -74,22 +74,26 @@ int inspect_key(Console& console, Backend& backend, const std::string& prefix) {
   return inspection.finish();
 }
 
-void print_sources(Console& console, const Plan& plan) {
+std::string source_of(const Workload& workload, std::size_t index) {
+  if (auto request = workload.request(index)) return std::move(request->source);
+  throw Error(ErrorKind::input, "a bundle holds no sources", "inspect its manifest instead");
+}
+
+void print_sources(Console& console, const Workload& workload) {
   std::string last;
-  for (std::size_t index = 0; index < plan.size(); ++index) {
-    const Request request = plan.request(index);
-    const std::string label = variant_label(request.origin.name, request.origin.params);
-    std::string text = plan.size() > 1 ? fmt::format("// {}\n{}\n", label, request.source) : request.source;
+  for (std::size_t index = 0; index < workload.size(); ++index) {
+    const Workload::Subject subject = workload.subject(index);
+    std::string text = source_of(workload, index);
+    if (workload.size() > 1) text = fmt::format("// {}\n{}\n", variant_label(subject.name, subject.params), text);
     if (text != last) console.print(text);
     last = std::move(text);
   }
 }
 
 int inspect_inputs(Console& console, Backend& backend, const InspectOptions& options) {
-  const std::vector<Family> families = options.request.families();
-  const Plan plan = options.request.plan(families, Output::cubin, backend);
+  const Workload workload = options.request.workload(Output::cubin, backend);
   if (options.source && !console.json) {
-    print_sources(console, plan);
+    print_sources(console, workload);
     return 0;
   }
 
@@ -99,16 +103,16 @@ int inspect_inputs(Console& console, Backend& backend, const InspectOptions& opt
   const bool either_will_do = !choice.emit && (!choice.arch || std::ranges::all_of(*choice.arch, is_unprefixed));
 
   Snapshot snapshot = backend.engine.snapshot();
-  Inspection inspection(console, plan.size(), backend.settings);
-  for (std::size_t index = 0; index < plan.size(); ++index) {
-    Request request = plan.request(index);
-    Result result = backend.engine.look_up(request, snapshot);
-    if (result.status == Status::miss && either_will_do && request.target.output == Output::cubin) {
+  Inspection inspection(console, workload.size(), backend.settings);
+  for (std::size_t index = 0; index < workload.size(); ++index) {
+    Result result = workload.look_up(index, snapshot);
+    if (result.status == Status::miss && either_will_do && result.target.output == Output::cubin) {
+      Request request = *workload.request(index);
       request.target.output = Output::ptx;
       Result ptx = backend.engine.look_up(request, snapshot);
       if (ptx.status != Status::miss || (ptx.dependencies && !result.dependencies)) result = std::move(ptx);
     }
-    inspection.add(result, options.source ? std::optional(request.source) : std::nullopt);
+    inspection.add(result, options.source ? std::optional(source_of(workload, index)) : std::nullopt);
   }
   return inspection.finish();
 }

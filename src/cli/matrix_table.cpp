@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/result_text.h"
 #include "cli/table.h"
 #include "util/strings.h"
 
@@ -68,7 +67,7 @@ std::vector<std::string> MatrixTable::row_of(const Variant& variant, const std::
                                              const std::map<Target, std::size_t>& columns) {
   Table::Row row(2 + columns.size(), "-");
   row[0] = "";
-  row[1] = abbreviated(short_name({.name = symbol}));
+  row[1] = abbreviated(source_name_of(symbol));
   std::set<std::uint32_t> shared;
   std::set<std::uint32_t> spills;
   std::set<std::uint32_t> stack;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "util/codec.h"
@@ -22,15 +23,15 @@ std::string as_file_name(const std::string& text, std::size_t longest) {
   return name == text ? name : name + "-" + Digest::of(text).hex().substr(0, 6);
 }
 
-std::string stem_for(const Request& request, bool with_params, bool with_target) {
-  const Origin& origin = request.origin;
+std::string stem_for(const Workload::Subject& subject, bool with_params, bool with_target) {
   // A source file's own stem is a file name already.
-  std::string stem = origin.name == stem_of(request.program_name) ? origin.name : as_file_name(origin.name, 64);
+  const bool is_stem = !subject.sources.empty() && subject.name == stem_of(subject.sources.front());
+  std::string stem = is_stem ? subject.name : as_file_name(subject.name, 64);
   std::string settings;
-  for (const auto& [key, value] : with_params ? origin.params : Params{})
-    settings += fmt::format(".{}-{}", key, as_file_name(value, 24));
-  stem += settings.size() <= 120 ? settings : "." + digest_of_fields(origin.params).hex().substr(0, 12);
-  return with_target ? stem + "." + request.target.name() : stem;
+  for (const auto& [key, value] : with_params ? subject.params : Params{})
+    settings += fmt::format(".{}-{}", as_file_name(key, 64), as_file_name(value, 24));
+  stem += settings.size() <= 120 ? settings : "." + digest_of_fields(subject.params).hex().substr(0, 12);
+  return with_target ? stem + "." + subject.target.name() : stem;
 }
 
 bool names_folder(const std::string& typed) { return typed.empty() || typed.ends_with('/') || is_folder(typed); }
@@ -42,25 +43,29 @@ bool names_file(const std::string& typed) {
 
 }  // namespace
 
-std::vector<std::string> output_paths(const Plan& plan, const std::string& typed) {
-  const bool is_alone = plan.size() == 1;
+std::vector<std::string> output_paths(const Workload& workload, const std::string& typed) {
+  const bool is_alone = workload.size() == 1;
   if (!is_alone && names_file(typed)) {
-    throw Error(ErrorKind::input, fmt::format("-o {} is one file, but there are {} results", typed, plan.size()),
+    throw Error(ErrorKind::input, fmt::format("-o {} is one file, but there are {} results", typed, workload.size()),
                 "name a folder, or ask for one variant and one architecture");
   }
 
+  std::vector<Workload::Subject> subjects;
+  for (std::size_t index = 0; index < workload.size(); ++index) subjects.push_back(workload.subject(index));
+  const bool with_target =
+      std::ranges::count(subjects, subjects.front().target, &Workload::Subject::target) != std::ssize(subjects);
+
   std::vector<std::string> paths;
   std::map<std::string, int> uses;
-  const bool with_target = plan.has_several_targets();
-  for (std::size_t index = 0; index < plan.size(); ++index) {
-    const Request request = plan.request(index);
-    std::string stem = stem_for(request, !is_alone, with_target);
+  for (const Workload::Subject& subject : subjects) {
+    std::string stem = stem_for(subject, !is_alone, with_target);
     // Two inputs in different folders may have one name.
     for (const std::string wanted = stem; uses[stem]++ > 0;) stem = fmt::format("{}.{}", wanted, uses[wanted]);
-    const std::string name = stem + (request.target.output == Output::ptx ? ".ptx" : ".cubin");
+    const std::string name = stem + (subject.target.output == Output::ptx ? ".ptx" : ".cubin");
     paths.push_back(is_alone && !names_folder(typed) ? typed : join_path(typed, name));
-    for (const OriginFile& file : request.origin.files) refuse_to_overwrite(paths.back(), file.path);
+    for (const std::string& source : subject.sources) refuse_to_overwrite(paths.back(), source);
   }
+  for (const std::string& file : workload.files()) refuse_to_overwrite(typed, file);
   return paths;
 }
 

@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "spec/plan.h"
+#include "engine/workload.h"
 
 namespace gpukern {
 
-// Where `compile -o typed` writes each result of the plan; "-" is standard output. Several results go in a folder, as
+// Where `compile -o typed` writes each result; "-" is standard output. Several results go in a folder, as
 // NAME[.KEY-VALUE...][.ARCH].ptx or .cubin. Throws an input error if `typed` cannot hold them or is one of the inputs.
-std::vector<std::string> output_paths(const Plan& plan, const std::string& typed);
+std::vector<std::string> output_paths(const Workload& workload, const std::string& typed);
 
 }  // namespace gpukern

@@ -26,7 +26,7 @@ void Progress::advance(const Result& result) {
   failed_ += result.status == Status::failed ? 1 : 0;
   last_done_ = Clock::now();
   if (console_.verbose || (!painter_.joinable() && total_ > 1)) {
-    console_.note(fmt::format("[{}/{}] {}", done_, total_, describe_outcome(result, console_.verbose)));
+    console_.note(fmt::format("[{}/{}] {}", done_, total_, result.outcome(console_.verbose)));
   }
 }
 
@@ -48,13 +48,6 @@ std::string Progress::bar() const {
   const Seconds whole = Seconds(last_done_ - start_) * static_cast<double>(total_) / static_cast<double>(done_);
   const auto left = std::chrono::ceil<std::chrono::seconds>(whole - (Clock::now() - start_));
   return fmt::format("{}, about {} left", text, format_duration(std::max(left, std::chrono::seconds(1))));
-}
-
-std::string describe_outcome(const Result& result, bool with_reason) {
-  std::string text = fmt::format("{}: {}", result.label(), name_of(result.status));
-  if (result.status == Status::compiled) text += " in " + format_duration(std::chrono::milliseconds(result.compile_ms));
-  if (with_reason && !result.reason.empty() && !result.failure) text += fmt::format(" ({})", result.reason);
-  return text;
 }
 
 }  // namespace gpukern

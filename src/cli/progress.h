@@ -39,7 +39,4 @@ class Progress {
   std::jthread painter_;
 };
 
-// "kernel for sm_80: compiled in 85 ms (tile.cuh changed)".
-std::string describe_outcome(const Result& result, bool with_reason);
-
 }  // namespace gpukern

@@ -52,7 +52,8 @@ Output parse_output(const std::string& text) {
 }  // namespace
 
 void RequestOptions::add_to(Command& command) {
-  command.operands = {"INPUT", "", "CUDA source files (- is standard input), manifests (.json) or builtin:NAME",
+  command.operands = {"INPUT", "",
+                      "CUDA source files (- is standard input), manifests (.json), bundles (.gpkb) or builtin:NAME",
                       store_in(inputs.inputs)};
   command.take_compiler_word = store_in(inputs.options);
   command.examples.insert(
@@ -68,7 +69,7 @@ void RequestOptions::add_to(Command& command) {
       {"--each-define", "NAME=a,b,c", "One variant for each value of a macro", store_in(inputs.each_define)},
       {"--header", "NAME=FILE", "An in-memory header that #include \"NAME\" finds first", store_in(inputs.headers)},
       {"--name", "EXPR", "Instantiate a name such as gather<float>, and keep its lowered name", store_in(inputs.names)},
-      {"--kernel", "NAME", "Only this kernel of a manifest", store_in(inputs.kernels)},
+      {"--kernel", "NAME", "Only this kernel of a manifest or bundle", store_in(inputs.kernels)},
       {"--opt", "LEVEL", "none, basic, aggressive (the default) or advanced, whose fast math changes rounding",
        store_in(inputs.opt)},
       {"--device-only", "", "Drop the host code from a file written for nvcc", store_in(inputs.device_only)},
@@ -79,11 +80,7 @@ void RequestOptions::add_to(Command& command) {
   command.add_options(options);
 }
 
-std::vector<Family> RequestOptions::families() const {
-  Inputs without_architectures = inputs;
-  without_architectures.options = separate_architectures(inputs.options).options;
-  return read_inputs(without_architectures);
-}
+std::vector<Family> RequestOptions::families() const { return read_inputs(inputs_without_architectures()); }
 
 TargetChoice RequestOptions::target_choice(Output unprefixed) const {
   std::vector<std::string> lists = separate_architectures(inputs.options).arch;
@@ -94,11 +91,14 @@ TargetChoice RequestOptions::target_choice(Output unprefixed) const {
   return choice;
 }
 
-Plan RequestOptions::plan(const std::vector<Family>& of, Output unprefixed, Backend& backend) const {
-  const TargetChoice choice = target_choice(unprefixed);
-  return {of, [&](const Family& family) {
-            return resolve_targets(choice, family.arch, backend.compiler, backend.warnings);
-          }};
+Workload RequestOptions::workload(Output unprefixed, Backend& backend) const {
+  return {inputs_without_architectures(), target_choice(unprefixed), backend};
+}
+
+Inputs RequestOptions::inputs_without_architectures() const {
+  Inputs rest = inputs;
+  rest.options = separate_architectures(inputs.options).options;
+  return rest;
 }
 
 }  // namespace gpukern

@@ -6,8 +6,8 @@
 #include "cli/command.h"
 #include "engine/backend.h"
 #include "engine/targets.h"
+#include "engine/workload.h"
 #include "spec/inputs.h"
-#include "spec/plan.h"
 
 namespace gpukern {
 
@@ -22,7 +22,10 @@ struct RequestOptions {
 
   std::vector<Family> families() const;
   TargetChoice target_choice(Output unprefixed) const;
-  Plan plan(const std::vector<Family>& of, Output unprefixed, Backend& backend) const;
+  Workload workload(Output unprefixed, Backend& backend) const;
+
+ private:
+  Inputs inputs_without_architectures() const;
 };
 
 }  // namespace gpukern

@@ -26,7 +26,7 @@ std::string kernels_text(const Result& result) {
                     ? Table({"kernel", "parameters", "registers", "shared", "spills", "stack", "occupancy"}, "lrrrrrl")
                     : Table({"kernel", "parameters"}, "lr");
   for (const Kernel& kernel : result.artifact.kernels) {
-    Table::Row row{short_name(kernel),
+    Table::Row row{source_name_of(kernel.name),
                    fmt::format("{} in {} B", kernel.parameter_sizes.size(), kernel.parameter_bytes)};
     if (const auto& used = kernel.resources) {
       row.push_back(std::to_string(used->registers));
@@ -80,17 +80,6 @@ std::string result_text(const Result& result, bool every_dependency) {
   for (const auto& [name, symbol] : result.artifact.lowered_names)
     text += fmt::format("  name      {} is {}\n", name, symbol);
   return text + kernels_text(result) + dependencies_text(result, every_dependency);
-}
-
-std::string short_name(const Kernel& kernel) {
-  const std::string whole = demangle(kernel.name);
-  std::string_view name = whole;
-  consume_prefix(name, "void ");
-  for (int depth = 0; name.ends_with(')') || depth > 0; name.remove_suffix(1)) {
-    if (name.empty()) return whole;
-    depth += name.back() == ')' ? 1 : name.back() == '(' ? -1 : 0;
-  }
-  return std::string(name);
 }
 
 }  // namespace gpukern

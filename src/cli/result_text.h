@@ -10,7 +10,4 @@ namespace gpukern {
 // `every_dependency` is set.
 std::string result_text(const Result& result, bool every_dependency);
 
-// A kernel as its source names it: "gather<float>", without the return type and the parameters.
-std::string short_name(const Kernel& kernel);
-
 }  // namespace gpukern

@@ -1,16 +1,22 @@
+#include <fmt/core.h>
+
 #include <memory>
 
 #include "cli/build.h"
 #include "cli/commands.h"
 #include "cli/depfile.h"
 #include "cli/request_options.h"
+#include "engine/bundling.h"
 #include "util/files.h"
+#include "util/paths.h"
+#include "util/strings.h"
 
 namespace gpukern {
 namespace {
 
 struct WarmOptions {
   RequestOptions request;
+  std::string bundle;
   std::string depfile;
 };
 
@@ -21,28 +27,46 @@ std::vector<std::string> default_inputs() {
   return inputs;
 }
 
+void check_bundle_path(const std::string& path) {
+  if (extension_of(path) == ".gpkb") return;
+  throw Error(ErrorKind::input, fmt::format("-o {}: a bundle's name must end in .gpkb", path),
+              "for PTX or cubin files, use `gpukern compile`");
+}
+
 int run_warm(Invocation& invocation, WarmOptions options) {
   Console& console = invocation.console;
+  const bool writes_bundle = !options.bundle.empty();
+  if (writes_bundle) check_bundle_path(options.bundle);
   Settings settings = invocation.settings();
-  settings.must_store = true;
-  if (settings.no_cache) console.warn("the cache is turned off, so this only checks that everything compiles");
+  settings.cubins_with_ptx = true;
+  settings.must_store = !writes_bundle || settings.may_write();
+  if (settings.no_cache && !writes_bundle)
+    console.warn("the cache is turned off, so this only checks that everything compiles");
   Backend backend = invocation.backend(settings);
 
   if (options.request.inputs.inputs.empty()) options.request.inputs.inputs = default_inputs();
-  const std::vector<Family> families = options.request.families();
-  const Plan plan = options.request.plan(families, Output::cubin, backend);
+  const Workload workload = options.request.workload(Output::cubin, backend);
+  for (const std::string& file : workload.files()) refuse_to_overwrite(options.bundle, file);
 
-  Depfile depfile(options.depfile, families);
-  Report report(console, plan.size(), Report::Misses::are_errors);
-  build_plan(plan, backend.engine, console, report,
-             [&](std::size_t /*index*/, const Request& request, const Result& result) {
-               depfile.add(request, result);
-               return ResultExtras{};
-             });
-  if (report.exit_code() == 0) depfile.write({});
+  BundleWriter bundle;
+  Depfile depfile(options.depfile, workload.files());
+  Report report(console, workload.size(), Report::Misses::are_errors);
+  build(workload, console, report, [&](std::size_t /*index*/, const Result& result) {
+    if (writes_bundle) pack(bundle, result);
+    depfile.add(result);
+    return ResultExtras{};
+  });
 
+  std::string summary = report.tally();
+  if (report.exit_code() == 0 && writes_bundle) {
+    const std::string bytes = bundle.bytes();
+    write_output(options.bundle, bytes);
+    summary += fmt::format("; wrote {}, with {} in {}", options.bundle, counted(bundle.variants(), "variant"),
+                           format_bytes(bytes.size()));
+  }
+  if (report.exit_code() == 0) depfile.write(writes_bundle ? std::vector{options.bundle} : std::vector<std::string>{});
   report.show();
-  console.summarise(report.tally());
+  console.summarise(summary);
   return report.exit_code();
 }
 
@@ -50,16 +74,18 @@ int run_warm(Invocation& invocation, WarmOptions options) {
 
 Command warm_command(Invocation& invocation) {
   const auto options = std::make_shared<WarmOptions>();
-  Command command{.name = "warm",
-                  .summary = "Fill the cache for every variant and architecture, with no GPU",
-                  .examples =
-                      "With no input it warms ./gpukern.json, or else the built-in kernels.\n\n"
-                      "Examples:\n"
-                      "  gpukern warm --arch all\n"
-                      "  gpukern warm kernel.cu --each-define W=1,2,4 --arch 80-90",
-                  .options = {{"--depfile", "FILE", "Write the files that were read, in Make's syntax",
-                               store_in(options->depfile)}},
-                  .run = [&invocation, options] { return run_warm(invocation, *options); }};
+  Command command{
+      .name = "warm",
+      .summary = "Fill the cache for every variant and architecture, with no GPU",
+      .examples =
+          "With no input it warms ./gpukern.json, or else the built-in kernels. A bundle is imported.\n\n"
+          "Examples:\n"
+          "  gpukern warm --arch all -o app.gpkb\n"
+          "  gpukern warm kernel.cu --each-define W=1,2,4 --arch 80-90",
+      .options = {{"-o,--output", "FILE.gpkb", "Also write everything into one bundle", store_in(options->bundle)},
+                  {"--depfile", "FILE", "Write the files that were read, in Make's syntax",
+                   store_in(options->depfile)}},
+      .run = [&invocation, options] { return run_warm(invocation, *options); }};
   options->request.add_to(command);
   return command;
 }

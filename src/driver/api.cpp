@@ -29,6 +29,9 @@ DriverApi bind_functions() {
   library.bind(api.device_total_mem, "cuDeviceTotalMem_v2");
   library.bind(api.primary_ctx_retain, "cuDevicePrimaryCtxRetain");
   library.bind(api.primary_ctx_release, "cuDevicePrimaryCtxRelease_v2");
+  library.bind(api.ctx_get_current, "cuCtxGetCurrent");
+  library.bind(api.ctx_get_id, "cuCtxGetId");
+  library.bind(api.ctx_get_device, "cuCtxGetDevice");
   library.bind(api.ctx_push_current, "cuCtxPushCurrent_v2");
   library.bind(api.ctx_pop_current, "cuCtxPopCurrent_v2");
   library.bind(api.mem_get_info, "cuMemGetInfo_v2");
@@ -47,6 +50,7 @@ DriverApi bind_functions() {
   library.bind(api.module_unload, "cuModuleUnload");
   library.bind(api.module_get_function, "cuModuleGetFunction");
   library.bind(api.module_get_global, "cuModuleGetGlobal_v2");
+  library.bind(api.func_get_attribute, "cuFuncGetAttribute");
   library.bind(api.func_set_attribute, "cuFuncSetAttribute");
   library.bind(api.occupancy_max_active_blocks, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
   library.bind(api.launch_kernel, "cuLaunchKernel");

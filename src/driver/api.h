@@ -22,6 +22,9 @@ struct DriverApi {
 
   decltype(&cuDevicePrimaryCtxRetain) primary_ctx_retain;
   decltype(&cuDevicePrimaryCtxRelease) primary_ctx_release;
+  decltype(&cuCtxGetCurrent) ctx_get_current;
+  decltype(&cuCtxGetId) ctx_get_id;
+  decltype(&cuCtxGetDevice) ctx_get_device;
   decltype(&cuCtxPushCurrent) ctx_push_current;
   decltype(&cuCtxPopCurrent) ctx_pop_current;
 
@@ -42,6 +45,7 @@ struct DriverApi {
   decltype(&cuModuleUnload) module_unload;
   decltype(&cuModuleGetFunction) module_get_function;
   decltype(&cuModuleGetGlobal) module_get_global;
+  decltype(&cuFuncGetAttribute) func_get_attribute;
   decltype(&cuFuncSetAttribute) func_set_attribute;
   decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy_max_active_blocks;
   decltype(&cuLaunchKernel) launch_kernel;

@@ -1,20 +1,59 @@
 #pragma once
 
+#include <cstdint>
+
 #include "driver/device.h"
+
+struct CUctx_st;
 
 namespace gpukern {
 
-// Makes a device's primary context, the one that the CUDA runtime uses too, current on this thread while it lives.
-// Memory, modules, streams and events belong to the context that is current, and must be destroyed before it.
-class Context {
+// A context that someone else owns. An address may be used again for a later context, but an id never is.
+struct ContextHandle {
+  CUctx_st* address = nullptr;
+  std::uint64_t id = 0;
+
+  // This thread's. Throws an input error if it has none.
+  static ContextHandle current();
+
+  bool is_alive() const;
+  int device_index() const;
+  Arch arch() const;
+};
+
+// Keeps a device's primary context, the one that the CUDA runtime uses too, alive.
+class PrimaryContext {
  public:
-  explicit Context(const Device& device);
-  ~Context();
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
+  explicit PrimaryContext(int device_index);
+  ~PrimaryContext();
+  PrimaryContext(const PrimaryContext&) = delete;
+  PrimaryContext& operator=(const PrimaryContext&) = delete;
+
+  ContextHandle handle() const;
 
  private:
-  int device_handle_ = 0;
+  int device_ = 0;
+  CUctx_st* address_ = nullptr;
+};
+
+// Makes a context current on this thread while it lives.
+class ContextScope {
+ public:
+  explicit ContextScope(ContextHandle context);
+  ~ContextScope();
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+};
+
+// A device's primary context, current on this thread. Memory, modules, streams and events belong to the context that is
+// current, and must be destroyed before it.
+class Context {
+ public:
+  explicit Context(const Device& device) : primary_(device.index), scope_(primary_.handle()) {}
+
+ private:
+  PrimaryContext primary_;
+  ContextScope scope_;
 };
 
 }  // namespace gpukern

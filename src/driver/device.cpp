@@ -5,6 +5,7 @@
 #include <array>
 
 #include "driver/api.h"
+#include "model/release.h"
 #include "util/error.h"
 #include "util/strings.h"
 
@@ -78,10 +79,12 @@ Device find_device(int index) {
   throw Error(ErrorKind::machine, fmt::format("there is no GPU {}", index), "choose from " + join(choices, ", "));
 }
 
-std::string driver_version() {
-  int version = 0;
-  check(driver().driver_get_version(&version), "read the driver's version");
-  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+int driver_release() {
+  int release = 0;
+  check(driver().driver_get_version(&release), "read the driver's version");
+  return release;
 }
+
+std::string driver_version() { return release_name(driver_release()); }
 
 }  // namespace gpukern

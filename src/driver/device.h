@@ -53,4 +53,7 @@ Device find_device(int index);
 // The newest CUDA release that the driver supports, such as "13.0".
 std::string driver_version();
 
+// The same as a number, such as 13000.
+int driver_release();
+
 }  // namespace gpukern

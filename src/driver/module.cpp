@@ -1,6 +1,10 @@
 #include "driver/module.h"
 
+#include <fmt/core.h>
+
 #include "driver/api.h"
+#include "driver/context.h"
+#include "util/error.h"
 
 namespace gpukern {
 namespace {
@@ -20,10 +24,29 @@ void Function::launch_with_addresses(LaunchShape shape, StreamHandle stream, voi
         "launch a kernel");
 }
 
-void Function::allow_shared_bytes(unsigned dynamic_bytes) const {
+void Function::allow_shared_bytes(std::size_t dynamic_bytes) const {
+  constexpr std::string_view action = "give a kernel its shared memory";
+  const auto attribute = [&](CUfunction_attribute which) {
+    int value = 0;
+    check(driver().func_get_attribute(&value, which, handle_), action);
+    return static_cast<std::size_t>(value);
+  };
+  if (dynamic_bytes <= attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)) return;
+
+  int limit = 0;
+  check(driver().device_get_attribute(&limit, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                                      ContextHandle::current().device_index()),
+        action);
+  const std::size_t room = limit - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  if (dynamic_bytes > room) {
+    throw Error(
+        ErrorKind::input,
+        fmt::format("this GPU can give the kernel {} bytes of dynamic shared memory, not {}", room, dynamic_bytes),
+        "choose a variant that needs less");
+  }
   check(driver().func_set_attribute(handle_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                     static_cast<int>(dynamic_bytes)),
-        "give a kernel its shared memory");
+        action);
 }
 
 int Function::resident_blocks(int threads) const {

@@ -31,8 +31,11 @@ class Function {
 
   void launch_with_addresses(LaunchShape shape, StreamHandle stream, void** arguments) const;
 
-  // A launch with more than 48 KiB of shared memory needs this first.
-  void allow_shared_bytes(unsigned dynamic_bytes) const;
+  // A launch with more than 48 KiB of shared memory needs this first. It never lowers the allowance, and throws an
+  // input error past the device's limit.
+  void allow_shared_bytes(std::size_t dynamic_bytes) const;
+
+  CUfunc_st* handle() const { return handle_; }
 
   // How many blocks of this size one multiprocessor holds at once, with no dynamic shared memory.
   int resident_blocks(int threads) const;
@@ -47,6 +50,10 @@ class Module {
   explicit Module(const std::string& image);
 
   Function function(const std::string& symbol) const;
+  CUmod_st* handle() const { return handle_.get(); }
+
+  // For when its context is gone.
+  void abandon() { static_cast<void>(handle_.release()); }
 
   // Copies a __device__ variable, which must have the size of `destination`.
   void read_variable(const std::string& symbol, std::span<std::byte> destination, StreamHandle stream) const;

@@ -7,9 +7,9 @@
 
 namespace gpukern {
 
-void run_batch(Engine& engine, const Plan& plan, BatchListener& listener) {
-  const Settings& settings = engine.settings();
-  Snapshot snapshot = engine.snapshot();
+void run_batch(const Workload& workload, BatchListener& listener) {
+  const Settings& settings = workload.engine().settings();
+  Snapshot snapshot = workload.engine().snapshot();
 
   struct Miss {
     std::size_t index;
@@ -17,11 +17,10 @@ void run_batch(Engine& engine, const Plan& plan, BatchListener& listener) {
   };
   std::vector<Miss> misses;
   std::mutex mutex;
-  parallel_for(plan.size(), settings.jobs, [&](std::size_t index) {
-    const Request request = plan.request(index);
-    Result result = engine.look_up(request, snapshot);
+  parallel_for(workload.size(), settings.jobs, [&](std::size_t index) {
+    Result result = workload.look_up(index, snapshot);
     if (result.status != Status::miss || settings.no_compile) {
-      listener.on_result(index, request, std::move(result));
+      listener.on_result(index, std::move(result));
       return;
     }
     const std::lock_guard lock(mutex);
@@ -33,11 +32,10 @@ void run_batch(Engine& engine, const Plan& plan, BatchListener& listener) {
   listener.on_compiles_start(misses.size());
   parallel_for(misses.size(), settings.jobs, [&](std::size_t position) {
     Miss& miss = misses[position];
-    const Request request = plan.request(miss.index);
-    Result result = engine.get(request, snapshot);
+    Result result = workload.get(miss.index, snapshot);
     // By now the batch's other variants are in the cache, and would be given as the nearest.
     if (result.status != Status::hit && !result.is_uncacheable) result.reason = std::move(miss.reason);
-    listener.on_result(miss.index, request, std::move(result));
+    listener.on_result(miss.index, std::move(result));
   });
 }
 

@@ -2,8 +2,7 @@
 
 #include <cstddef>
 
-#include "engine/engine.h"
-#include "spec/plan.h"
+#include "engine/workload.h"
 
 namespace gpukern {
 
@@ -15,12 +14,12 @@ class BatchListener {
   // Every hit has been delivered, and this many requests are left to compile.
   virtual void on_compiles_start(std::size_t count) = 0;
 
-  // Called once for each request of the plan.
-  virtual void on_result(std::size_t index, const Request& request, Result result) = 0;
+  // Called once for each item.
+  virtual void on_result(std::size_t index, Result result) = 0;
 };
 
-// Gets every request of a plan, on as many threads as the settings allow. All are looked up before any is compiled, so
+// Gets every item of a workload, on as many threads as the settings allow. All are looked up before any is compiled, so
 // a mistake in one stops the batch before it has cost anything. Throws as Plan::request and Engine::get do.
-void run_batch(Engine& engine, const Plan& plan, BatchListener& listener);
+void run_batch(const Workload& workload, BatchListener& listener);
 
 }  // namespace gpukern

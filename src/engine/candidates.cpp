@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "util/strings.h"
 
 namespace gpukern {
@@ -27,16 +29,17 @@ std::string describe_other_compiler(const Candidate& candidate, const Toolchain&
 
 }  // namespace
 
-Selection select_candidate(const Entry& entry, const Toolchain* toolchain, const Roots& roots, const Cache& cache,
-                           Snapshot& snapshot) {
+Selection select_candidate(const Entry& entry, const Toolchain* toolchain, int newest_release, const Roots& roots,
+                           const Cache& cache, Snapshot& snapshot) {
   const Digest default_includes = digest_of_default_includes(roots);
   const auto scope = toolchain != nullptr ? Snapshot::Scope::every_header : Snapshot::Scope::own_headers;
   std::shared_ptr<const Snapshot::Verdict> nearest;
   bool is_damaged = entry.candidates.empty();
 
   for (const Candidate& candidate : entry.candidates) {
-    const bool is_ours = toolchain == nullptr || (candidate.compiler == toolchain->installation.identity &&
-                                                  candidate.default_includes == default_includes);
+    const bool is_ours = toolchain == nullptr ? release_number(candidate.compiler_version) <= newest_release
+                                              : candidate.compiler == toolchain->installation.identity &&
+                                                    candidate.default_includes == default_includes;
     if (!is_ours) continue;
     const auto verdict = snapshot.judge(candidate.dependencies, roots, scope);
     if (verdict && !verdict->changes.empty()) {
@@ -50,7 +53,36 @@ Selection select_candidate(const Entry& entry, const Toolchain* toolchain, const
 
   if (is_damaged) return {.reason = kDamaged};
   if (nearest) return {.reason = describe_changes(nearest->changes), .dependencies = {nearest, &nearest->dependencies}};
+  if (toolchain == nullptr)
+    return {.reason = fmt::format("the driver is too old for what NVRTC {} built",
+                                  entry.candidates.front().compiler_version)};
   return {.reason = describe_other_compiler(entry.candidates.front(), *toolchain)};
+}
+
+std::string ptx_beside(const Candidate& cubin, const Digest& ptx_key, const Cache& cache) {
+  const Entry entry = cache.read_entry(ptx_key).value_or(Entry{});
+  const auto twin =
+      std::ranges::find_if(entry.candidates, [&](const Candidate& other) { return other.has_inputs_of(cubin); });
+  return twin == entry.candidates.end() ? "" : cache.read_blob<Artifact>(twin->artifact).value_or(Artifact{}).ptx;
+}
+
+// Blobs first, so that no reader finds an entry whose result is still to come.
+void publish(const Result& result, Cache& cache) {
+  Candidate candidate{.compiler = result.compiler,
+                      .default_includes = result.default_includes,
+                      .compiler_version = result.compiler_version,
+                      .dependencies = cache.write_blob(*result.dependencies),
+                      .compile_ms = result.compile_ms};
+  for (const Output output : {Output::ptx, Output::cubin}) {
+    if (result.artifact.image(output).empty()) continue;
+    candidate.artifact = cache.write_blob(result.artifact.only(output));
+    Entry entry{result.name,
+                result.params,
+                {result.target.arch, output},
+                cache.read_entry(result.key_for(output)).value_or(Entry{}).candidates};
+    entry.add(candidate);
+    cache.write_entry(result.key_for(output), entry);
+  }
 }
 
 Digest digest_of_default_includes(const Roots& roots) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/result.h"
 #include "engine/snapshot.h"
 #include "model/artifact.h"
 #include "nvrtc/toolchain.h"
@@ -19,9 +20,15 @@ struct Selection {
   std::shared_ptr<const Dependencies> dependencies;  // Of the candidate, or else of the nearest.
 };
 
-// With a null toolchain, any compiler's candidate counts.
-Selection select_candidate(const Entry& entry, const Toolchain* toolchain, const Roots& roots, const Cache& cache,
-                           Snapshot& snapshot);
+// With a null toolchain, the candidate of any compiler up to `newest_release` counts.
+Selection select_candidate(const Entry& entry, const Toolchain* toolchain, int newest_release, const Roots& roots,
+                           const Cache& cache, Snapshot& snapshot);
+
+// The PTX under `ptx_key` that has the same inputs as `cubin`; empty if there is none.
+std::string ptx_beside(const Candidate& cubin, const Digest& ptx_key, const Cache& cache);
+
+// Makes each image of the result the newest candidate of its key. Throws a machine error.
+void publish(const Result& result, Cache& cache);
 
 // A candidate's default_includes.
 Digest digest_of_default_includes(const Roots& roots);

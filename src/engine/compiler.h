@@ -17,8 +17,8 @@ class Compiler {
   // In order of preference. These two throw a machine error if one that the user named cannot be used.
   virtual std::vector<const Toolchain*> toolchains() = 0;
 
-  // The first that builds `arch`; null if none does.
-  virtual const Toolchain* toolchain_for(Arch arch) = 0;
+  // The first that builds `arch` and is no newer than that; null if there is none.
+  virtual const Toolchain* toolchain_for(Arch arch, int newest_release) = 0;
 
   virtual Compilation compile(const Request& request, const Roots& roots, const Toolchain& toolchain) = 0;
 };

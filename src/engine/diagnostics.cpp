@@ -216,4 +216,10 @@ void blame_host_code(Failure& failure, std::string_view log, const Request& requ
   }
 }
 
+std::vector<Diagnostic> logs_as_they_are(const Artifact& artifact) {
+  const std::string log = artifact.compiler_log + artifact.assembler_log;
+  if (log.empty()) return {};
+  return {{log, log, ""}};
+}
+
 }  // namespace gpukern

@@ -22,4 +22,7 @@ std::vector<Diagnostic> read_diagnostics(std::string_view log, const Request& re
 // If the log of a failed compile shows that host code is to blame, says so and what to do.
 void blame_host_code(Failure& failure, std::string_view log, const Request& request);
 
+// For a result whose request is not at hand.
+std::vector<Diagnostic> logs_as_they_are(const Artifact& artifact);
+
 }  // namespace gpukern

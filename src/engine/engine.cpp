@@ -47,12 +47,9 @@ Result Engine::get(const Request& request, Snapshot& snapshot) {
   Result result = find(task, snapshot);
   if (result.status == Status::hit || settings_.no_compile) return finished(request, std::move(result));
   if (task.toolchain == nullptr) throw cannot_build(request.target.arch, compiler_);
-  if (settings_.must_store && settings_.read_only) {
-    throw Error(ErrorKind::machine, fmt::format("{} is not in the cache, which is read-only", result.label()),
-                "leave out --read-only and GPUKERN_READ_ONLY");
-  }
+  refuse_if_read_only(result);
 
-  Descriptor lock;
+  Lock lock;
   if (settings_.may_write()) {
     tolerating_broken_cache([&] { lock = cache_.storage().lock(task.keys.ptx, settings_.limits.time); });
     // Whoever held the lock may have compiled it.
@@ -63,7 +60,7 @@ Result Engine::get(const Request& request, Snapshot& snapshot) {
 }
 
 Engine::Task Engine::task_for(const Request& request) {
-  const Toolchain* const toolchain = compiler_.toolchain_for(request.target.arch);
+  const Toolchain* const toolchain = compiler_.toolchain_for(request.target.arch, request.newest_compiler);
   if (toolchain == nullptr) return {request, Keys::of(request), nullptr, Roots(request, {}, Roots::Naming::hidden)};
   const bool can_hide = toolchain->capabilities.observable && !request.embeds_paths;
   return {
@@ -77,81 +74,77 @@ Result Engine::find(const Task& task, Snapshot& snapshot) {
                 .params = request.origin.params,
                 .target = request.target,
                 .key = task.keys.for_output(request.target.output),
+                .ptx_key = task.keys.ptx,
                 .compiler_version = task.toolchain != nullptr ? task.toolchain->version() : "",
-                .roots = task.roots};
+                .roots = task.roots,
+                .sources = request.origin.paths()};
   const auto entry = cache_.read_entry(result.key);
   if (!entry) {
     result.reason = settings_.no_cache ? "the cache is turned off" : explain_new_request(cache_, request, task.keys);
     return result;
   }
 
-  Selection selection = select_candidate(*entry, task.toolchain, task.roots, cache_, snapshot);
+  Selection selection = select_candidate(*entry, task.toolchain, request.newest_compiler, task.roots, cache_, snapshot);
   result.reason = std::move(selection.reason);
   result.dependencies = std::move(selection.dependencies);
   if (selection.candidate == nullptr) return result;
-  // Warming a cubin promises its PTX too.
-  if (settings_.must_store && request.target.output == Output::cubin && !has_ptx(task, snapshot)) {
-    result.reason = "its PTX was removed or damaged";
-    return result;
+  if (settings_.cubins_with_ptx && request.target.output == Output::cubin) {
+    selection.artifact.ptx = ptx_beside(*selection.candidate, task.keys.ptx, cache_);
+    if (selection.artifact.ptx.empty()) result.reason = "its PTX was removed or damaged";
+    if (selection.artifact.ptx.empty()) return result;
   }
 
   result.status = Status::hit;
+  result.compiler = selection.candidate->compiler;
+  result.default_includes = selection.candidate->default_includes;
   result.compiler_version = selection.candidate->compiler_version;
   result.compile_ms = selection.candidate->compile_ms;
   result.artifact = std::move(selection.artifact);
   return result;
 }
 
-bool Engine::has_ptx(const Task& task, Snapshot& snapshot) {
-  const auto entry = cache_.read_entry(task.keys.ptx);
-  return entry && select_candidate(*entry, task.toolchain, task.roots, cache_, snapshot).candidate != nullptr;
-}
-
 void Engine::compile(const Task& task, Result& result) {
   const auto start = std::chrono::steady_clock::now();
   Compilation compilation = compiler_.compile(task.request, task.roots, *task.toolchain);
   const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-  result.compile_ms = static_cast<std::uint32_t>(elapsed.count());
+  const std::string why_not = why_not_cached(task.request, *task.toolchain, compilation);
 
-  if (!compilation.failure && settings_.may_write()) {
-    if (const std::string why = why_not_cached(task.request, *task.toolchain, compilation); !why.empty()) {
-      warnings_.warn(fmt::format("{} is compiled but not cached: {}", result.name, why));
-      result.reason = "it cannot be cached: " + why;
-      result.is_uncacheable = true;
-    } else {
-      tolerating_broken_cache([&] { publish(task, compilation, result.compile_ms); });
-    }
-  }
   result.status = compilation.failure ? Status::failed : Status::compiled;
   result.failure = std::move(compilation.failure);
-  if (result.failure) blame_host_code(*result.failure, compilation.artifact.compiler_log, task.request);
-  result.artifact = result.failure ? std::move(compilation.artifact) : compilation.artifact.only(result.target.output);
+  result.compiler = task.toolchain->installation.identity;
+  result.default_includes = digest_of_default_includes(task.roots);
+  result.compile_ms = static_cast<std::uint32_t>(elapsed.count());
+  result.artifact = std::move(compilation.artifact);
   result.dependencies = std::make_shared<const Dependencies>(std::move(compilation.dependencies));
-}
+  if (result.failure) return;
 
-// Blobs first, so that no reader finds an entry whose result is still to come.
-void Engine::publish(const Task& task, const Compilation& compilation, std::uint32_t compile_ms) {
-  Candidate candidate{.compiler = task.toolchain->installation.identity,
-                      .default_includes = digest_of_default_includes(task.roots),
-                      .compiler_version = task.toolchain->version(),
-                      .dependencies = cache_.write_blob(compilation.dependencies),
-                      .compile_ms = compile_ms};
-  for (const Output output : {Output::ptx, Output::cubin}) {
-    if (compilation.artifact.image(output).empty()) continue;
-    candidate.artifact = cache_.write_blob(compilation.artifact.only(output));
-    add_candidate(task, output, candidate);
+  result.is_uncacheable = !why_not.empty();
+  if (result.is_uncacheable) {
+    result.reason = "it cannot be cached: " + why_not;
+    if (settings_.may_write()) warnings_.warn(fmt::format("{} is compiled but not cached: {}", result.name, why_not));
+  } else if (settings_.may_write()) {
+    tolerating_broken_cache([&] { publish(result, cache_); });
+    remember_request(cache_, task.request, task.keys);
   }
-  remember_request(cache_, task.request, task.keys);
+  if (result.target.output == Output::cubin && !settings_.cubins_with_ptx) result.artifact.ptx = std::string();
 }
 
-void Engine::add_candidate(const Task& task, Output output, const Candidate& candidate) {
-  const Digest& key = task.keys.for_output(output);
-  Entry entry = cache_.read_entry(key).value_or(Entry{});
-  entry.name = task.request.origin.name;
-  entry.params = task.request.origin.params;
-  entry.target = {task.request.target.arch, output};
-  entry.add(candidate);
-  cache_.write_entry(key, entry);
+void Engine::adopt(const Result& result) {
+  if (result.is_uncacheable) {
+    warnings_.warn(fmt::format("{} is not stored, as compiling it again might give other code", result.name));
+  } else if (!settings_.no_cache) {
+    refuse_if_read_only(result);
+    tolerating_broken_cache([&] {
+      const Lock lock = cache_.storage().lock(result.key_for(Output::ptx), settings_.limits.time);
+      publish(result, cache_);
+    });
+  }
+}
+
+void Engine::refuse_if_read_only(const Result& result) const {
+  if (!settings_.must_store || !settings_.read_only) return;
+  throw Error(ErrorKind::machine, fmt::format("{} cannot be stored, as the cache is read-only", result.label()),
+              "leave out --read-only and GPUKERN_READ_ONLY");
 }
 
 void Engine::tolerating_broken_cache(const std::function<void()>& write) {

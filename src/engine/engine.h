@@ -29,6 +29,9 @@ class Engine {
   Result get(const Request& request, Snapshot& snapshot);
   Result get(const Request& request);
 
+  // Stores a result that was compiled elsewhere, and that has its dependencies. Throws as get does.
+  void adopt(const Result& result);
+
   const Settings& settings() const { return settings_; }
 
  private:
@@ -41,10 +44,8 @@ class Engine {
 
   Task task_for(const Request& request);
   Result find(const Task& task, Snapshot& snapshot);
-  bool has_ptx(const Task& task, Snapshot& snapshot);
   void compile(const Task& task, Result& result);
-  void publish(const Task& task, const Compilation& compilation, std::uint32_t compile_ms);
-  void add_candidate(const Task& task, Output output, const Candidate& candidate);
+  void refuse_if_read_only(const Result& result) const;
   void tolerating_broken_cache(const std::function<void()>& write);
   Result finished(const Request& request, Result result);
 

@@ -14,10 +14,10 @@ std::vector<const Toolchain*> NvrtcCompiler::toolchains() {
   return all;
 }
 
-const Toolchain* NvrtcCompiler::toolchain_for(Arch arch) {
+const Toolchain* NvrtcCompiler::toolchain_for(Arch arch, int newest_release) {
   const std::lock_guard lock(mutex_);
   for (std::size_t i = 0; i < found_.size() || find_another(); ++i) {
-    if (found_[i].supports(arch)) return &found_[i];
+    if (found_[i].supports(arch) && release_number(found_[i].version()) <= newest_release) return &found_[i];
   }
   return nullptr;
 }

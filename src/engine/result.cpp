@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "util/strings.h"
+#include "util/units.h"
 
 namespace gpukern {
 
@@ -13,6 +15,31 @@ std::string_view name_of(Status status) {
 }
 
 std::string Result::label() const { return fmt::format("{} for {}", variant_label(name, params), target.name()); }
+
+std::string Result::outcome(bool with_reason) const {
+  std::string text = fmt::format("{}: {}", label(), name_of(status));
+  if (status == Status::compiled) text += " in " + format_duration(std::chrono::milliseconds(compile_ms));
+  if (with_reason && !reason.empty() && !failure) text += fmt::format(" ({})", reason);
+  return text;
+}
+
+const Kernel& Result::kernel_called(const std::string& wanted) const {
+  const auto lowered = std::ranges::find(artifact.lowered_names, wanted, &std::pair<std::string, std::string>::first);
+  const auto exact = std::ranges::find(
+      artifact.kernels, lowered != artifact.lowered_names.end() ? lowered->second : wanted, &Kernel::name);
+  if (exact != artifact.kernels.end()) return *exact;
+
+  std::vector<std::string> names;
+  for (const Kernel& kernel : artifact.kernels) names.push_back(source_name_of(kernel.name));
+  const auto count = std::ranges::count(names, wanted);
+  if (count == 1) return artifact.kernels[std::ranges::find(names, wanted) - names.begin()];
+  if (count > 1)
+    throw Error(ErrorKind::input, fmt::format("{} has several kernels called '{}'", label(), wanted),
+                "give its symbol");
+  throw Error(
+      ErrorKind::input, fmt::format("{} has no kernel called '{}'", label(), wanted),
+      names.empty() ? "it has none: a template needs a name expression" : "it has " + join_some(names, 20, ", "));
+}
 
 std::string Result::log() const {
   std::string text;

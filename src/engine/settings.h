@@ -20,7 +20,8 @@ struct Settings {
   unsigned jobs = 1;
   CompileLimits limits;
 
-  bool must_store = false;  // A cache that cannot be written is an error, not a warning.
+  bool must_store = false;       // A cache that cannot be written is an error, not a warning.
+  bool cubins_with_ptx = false;  // A cubin is a hit only if its PTX is too, and its result holds both.
 
   // The defaults, overruled by the GPUKERN_ variables. Throws an input error for a bad value.
   static Settings from_environment();

@@ -15,21 +15,6 @@ struct MemoNote {
   static auto fields(auto& self) { return std::tie(self.boot, self.stamps); }
 };
 
-const std::string& this_boot() {
-  static const std::string id = try_read_file("/proc/sys/kernel/random/boot_id", 64).value_or("");
-  return id;
-}
-
-void keep_own_headers(Dependencies& dependencies) {
-  std::erase_if(dependencies, [](const Dependency& dependency) { return Roots::is_in_toolkit(dependency.path); });
-  std::map<std::uint32_t, std::uint32_t> numbers;
-  for (Dependency& dependency : dependencies) {
-    if (dependency.kind != PathKind::file) continue;
-    dependency.identity =
-        numbers.try_emplace(dependency.identity, static_cast<std::uint32_t>(numbers.size())).first->second;
-  }
-}
-
 }  // namespace
 
 std::shared_ptr<const Snapshot::Verdict> Snapshot::judge(const Digest& blob, const Roots& roots, Scope scope) {
@@ -39,21 +24,22 @@ std::shared_ptr<const Snapshot::Verdict> Snapshot::judge(const Digest& blob, con
 
   auto dependencies = cache_.read_blob<Dependencies>(blob);
   if (!dependencies) return nullptr;
-  if (scope == Scope::own_headers) keep_own_headers(*dependencies);
-  std::vector<Change> changes = check(*dependencies, roots, name);
+  std::vector<Change> changes = scope == Scope::own_headers ? check(own_headers_of(*dependencies), roots, name)
+                                                            : check(*dependencies, roots, name);
   return verdicts_[name] = std::make_shared<const Verdict>(Verdict{std::move(*dependencies), std::move(changes)});
 }
 
 std::vector<Change> Snapshot::check(const Dependencies& dependencies, const Roots& roots, const Digest& memo_name) {
   StampMemo memo;
-  if (dependencies.empty() || this_boot().empty()) return checker_.changes(dependencies, roots, memo);
+  const std::string boot =
+      dependencies.empty() ? "" : try_read_file("/proc/sys/kernel/random/boot_id", 64).value_or("");
+  if (boot.empty()) return checker_.changes(dependencies, roots, memo);
 
-  if (auto note = cache_.read_note<MemoNote>(memo_name); note && note->boot == this_boot())
-    memo = std::move(note->stamps);
+  if (auto note = cache_.read_note<MemoNote>(memo_name); note && note->boot == boot) memo = std::move(note->stamps);
   const StampMemo before = memo;
   std::vector<Change> changes = checker_.changes(dependencies, roots, memo);
   if (memo != before && std::ranges::any_of(memo, &std::optional<Stamp>::has_value))
-    cache_.write_note(memo_name, MemoNote{this_boot(), std::move(memo)});
+    cache_.write_note(memo_name, MemoNote{boot, std::move(memo)});
   return changes;
 }
 

@@ -23,9 +23,7 @@ std::vector<Result> stored_results(const Cache& cache, std::string_view hex_pref
     result.status = Status::hit;
     result.artifact = std::move(*artifact);
     result.dependencies = std::make_shared<const Dependencies>(std::move(*dependencies));
-    for (const std::string& log : {result.artifact.compiler_log, result.artifact.assembler_log}) {
-      if (!log.empty()) result.diagnostics.push_back({log, log, log});
-    }
+    result.diagnostics = logs_as_they_are(result.artifact);
   }
   return results;
 }

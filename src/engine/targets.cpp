@@ -25,7 +25,7 @@ std::set<Arch> buildable_from(int oldest, Compiler& compiler) {
 
 // A machine with no compiler at all may still have the results in its cache.
 Arch required(Arch arch, Compiler& compiler) {
-  if (compiler.toolchain_for(arch) != nullptr) return arch;
+  if (compiler.toolchain_for(arch, kAnyRelease) != nullptr) return arch;
   if (compiler.toolchains().empty() && !releases_that_build(arch).empty()) return arch;
   throw cannot_build(arch, compiler);
 }

@@ -11,6 +11,14 @@ std::uint32_t OriginFile::original_line(std::uint32_t filled_line) const {
          static_cast<std::uint32_t>(std::ranges::upper_bound(added_lines, filled_line) - added_lines.begin());
 }
 
+std::vector<std::string> Origin::paths() const {
+  std::vector<std::string> all;
+  for (const OriginFile& file : files) {
+    if (!file.path.empty()) all.push_back(file.path);
+  }
+  return all;
+}
+
 std::string variant_label(const std::string& name, const Params& params) {
   std::vector<std::string> settings;
   settings.reserve(params.size());

@@ -41,6 +41,9 @@ struct Origin {
   Params params;
   std::vector<OriginFile> files;
   Budget budget;
+
+  // Of the files that have one.
+  std::vector<std::string> paths() const;
 };
 
 // "buckets[W=4, THREADS=512]" on one line, with long values cut short.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/origin.h"
+#include "model/release.h"
 #include "model/target.h"
 
 namespace gpukern {
@@ -42,6 +43,8 @@ struct Request {
 
   bool embeds_paths = false;    // The options ask for debug information, which holds the real folders.
   bool uses_own_files = false;  // The options make NVRTC keep files of its own, which a hit could not stand in for.
+
+  int newest_compiler = kAnyRelease;  // Code from a later release would not load.
 
   Origin origin;
 

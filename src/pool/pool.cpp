@@ -47,6 +47,7 @@ Capabilities Pool::probe(const Installation& installation) {
 }
 
 Compilation Pool::compile(const Request& request, const Roots& roots, const Toolchain& toolchain) {
+  const std::lock_guard turn(turns_);
   std::unique_ptr<Worker> worker = take(toolchain.installation);
   try {
     Compilation compilation = worker->compile({request, roots, nvrtc_command_line(request, roots, toolchain)}, limits_);

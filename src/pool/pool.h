@@ -5,15 +5,16 @@
 #include <utility>
 #include <vector>
 
+#include "pool/turns.h"
 #include "pool/worker.h"
 
 namespace gpukern {
 
 // Keeps workers alive between compiles, since a fresh one takes three times as long over a small kernel. Each calling
-// thread gets a worker of its own, so the callers decide how many run at once.
+// thread gets a worker of its own, and waits its turn if `most_at_once` are busy.
 class Pool {
  public:
-  explicit Pool(const CompileLimits& limits) : limits_(limits) {}
+  Pool(const CompileLimits& limits, unsigned most_at_once) : limits_(limits), turns_(most_at_once) {}
 
   // Loads an NVRTC, asks it what it supports, and tests whether its file calls can be seen. Throws a machine error.
   Capabilities probe(const Installation& installation);
@@ -26,6 +27,7 @@ class Pool {
   void give_back(std::unique_ptr<Worker> worker, const Toolchain& toolchain);
 
   CompileLimits limits_;
+  Turns turns_;
   std::mutex mutex_;
   std::vector<std::pair<Digest, std::unique_ptr<Worker>>> idle_;
 };

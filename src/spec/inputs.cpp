@@ -41,9 +41,7 @@ Parameter read_parameter(const std::string& assignment, std::string_view flag) {
 
 std::shared_ptr<const Recipe> command_line_recipe(const Inputs& inputs) {
   Recipe recipe;
-  for (const std::string& text : inputs.each) recipe.params.push_back(read_parameter(text, "--each"));
-  for (const std::string& text : inputs.each_define) recipe.params.push_back(read_parameter(text, "--each-define"));
-  for (const std::string& text : inputs.set) recipe.params.push_back(read_parameter(text, "--set"));
+  recipe.params = typed_parameters(inputs);
   for (const std::string& text : inputs.headers) {
     const auto [name, path] = split_assignment(text, "--header", "NAME=FILE");
     recipe.headers[name] = SourceFile::read(path, "header");
@@ -63,12 +61,7 @@ void keep_only(std::vector<Family>& families, const std::vector<std::string>& wa
   std::vector<std::string> names;
   names.reserve(families.size());
   for (const Family& family : families) names.push_back(family.name);
-  for (const std::string& name : wanted) {
-    if (std::ranges::count(names, name) > 0) continue;
-    const auto similar = nearest(name, names);
-    throw Error(ErrorKind::input, fmt::format("there is no {} called '{}'", what, name),
-                similar ? fmt::format("did you mean {}?", *similar) : "choose from " + join(names, ", "));
-  }
+  refuse_unknown_names(wanted, names, what);
   std::erase_if(families, [&](const Family& family) { return std::ranges::count(wanted, family.name) == 0; });
 }
 
@@ -80,7 +73,11 @@ std::vector<Family> read_one_input(const std::string& input) {
   }
   const std::string extension = extension_of(input);
   if (extension == ".json") return read_manifest(input);
-  if (extension == ".ptx" || extension == ".cubin" || extension == ".jsonl" || extension == ".gpkb") {
+  if (extension == ".gpkb") {
+    throw Error(ErrorKind::input, input + ": a bundle cannot be used here",
+                "give bundles to compile, inspect or warm, apart from other inputs");
+  }
+  if (extension == ".ptx" || extension == ".cubin" || extension == ".jsonl") {
     throw Error(ErrorKind::input, fmt::format("{}: a {} file cannot be an input", input, extension),
                 "name a CUDA source file, a manifest (.json) or builtin:NAME");
   }
@@ -110,5 +107,28 @@ std::vector<Family> read_inputs(const Inputs& inputs) {
 }
 
 std::vector<Family> builtin_families() { return read_manifest(join_path(kEmbeddedFolder, "gpukern.json")); }
+
+void refuse_unknown_names(const std::vector<std::string>& wanted, const std::vector<std::string>& names,
+                          std::string_view what) {
+  for (const std::string& name : wanted) {
+    if (std::ranges::count(names, name) > 0) continue;
+    const auto similar = nearest(name, names);
+    throw Error(ErrorKind::input, fmt::format("there is no {} called '{}'", what, name),
+                similar ? fmt::format("did you mean {}?", *similar) : "choose from " + join(names, ", "));
+  }
+}
+
+std::vector<Parameter> typed_parameters(const Inputs& inputs) {
+  std::vector<Parameter> params;
+  for (const std::string& text : inputs.each) params.push_back(read_parameter(text, "--each"));
+  for (const std::string& text : inputs.each_define) params.push_back(read_parameter(text, "--each-define"));
+  for (const std::string& text : inputs.set) params.push_back(read_parameter(text, "--set"));
+  return params;
+}
+
+bool changes_the_compile(const Inputs& inputs) {
+  return !inputs.headers.empty() || !inputs.names.empty() || !inputs.options.empty() || !inputs.opt.empty() ||
+         inputs.no_default_includes || inputs.device_only;
+}
 
 }  // namespace gpukern

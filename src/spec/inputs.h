@@ -29,4 +29,14 @@ std::vector<Family> read_inputs(const Inputs& inputs);
 // The kernels of kernels/gpukern.json.
 std::vector<Family> builtin_families();
 
+// Those of --each, --each-define and --set.
+std::vector<Parameter> typed_parameters(const Inputs& inputs);
+
+// Whether anything is given beyond inputs, kernels and values.
+bool changes_the_compile(const Inputs& inputs);
+
+// Throws an input error for any of `wanted` that is not among `names`. `what` is a noun such as "kernel".
+void refuse_unknown_names(const std::vector<std::string>& wanted, const std::vector<std::string>& names,
+                          std::string_view what);
+
 }  // namespace gpukern

@@ -9,7 +9,7 @@
 
 namespace gpukern {
 
-Plan::Plan(const std::vector<Family>& families, const TargetsOf& targets_of) {
+Plan::Plan(const std::vector<Family>& families, const TargetsOf& targets_of, IfEmpty if_empty) {
   struct Span {
     std::size_t first_column;
     std::size_t end_column;
@@ -37,7 +37,7 @@ Plan::Plan(const std::vector<Family>& families, const TargetsOf& targets_of) {
     // A kernel for other architectures is no mistake, as long as something else is built.
     if (!part.matrix.depends_on_arch()) throw Error(*nothing_to_build);
   }
-  if (!items_.empty()) return;
+  if (!items_.empty() || if_empty == IfEmpty::allow) return;
   throw nothing_to_build.value_or(Error(ErrorKind::input, "no kernel is built for the architectures asked for",
                                         "compare --arch with the arch fields of the manifest"));
 }
@@ -75,10 +75,6 @@ void Plan::add_items(std::size_t first_column, std::size_t end_column, std::size
       if (is_built) items_.push_back({static_cast<std::uint32_t>(column), static_cast<std::uint32_t>(variant)});
     }
   }
-}
-
-bool Plan::has_several_targets() const {
-  return std::ranges::any_of(columns_, [&](const Column& column) { return column.target != columns_.front().target; });
 }
 
 Request Plan::request(std::size_t index) const {

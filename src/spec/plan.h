@@ -18,12 +18,13 @@ class Plan {
  public:
   using TargetsOf = std::function<std::vector<Target>(const Family&)>;
 
+  // What it means if the architectures rule everything out.
+  enum class IfEmpty { refuse, allow };
+
   // Works out every variant once, so that a mistake in any of them is an input error here.
-  Plan(const std::vector<Family>& families, const TargetsOf& targets_of);
+  Plan(const std::vector<Family>& families, const TargetsOf& targets_of, IfEmpty if_empty = IfEmpty::refuse);
 
   std::size_t size() const { return items_.size(); }
-
-  bool has_several_targets() const;
 
   // Safe to call from many threads. Throws as build_request does.
   Request request(std::size_t index) const;

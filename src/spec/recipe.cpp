@@ -20,8 +20,13 @@ void replace_if_set(std::optional<T>& value, const std::optional<T>& top) {
 }  // namespace
 
 std::shared_ptr<const SourceFile> SourceFile::read(const std::string& path, std::string_view role) {
+  return of(path, read_input(path, role, kMaxSourceBytes));
+}
+
+std::shared_ptr<const SourceFile> SourceFile::of(const std::string& path, std::string bytes) {
   const std::string shown = path == "-" ? "<stdin>" : path;
-  std::string text = clean_source_text(read_input(path, role, kMaxSourceBytes), shown);
+  if (bytes.size() > kMaxSourceBytes) throw too_large(shown, "source", kMaxSourceBytes);
+  std::string text = clean_source_text(std::move(bytes), shown);
   const Digest digest = Digest::of(text);
   return std::make_shared<const SourceFile>(
       SourceFile{path == "-" ? "" : absolute_path(path), digest,

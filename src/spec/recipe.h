@@ -24,6 +24,9 @@ struct SourceFile {
 
   // `path` may be "-". `role` is "source" or "header". Throws an input error.
   static std::shared_ptr<const SourceFile> read(const std::string& path, std::string_view role);
+
+  // As if the file at `path` held `bytes`.
+  static std::shared_ptr<const SourceFile> of(const std::string& path, std::string bytes);
 };
 
 // Compiler options from one place.

@@ -60,7 +60,7 @@ std::vector<StoredFile> DiskStorage::list(Shelf shelf, std::string_view hex_pref
   return files;
 }
 
-Descriptor DiskStorage::lock(const Digest& name, Seconds patience) {
+Lock DiskStorage::lock(const Digest& name, Seconds patience) {
   require_folder();
   make_folders(folder_, ErrorKind::machine);
   const std::string path = join_path(folder_, "lock");
@@ -75,7 +75,7 @@ Descriptor DiskStorage::lock(const Digest& name, Seconds patience) {
     if (!is_held || std::chrono::steady_clock::now() - start > patience) break;
     std::this_thread::sleep_for(pause);
   }
-  return file;
+  return Lock(std::move(file));
 }
 
 std::string DiskStorage::shelf_folder(Shelf shelf) const {

@@ -15,7 +15,7 @@ class DiskStorage : public Storage {
   std::optional<std::string> get(Shelf shelf, const Digest& name) const override;
   void put(Shelf shelf, const Digest& name, std::string_view bytes) override;
   std::vector<StoredFile> list(Shelf shelf, std::string_view hex_prefix) const override;
-  Descriptor lock(const Digest& name, Seconds patience) override;
+  Lock lock(const Digest& name, Seconds patience) override;
 
  private:
   std::string shelf_folder(Shelf shelf) const;

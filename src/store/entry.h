@@ -20,6 +20,11 @@ struct Candidate {
   Digest artifact;               // A blob.
   std::uint32_t compile_ms = 0;
 
+  bool has_inputs_of(const Candidate& other) const {
+    return compiler == other.compiler && default_includes == other.default_includes &&
+           dependencies == other.dependencies;
+  }
+
   static auto fields(auto& self) {
     return std::tie(self.compiler, self.default_includes, self.compiler_version, self.dependencies, self.artifact,
                     self.compile_ms);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "util/descriptor.h"
+#include "store/lock.h"
 #include "util/digest.h"
 #include "util/units.h"
 
@@ -38,10 +38,10 @@ class Storage {
   // The files whose names start with `hex_prefix`, sorted by name.
   virtual std::vector<StoredFile> list(Shelf shelf, std::string_view hex_prefix) const = 0;
 
-  // Waits until nobody else holds `name`, and holds it until the result is closed or the process dies. A lock only
+  // Waits until nobody else holds `name`, and holds it until the result is destroyed or the process dies. A lock only
   // saves work, so after `patience`, or where there are no locks, this returns without it. Throws a machine error if
   // the storage cannot be written.
-  virtual Descriptor lock(const Digest& name, Seconds patience) = 0;
+  virtual Lock lock(const Digest& name, Seconds patience) = 0;
 };
 
 }  // namespace gpukern

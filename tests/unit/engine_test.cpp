@@ -17,7 +17,7 @@ struct MemoryStorage : Storage {
     files[{shelf, name}] = bytes;
   }
   std::vector<StoredFile> list(Shelf /*shelf*/, std::string_view /*hex_prefix*/) const override { return {}; }
-  Descriptor lock(const Digest& /*name*/, Seconds /*patience*/) override { return Descriptor(); }
+  Lock lock(const Digest& /*name*/, Seconds /*patience*/) override { return Lock(); }
 
   std::map<std::pair<Shelf, Digest>, std::string> files;
   int writes_left = 1000;
@@ -25,9 +25,11 @@ struct MemoryStorage : Storage {
 
 struct EchoingCompiler : Compiler {
   std::vector<const Toolchain*> toolchains() override {
-    return is_present ? std::vector{toolchain_for({})} : std::vector<const Toolchain*>{};
+    return is_present ? std::vector{toolchain_for({}, kAnyRelease)} : std::vector<const Toolchain*>{};
   }
-  const Toolchain* toolchain_for(Arch /*arch*/) override { return is_present ? &toolchain : nullptr; }
+  const Toolchain* toolchain_for(Arch /*arch*/, int /*newest_release*/) override {
+    return is_present ? &toolchain : nullptr;
+  }
   Compilation compile(const Request& request, const Roots& /*roots*/, const Toolchain& /*toolchain*/) override {
     return {.artifact = {.ptx = "ptx " + request.source,
                          .cubin = request.target.output == Output::cubin ? "cubin" : "",
@@ -68,7 +70,7 @@ TEST_CASE("a write that fails at any point leaves the right code and one warning
 }
 
 TEST_CASE_FIXTURE(EngineInMemory, "warming a cubin again restores its lost PTX entry") {
-  settings.must_store = true;
+  settings.cubins_with_ptx = true;
   engine.get(request);
   storage.files.erase({Shelf::entries, Keys::of(request).ptx});
   CHECK(engine.get(request).status == Status::compiled);

@@ -1,6 +1,19 @@
-/* The C interface of libgpukern. */
+/* The C interface of libgpukern. docs/library.md is the guide.
+ *
+ * A function that can fail returns a status, and leaves its outputs zero. gpukern_last_error() then says why.
+ * Strings end in NUL, and those passed in are copied. A string that comes out lives as long as the handle it came from.
+ * Any number of threads may use a handle at once, unless one of them changes or destroys it. Destroying NULL is
+ * harmless.
+ *
+ * The library installs no signal handlers, changes no environment variable and prints nothing. Its handles may be used
+ * in a child of fork, except to load modules, which CUDA itself forbids there. */
 #ifndef GPUKERN_GPUKERN_H
 #define GPUKERN_GPUKERN_H
+
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming): this is C. */
+
+#include <stddef.h>
+#include <stdint.h>
 
 #define GPUKERN_API __attribute__((visibility("default")))
 
@@ -8,11 +21,217 @@
 extern "C" {
 #endif
 
-/* The library's version as "MAJOR.MINOR.PATCH". The string is never freed. */
+/* A CUcontext, CUmodule and CUfunction point to these, so this header needs no cuda.h. */
+struct CUctx_st;
+struct CUmod_st;
+struct CUfunc_st;
+
+/* The same numbers as the tool's exit codes. */
+typedef enum gpukern_status {
+  GPUKERN_OK = 0,
+  GPUKERN_ERROR_KERNEL = 1,  /* It does not compile, or is over its budget. */
+  GPUKERN_ERROR_INPUT = 2,   /* An argument, a manifest or a bundle is wrong. */
+  GPUKERN_ERROR_MACHINE = 3, /* There is no NVRTC, GPU or driver that fits, or no memory. */
+  GPUKERN_ERROR_MISS = 4     /* It is not in the bundle; or not in the cache, and compiling is turned off. */
+} gpukern_status;
+
+/* "MAJOR.MINOR.PATCH". */
 GPUKERN_API const char* gpukern_version(void);
+
+/* The cause and the fix of this thread's last failure, with the compiler's errors. It lasts until the next failure. */
+GPUKERN_API const char* gpukern_last_error(void);
+
+/* Settings ------------------------------------------------------------------------------------------------------- */
+
+typedef struct gpukern_settings gpukern_settings;
+
+typedef enum gpukern_log_level {
+  GPUKERN_LOG_WARNING = 0, /* Such as a cache that cannot be written. Each is given once. */
+  GPUKERN_LOG_INFO = 1     /* Each hit, and each compile with its reason. */
+} gpukern_log_level;
+
+/* Called on the thread that uses the cache, and so maybe on several at once. It must not call this library. */
+typedef void (*gpukern_log_callback)(gpukern_log_level level, const char* message, void* user_data);
+
+/* They start as the defaults, overruled by the GPUKERN_ environment variables. */
+GPUKERN_API gpukern_status gpukern_settings_create(gpukern_settings** settings);
+GPUKERN_API void gpukern_settings_destroy(gpukern_settings* settings);
+
+/* `name` is one of the tool's settings without its dashes, such as "cache-dir" or "timeout". A switch is "1" or "0". */
+GPUKERN_API gpukern_status gpukern_settings_set(gpukern_settings* settings, const char* name, const char* value);
+GPUKERN_API gpukern_status gpukern_settings_set_log(gpukern_settings* settings, gpukern_log_callback callback,
+                                                    void* user_data);
+
+/* The cache ------------------------------------------------------------------------------------------------------ */
+
+/* It owns the compilers and the loaded modules. One serves a whole process. */
+typedef struct gpukern_cache gpukern_cache;
+
+typedef enum gpukern_counter {
+  GPUKERN_COUNTER_HITS = 0, /* From disk or a bundle. A module that was already loaded counts as nothing. */
+  GPUKERN_COUNTER_COMPILES = 1,
+  GPUKERN_COUNTER_MISSES = 2,   /* That could not be compiled: GPUKERN_ERROR_MISS. */
+  GPUKERN_COUNTER_FAILURES = 3, /* Any other error in getting an image. */
+  GPUKERN_COUNTER_MODULES = 4   /* Loaded into a context. */
+} gpukern_counter;
+
+/* `settings` may be NULL, and is not needed afterwards. Opening touches no disk, NVRTC or driver. */
+GPUKERN_API gpukern_status gpukern_cache_open(const gpukern_settings* settings, gpukern_cache** cache);
+
+/* Stops its compilers and unloads its modules. */
+GPUKERN_API void gpukern_cache_close(gpukern_cache* cache);
+
+GPUKERN_API gpukern_status gpukern_cache_counter(const gpukern_cache* cache, gpukern_counter counter, uint64_t* value);
+
+/* Bundles -------------------------------------------------------------------------------------------------------- */
+
+/* What `gpukern warm -o FILE.gpkb` wrote. It stays open until it is closed and its requests are destroyed. */
+typedef struct gpukern_bundle gpukern_bundle;
+
+/* The file is mapped, as a shared library is: replace it by renaming, never by writing into it. */
+GPUKERN_API gpukern_status gpukern_bundle_open(const char* path, gpukern_bundle** bundle);
+
+/* The bytes are not copied, and must stay as they are while it is open. */
+GPUKERN_API gpukern_status gpukern_bundle_open_memory(const void* bytes, size_t size, gpukern_bundle** bundle);
+
+GPUKERN_API void gpukern_bundle_close(gpukern_bundle* bundle);
+
+/* Requests ------------------------------------------------------------------------------------------------------- */
+
+/* One variant of one program. Most mistakes in it show when it is first used. */
+typedef struct gpukern_request gpukern_request;
+
+/* Empty, to be built from strings. */
+GPUKERN_API gpukern_status gpukern_request_create(gpukern_request** request);
+
+/* Reads the manifest, which may be "builtin:NAME", and its sources. `kernel` may be NULL if it has only one. */
+GPUKERN_API gpukern_status gpukern_request_from_manifest(const char* path, const char* kernel,
+                                                         gpukern_request** request);
+
+/* Only values can be set on this one. */
+GPUKERN_API gpukern_status gpukern_request_from_bundle(const gpukern_bundle* bundle, const char* kernel,
+                                                       gpukern_request** request);
+
+/* A copy shares the sources, so it is the cheap way to many variants. */
+GPUKERN_API gpukern_status gpukern_request_copy(const gpukern_request* request, gpukern_request** copy);
+GPUKERN_API void gpukern_request_destroy(gpukern_request* request);
+
+/* `text` is taken as the content of the file `path`, which need not exist. Its name enters the key, and a quoted
+ * #include looks in its folder. Several sources are joined in order. */
+GPUKERN_API gpukern_status gpukern_request_add_source(gpukern_request* request, const char* path, const char* text);
+
+/* What #include "name" finds first. */
+GPUKERN_API gpukern_status gpukern_request_add_header(gpukern_request* request, const char* name, const char* text);
+
+/* One word, as for NVRTC or nvcc: "--std=c++17", "-Iinclude". */
+GPUKERN_API gpukern_status gpukern_request_add_option(gpukern_request* request, const char* option);
+
+/* -Dname=value. With a NULL value, -Dname. */
+GPUKERN_API gpukern_status gpukern_request_add_define(gpukern_request* request, const char* name, const char* value);
+
+/* A name expression, such as "gather<float>". */
+GPUKERN_API gpukern_status gpukern_request_add_name(gpukern_request* request, const char* expression);
+
+/* Fills $key$, or chooses a parameter's value. Set enough to leave one variant. */
+GPUKERN_API gpukern_status gpukern_request_set(gpukern_request* request, const char* key, const char* value);
+
+/* The same with a C initialiser, nested `rank` deep. `values` are in row-major order. */
+GPUKERN_API gpukern_status gpukern_request_set_int_array(gpukern_request* request, const char* key,
+                                                         const int64_t* values, const size_t* shape, size_t rank);
+GPUKERN_API gpukern_status gpukern_request_set_float_array(gpukern_request* request, const char* key,
+                                                           const double* values, const size_t* shape, size_t rank);
+
+/* As the tool's --opt, --device-only and, with 0, --no-default-includes. */
+GPUKERN_API gpukern_status gpukern_request_set_opt(gpukern_request* request, const char* level);
+GPUKERN_API gpukern_status gpukern_request_set_device_only(gpukern_request* request, int enabled);
+GPUKERN_API gpukern_status gpukern_request_set_default_includes(gpukern_request* request, int enabled);
+
+/* Results -------------------------------------------------------------------------------------------------------- */
+
+typedef struct gpukern_result gpukern_result;
+
+typedef enum gpukern_resource {
+  GPUKERN_RESOURCE_PARAMETER_BYTES = 0,
+  GPUKERN_RESOURCE_MAX_THREADS = 1, /* From __launch_bounds__; 0 without. */
+  GPUKERN_RESOURCE_REGISTERS = 2,   /* From here on, only a cubin has them. */
+  GPUKERN_RESOURCE_SHARED_BYTES = 3,
+  GPUKERN_RESOURCE_SPILL_BYTES = 4,
+  GPUKERN_RESOURCE_STACK_BYTES = 5
+} gpukern_resource;
+
+/* Gets the code for one architecture, with no GPU: "sm_80" is a cubin, and "compute_80" or "80" is PTX. */
+GPUKERN_API gpukern_status gpukern_get(gpukern_cache* cache, const gpukern_request* request, const char* arch,
+                                       gpukern_result** result);
+GPUKERN_API void gpukern_result_destroy(gpukern_result* result);
+
+/* These cannot fail. Given NULL, they return 0 or NULL, and set the last error. */
+GPUKERN_API const void* gpukern_result_image(const gpukern_result* result); /* A NUL follows, outside its size. */
+GPUKERN_API size_t gpukern_result_image_size(const gpukern_result* result);
+GPUKERN_API int gpukern_result_was_hit(const gpukern_result* result);
+GPUKERN_API const char* gpukern_result_reason(const gpukern_result* result); /* Why it was no hit. */
+GPUKERN_API const char* gpukern_result_arch(const gpukern_result* result);   /* "sm_80" or "compute_80". */
+GPUKERN_API const char* gpukern_result_key(const gpukern_result* result);    /* As the tool shows it. */
+GPUKERN_API const char* gpukern_result_log(const gpukern_result* result);
+GPUKERN_API size_t gpukern_result_kernel_count(const gpukern_result* result);
+
+GPUKERN_API gpukern_status gpukern_result_kernel_symbol(const gpukern_result* result, size_t index,
+                                                        const char** symbol);
+GPUKERN_API gpukern_status gpukern_result_lowered_name(const gpukern_result* result, const char* expression,
+                                                       const char** symbol);
+
+/* The value of any parameter of the variant, a derived one too. */
+GPUKERN_API gpukern_status gpukern_result_param(const gpukern_result* result, const char* key, const char** value);
+
+/* Here and below, `kernel` is a symbol, a name expression, or the name in the source if no other kernel has it. */
+GPUKERN_API gpukern_status gpukern_result_resource(const gpukern_result* result, const char* kernel,
+                                                   gpukern_resource resource, uint64_t* value);
+
+/* Devices and modules -------------------------------------------------------------------------------------------- */
+
+/* In place of a device's index: the context that is current on this thread. An index means its primary context. */
+#define GPUKERN_CURRENT_CONTEXT (-1)
+
+typedef enum gpukern_limit {
+  GPUKERN_LIMIT_ARCH = 0, /* 90 for sm_90. */
+  GPUKERN_LIMIT_MULTIPROCESSORS = 1,
+  GPUKERN_LIMIT_MEMORY_BYTES = 2,
+  GPUKERN_LIMIT_L2_BYTES = 3,
+  GPUKERN_LIMIT_WARP_SIZE = 4,
+  GPUKERN_LIMIT_THREADS_PER_BLOCK = 5,
+  GPUKERN_LIMIT_THREADS_PER_MULTIPROCESSOR = 6,
+  GPUKERN_LIMIT_BLOCKS_PER_MULTIPROCESSOR = 7,
+  GPUKERN_LIMIT_REGISTERS_PER_BLOCK = 8,
+  GPUKERN_LIMIT_REGISTERS_PER_MULTIPROCESSOR = 9,
+  GPUKERN_LIMIT_SHARED_BYTES_PER_BLOCK = 10,
+  GPUKERN_LIMIT_SHARED_BYTES_PER_BLOCK_OPT_IN = 11,
+  GPUKERN_LIMIT_SHARED_BYTES_PER_MULTIPROCESSOR = 12
+} gpukern_limit;
+
+/* With no driver or no GPU, these and gpukern_load give GPUKERN_ERROR_MACHINE. */
+GPUKERN_API gpukern_status gpukern_device_count(int* count);
+GPUKERN_API gpukern_status gpukern_device_limit(int device, gpukern_limit limit, uint64_t* value);
+
+/* It belongs to the cache, and lives until that is closed. */
+typedef struct gpukern_module gpukern_module;
+
+/* Loads the exact cubin, else a compatible one, else PTX that the driver can load, else compiles. The same request
+ * handle gives the same module at once. An equal request gives it too, if its headers on disk have not changed. */
+GPUKERN_API gpukern_status gpukern_load(gpukern_cache* cache, const gpukern_request* request, int device,
+                                        const gpukern_module** module);
+
+/* A CUfunction that may be launched with this much dynamic shared memory, past 48 KiB too. */
+GPUKERN_API gpukern_status gpukern_module_function(const gpukern_module* module, const char* kernel,
+                                                   size_t dynamic_shared_bytes, struct CUfunc_st** function);
+
+/* These cannot fail. The result belongs to the module. */
+GPUKERN_API const gpukern_result* gpukern_module_result(const gpukern_module* module);
+GPUKERN_API struct CUctx_st* gpukern_module_context(const gpukern_module* module);
+GPUKERN_API struct CUmod_st* gpukern_module_handle(const gpukern_module* module);
 
 #ifdef __cplusplus
 }
 #endif
+
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
 #endif

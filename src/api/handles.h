@@ -1,0 +1,86 @@
+// What the opaque handles hold.
+#pragma once
+
+#include <gpukern/gpukern.h>
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "engine/client.h"
+#include "util/per_process.h"
+
+// NOLINTBEGIN(readability-identifier-naming): the C interface names them.
+
+struct gpukern_settings {
+  gpukern::Settings settings = gpukern::Settings::from_environment();
+  gpukern::Client::Log log;
+};
+
+struct gpukern_bundle {
+  std::shared_ptr<const gpukern::Bundle> bundle;
+};
+
+// With the strings that the result itself would only work out when asked.
+struct gpukern_result {
+  explicit gpukern_result(std::shared_ptr<const gpukern::Result> got) : result(std::move(got)) {}
+
+  std::shared_ptr<const gpukern::Result> result;
+  std::string arch = result->target.name();
+  std::string key = result->key.hex();
+  std::string log = result->log();
+};
+
+struct gpukern_module {
+  explicit gpukern_module(const std::shared_ptr<const gpukern::LoadedModule>& module)
+      : loaded(module), result({module, &module->result()}) {}
+
+  std::shared_ptr<const gpukern::LoadedModule> loaded;
+  gpukern_result result;
+};
+
+struct gpukern_cache {
+  struct State {
+    explicit State(const gpukern_settings& chosen) : client(chosen.settings, chosen.log) {}
+
+    gpukern::Client client;
+    std::mutex mutex;
+    std::map<const gpukern::LoadedModule*, std::shared_ptr<const gpukern_module>> modules;
+  };
+
+  State& state() const { return states.get(settings); }
+
+  gpukern_settings settings;
+  gpukern::PerProcess<State> states;
+};
+
+struct gpukern_request {
+  // What gpukern_load last gave for it. A cache that was closed leaves the module expired.
+  struct Loaded {
+    const gpukern_cache* cache;
+    std::uint64_t context_id;
+    std::weak_ptr<const gpukern_module> module;
+  };
+
+  gpukern::Query& edit() {
+    loaded.clear();
+    return query;
+  }
+
+  gpukern::Query query;
+  mutable std::mutex loaded_mutex;
+  mutable std::vector<Loaded> loaded;
+};
+
+// NOLINTEND(readability-identifier-naming)
+
+namespace gpukern::api {
+
+// `device` is an index or GPUKERN_CURRENT_CONTEXT.
+inline ContextHandle context_for(Client& client, int device) {
+  return device == GPUKERN_CURRENT_CONTEXT ? ContextHandle::current() : client.primary_context(device);
+}
+
+}  // namespace gpukern::api

@@ -1,0 +1,269 @@
+// libgpukern for C++17: gpukern.h with ownership and exceptions. That header documents each function.
+#ifndef GPUKERN_GPUKERN_HPP
+#define GPUKERN_GPUKERN_HPP
+
+#include <gpukern/gpukern.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace gpukern {
+inline namespace v1 {
+
+class Error : public std::runtime_error {
+ public:
+  Error(gpukern_status status, const char* message) : std::runtime_error(message), status_(status) {}
+
+  gpukern_status status() const { return status_; }
+
+ private:
+  gpukern_status status_;
+};
+
+namespace detail {
+
+inline void check(gpukern_status status) {
+  if (status != GPUKERN_OK) throw Error(status, gpukern_last_error());
+}
+
+// Calls a function whose last argument is its output.
+template <typename Output, typename Function, typename... Arguments>
+Output ask(Function function, Arguments... arguments) {
+  Output output{};
+  check(function(arguments..., &output));
+  return output;
+}
+
+// C would stop reading at a NUL, and compile half a program.
+inline const char* whole(const std::string& text) {
+  if (text.find('\0') == std::string::npos) return text.c_str();
+  throw Error(GPUKERN_ERROR_INPUT,
+              "the text contains NUL bytes, most likely because it is UTF-16; convert it to UTF-8");
+}
+
+template <typename Handle>
+using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
+
+}  // namespace detail
+
+inline int device_count() { return detail::ask<int>(gpukern_device_count); }
+
+inline std::uint64_t device_limit(int device, gpukern_limit limit) {
+  return detail::ask<std::uint64_t>(gpukern_device_limit, device, limit);
+}
+
+class Settings {
+ public:
+  using Log = std::function<void(gpukern_log_level, std::string_view)>;
+
+  Settings() : handle_(detail::ask<gpukern_settings*>(gpukern_settings_create), gpukern_settings_destroy) {}
+
+  Settings& set(const std::string& name, const std::string& value) {
+    detail::check(gpukern_settings_set(handle(), name.c_str(), value.c_str()));
+    return *this;
+  }
+
+  // It must not throw.
+  Settings& set_log(Log log) {
+    const auto forward = [](gpukern_log_level level, const char* message, void* target) {
+      (*static_cast<Log*>(target))(level, message);
+    };
+    log_ = std::make_shared<Log>(std::move(log));
+    detail::check(gpukern_settings_set_log(handle(), *log_ ? +forward : nullptr, log_.get()));
+    return *this;
+  }
+
+  gpukern_settings* handle() const { return handle_.get(); }
+
+ private:
+  friend class Cache;
+
+  detail::Owned<gpukern_settings> handle_;
+  std::shared_ptr<Log> log_;
+};
+
+class Bundle {
+ public:
+  explicit Bundle(const std::string& path)
+      : handle_(detail::ask<gpukern_bundle*>(gpukern_bundle_open, path.c_str()), gpukern_bundle_close) {}
+
+  // The bytes must outlive it and its requests.
+  Bundle(const void* bytes, std::size_t size)
+      : handle_(detail::ask<gpukern_bundle*>(gpukern_bundle_open_memory, bytes, size), gpukern_bundle_close) {}
+
+  gpukern_bundle* handle() const { return handle_.get(); }
+
+ private:
+  detail::Owned<gpukern_bundle> handle_;
+};
+
+class Request {
+ public:
+  Request() : Request(detail::ask<gpukern_request*>(gpukern_request_create)) {}
+  Request(const Request& other) : Request(detail::ask<gpukern_request*>(gpukern_request_copy, other.handle())) {}
+  Request(Request&&) noexcept = default;
+  Request& operator=(Request other) noexcept {
+    handle_.swap(other.handle_);
+    return *this;
+  }
+
+  static Request from_manifest(const std::string& path, const std::string& kernel = {}) {
+    return Request(detail::ask<gpukern_request*>(gpukern_request_from_manifest, path.c_str(), kernel.c_str()));
+  }
+  static Request from_bundle(const Bundle& bundle, const std::string& kernel) {
+    return Request(detail::ask<gpukern_request*>(gpukern_request_from_bundle, bundle.handle(), kernel.c_str()));
+  }
+
+  Request& add_source(const std::string& path, const std::string& text) {
+    return edit(gpukern_request_add_source, path.c_str(), detail::whole(text));
+  }
+  Request& add_header(const std::string& name, const std::string& text) {
+    return edit(gpukern_request_add_header, name.c_str(), detail::whole(text));
+  }
+  Request& add_option(const std::string& option) { return edit(gpukern_request_add_option, option.c_str()); }
+  Request& add_define(const std::string& name, const std::string& value = "1") {
+    return edit(gpukern_request_add_define, name.c_str(), value.c_str());
+  }
+  Request& add_name(const std::string& expression) { return edit(gpukern_request_add_name, expression.c_str()); }
+
+  Request& set(const std::string& key, const std::string& value) {
+    return edit(gpukern_request_set, key.c_str(), value.c_str());
+  }
+
+  template <typename Integer, typename = std::enable_if_t<std::is_integral_v<Integer>>>
+  Request& set(const std::string& key, Integer value) {
+    return set(key, std::is_same_v<Integer, bool> ? (value ? "true" : "false") : std::to_string(value));
+  }
+
+  // With no shape, a flat list.
+  Request& set_int_array(const std::string& key, const std::vector<std::int64_t>& values,
+                         std::vector<std::size_t> shape = {}) {
+    return set_array(gpukern_request_set_int_array, key, values, std::move(shape));
+  }
+  Request& set_float_array(const std::string& key, const std::vector<double>& values,
+                           std::vector<std::size_t> shape = {}) {
+    return set_array(gpukern_request_set_float_array, key, values, std::move(shape));
+  }
+
+  Request& set_opt(const std::string& level) { return edit(gpukern_request_set_opt, level.c_str()); }
+  Request& set_device_only(bool enabled = true) { return edit(gpukern_request_set_device_only, enabled ? 1 : 0); }
+  Request& set_default_includes(bool enabled) { return edit(gpukern_request_set_default_includes, enabled ? 1 : 0); }
+
+  gpukern_request* handle() const { return handle_.get(); }
+
+ private:
+  explicit Request(gpukern_request* owned) : handle_(owned, gpukern_request_destroy) {}
+
+  template <typename Function, typename... Arguments>
+  Request& edit(Function function, Arguments... arguments) {
+    detail::check(function(handle(), arguments...));
+    return *this;
+  }
+
+  template <typename Function, typename Values>
+  Request& set_array(Function function, const std::string& key, const Values& values, std::vector<std::size_t> shape) {
+    if (shape.empty()) shape = {values.size()};
+    if (values.empty() ||
+        std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies<>()) != values.size()) {
+      throw Error(GPUKERN_ERROR_INPUT, "the array is empty, or its shape does not fit its number of values");
+    }
+    return edit(function, key.c_str(), values.data(), shape.data(), shape.size());
+  }
+
+  detail::Owned<gpukern_request> handle_;
+};
+
+// Its views last as long as it does. That of a module lasts as long as the cache.
+class Result {
+ public:
+  std::string_view image() const {
+    return {static_cast<const char*>(gpukern_result_image(handle())), gpukern_result_image_size(handle())};
+  }
+  bool was_hit() const { return gpukern_result_was_hit(handle()) != 0; }
+  std::string reason() const { return gpukern_result_reason(handle()); }
+  std::string arch() const { return gpukern_result_arch(handle()); }
+  std::string key() const { return gpukern_result_key(handle()); }
+  std::string log() const { return gpukern_result_log(handle()); }
+
+  std::vector<std::string> kernel_symbols() const {
+    std::vector<std::string> symbols(gpukern_result_kernel_count(handle()));
+    for (std::size_t i = 0; i < symbols.size(); ++i)
+      symbols[i] = detail::ask<const char*>(gpukern_result_kernel_symbol, handle(), i);
+    return symbols;
+  }
+  std::string lowered_name(const std::string& expression) const {
+    return detail::ask<const char*>(gpukern_result_lowered_name, handle(), expression.c_str());
+  }
+  std::string param(const std::string& name) const {
+    return detail::ask<const char*>(gpukern_result_param, handle(), name.c_str());
+  }
+  std::uint64_t resource(const std::string& kernel, gpukern_resource which) const {
+    return detail::ask<std::uint64_t>(gpukern_result_resource, handle(), kernel.c_str(), which);
+  }
+
+  const gpukern_result* handle() const { return handle_.get(); }
+
+ private:
+  friend class Cache;
+  friend class Module;
+
+  explicit Result(std::shared_ptr<const gpukern_result> shared) : handle_(std::move(shared)) {}
+
+  std::shared_ptr<const gpukern_result> handle_;
+};
+
+// A view of a module that the cache owns.
+class Module {
+ public:
+  explicit Module(const gpukern_module* borrowed) : handle_(borrowed) {}
+
+  CUfunc_st* function(const std::string& kernel, std::size_t dynamic_shared_bytes = 0) const {
+    return detail::ask<CUfunc_st*>(gpukern_module_function, handle_, kernel.c_str(), dynamic_shared_bytes);
+  }
+  Result result() const { return Result({std::shared_ptr<void>(), gpukern_module_result(handle_)}); }
+  CUctx_st* context() const { return gpukern_module_context(handle_); }
+  CUmod_st* cuda_module() const { return gpukern_module_handle(handle_); }
+
+  const gpukern_module* handle() const { return handle_; }
+
+ private:
+  const gpukern_module* handle_;
+};
+
+class Cache {
+ public:
+  explicit Cache(const Settings& settings = {})
+      : log_(settings.log_),
+        handle_(detail::ask<gpukern_cache*>(gpukern_cache_open, settings.handle()), gpukern_cache_close) {}
+
+  Result get(const Request& request, const std::string& arch) const {
+    return Result(
+        {detail::ask<gpukern_result*>(gpukern_get, handle(), request.handle(), arch.c_str()), gpukern_result_destroy});
+  }
+  Module load(const Request& request, int device = GPUKERN_CURRENT_CONTEXT) const {
+    return Module(detail::ask<const gpukern_module*>(gpukern_load, handle(), request.handle(), device));
+  }
+  std::uint64_t counter(gpukern_counter which) const {
+    return detail::ask<std::uint64_t>(gpukern_cache_counter, handle(), which);
+  }
+
+  gpukern_cache* handle() const { return handle_.get(); }
+
+ private:
+  std::shared_ptr<Settings::Log> log_;
+  detail::Owned<gpukern_cache> handle_;
+};
+
+}  // namespace v1
+}  // namespace gpukern
+
+#endif

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "api/boundary.h"
+#include "api/handles.h"
+#include "util/strings.h"
+
+using namespace gpukern;
+using namespace gpukern::api;
+
+namespace {
+
+Target parse_target(const std::string& arch) {
+  const ArchList list = parse_arch_list(arch, "the request");
+  if (list.size() != 1 || list.front().kind != ArchItem::Kind::one) {
+    throw Error(ErrorKind::input, fmt::format("'{}' is not one architecture", arch), "write it as sm_80 or compute_80");
+  }
+  return {list.front().first, list.front().output.value_or(Output::ptx)};
+}
+
+const char* value_in(const Params& pairs, const std::string& name, const Result& result, std::string_view what) {
+  const auto found = std::ranges::find(pairs, name, &Params::value_type::first);
+  if (found != pairs.end()) return found->second.c_str();
+  std::vector<std::string> names;
+  std::ranges::transform(pairs, std::back_inserter(names), &Params::value_type::first);
+  throw Error(ErrorKind::input, fmt::format("{} has no {} '{}'", result.label(), what, name),
+              names.empty() ? "it has none" : "it has " + join(names, ", "));
+}
+
+const Result& result_in(const gpukern_result* handle) { return *required(handle, "result").result; }
+
+}  // namespace
+
+gpukern_status gpukern_get(gpukern_cache* cache, const gpukern_request* request, const char* arch,
+                           gpukern_result** result) {
+  return giving(result, [&] {
+    Client& client = required(cache, "cache").state().client;
+    return new gpukern_result(std::make_shared<const Result>(
+        client.get(required(request, "request").query, parse_target(text_of(arch, "arch")))));
+  });
+}
+
+void gpukern_result_destroy(gpukern_result* result) { delete result; }
+
+const void* gpukern_result_image(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.result->image().c_str(); });
+}
+
+size_t gpukern_result_image_size(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.result->image().size(); });
+}
+
+int gpukern_result_was_hit(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.result->status == Status::hit ? 1 : 0; });
+}
+
+const char* gpukern_result_reason(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.result->reason.c_str(); });
+}
+
+const char* gpukern_result_arch(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.arch.c_str(); });
+}
+
+const char* gpukern_result_key(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.key.c_str(); });
+}
+
+const char* gpukern_result_log(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.log.c_str(); });
+}
+
+size_t gpukern_result_kernel_count(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.result->artifact.kernels.size(); });
+}
+
+gpukern_status gpukern_result_kernel_symbol(const gpukern_result* result, size_t index, const char** symbol) {
+  return giving(symbol, [&] {
+    const std::vector<Kernel>& kernels = result_in(result).artifact.kernels;
+    if (index < kernels.size()) return kernels[index].name.c_str();
+    throw Error(ErrorKind::input, fmt::format("there is no kernel {}, as the result has {}", index, kernels.size()),
+                "count from 0");
+  });
+}
+
+gpukern_status gpukern_result_lowered_name(const gpukern_result* result, const char* expression, const char** symbol) {
+  return giving(symbol, [&] {
+    const Result& got = result_in(result);
+    return value_in(got.artifact.lowered_names, text_of(expression, "expression"), got, "name expression");
+  });
+}
+
+gpukern_status gpukern_result_param(const gpukern_result* result, const char* key, const char** value) {
+  return giving(
+      value, [&] { return value_in(result_in(result).params, text_of(key, "key"), result_in(result), "parameter"); });
+}
+
+gpukern_status gpukern_result_resource(const gpukern_result* result, const char* kernel, gpukern_resource resource,
+                                       uint64_t* value) {
+  return giving(value, [&] {
+    const Kernel& found = result_in(result).kernel_called(text_of(kernel, "kernel"));
+    const Resources used = found.resources.value_or(Resources{});
+    const std::uint32_t figure = element_for(std::array{found.parameter_bytes, found.max_threads, used.registers,
+                                                        used.shared_bytes, used.spill_bytes, used.stack_bytes},
+                                             resource, "resource");
+    if (found.resources || resource < GPUKERN_RESOURCE_REGISTERS) return figure;
+    throw Error(ErrorKind::input, result_in(result).label() + " is PTX, which has no such figure", "ask for a cubin");
+  });
+}

@@ -1,0 +1,45 @@
+#include "engine/bundling.h"
+
+#include <algorithm>
+
+namespace gpukern {
+
+void pack(BundleWriter& writer, const Result& result) {
+  for (const Output output : {Output::ptx, Output::cubin}) {
+    if (result.artifact.image(output).empty()) continue;
+    writer.add(result.name, result.params, {result.target.arch, output},
+               {result.key_for(output), result.compiler, result.default_includes, result.compiler_version,
+                result.is_uncacheable},
+               result.artifact, *result.dependencies);
+  }
+}
+
+Result unpack(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image) {
+  const Provenance& provenance = image.provenance;
+  Result result{.name = variant.name,
+                .params = variant.params,
+                .target = image.target,
+                .key = provenance.key,
+                .status = Status::hit,
+                .is_uncacheable = provenance.is_uncacheable,
+                .compiler = provenance.compiler,
+                .default_includes = provenance.default_includes,
+                .compiler_version = provenance.compiler_version,
+                .artifact = bundle.artifact(image)};
+  result.diagnostics = logs_as_they_are(result.artifact);
+  return result;
+}
+
+Result unpack_whole(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image) {
+  Result result = unpack(bundle, variant, image);
+  result.dependencies = std::make_shared<const Dependencies>(bundle.dependencies(image));
+  const auto ptx = std::ranges::find(variant.images, Target{image.target.arch, Output::ptx}, &BundledImage::target);
+  if (image.target.output == Output::cubin && ptx != variant.images.end() && ptx->dependencies == image.dependencies &&
+      ptx->provenance.compiler == image.provenance.compiler) {
+    result.ptx_key = ptx->provenance.key;
+    result.artifact.ptx = bundle.artifact(*ptx).ptx;
+  }
+  return result;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,19 @@
+// Results into bundles and out of them.
+#pragma once
+
+#include "bundle/bundle.h"
+#include "bundle/writer.h"
+#include "engine/result.h"
+
+namespace gpukern {
+
+// Adds the result's image, and the PTX too if a cubin has come with it.
+void pack(BundleWriter& writer, const Result& result);
+
+// A hit, without its dependencies.
+Result unpack(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image);
+
+// The same with all that a cache needs: the dependencies, and the PTX of a cubin.
+Result unpack_whole(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image);
+
+}  // namespace gpukern

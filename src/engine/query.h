@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "bundle/bundle.h"
+#include "model/request.h"
+#include "spec/family.h"
+
+namespace gpukern {
+
+// One variant as an application asks for it, for a target that is not yet known. Everything here throws input errors.
+class Query {
+ public:
+  // It is made of strings, and has no source yet.
+  Query() = default;
+
+  // `manifest` may be builtin:NAME. `kernel` may be empty if there is only one.
+  static Query of_manifest(const std::string& manifest, const std::string& kernel);
+  static Query of_bundle(std::shared_ptr<const Bundle> bundle, const std::string& kernel);
+
+  // As --set.
+  void set(const std::string& key, std::string_view value);
+
+  // What is laid over the manifest's kernel, as a command line is. A bundle's kernel has none.
+  Recipe& recipe();
+  void add_source(const std::string& path, std::string text);
+  void add_header(const std::string& name, std::string text);
+  void add_option(const std::string& word);
+
+  const std::string& name() const { return family_.name; }
+  const Params& values() const { return values_; }
+  const Bundle* bundle() const { return bundle_.get(); }
+
+  // For any other than a bundle's. The first gives nothing where the manifest's `arch` or `where` rules the target out.
+  std::optional<Request> request_if_built(Target target) const;
+  Request request(Target target) const;
+
+ private:
+  Family family_;
+  Recipe top_;
+  Params values_;
+  std::shared_ptr<const Bundle> bundle_;
+};
+
+// The error for values that leave several variants, of which these are two.
+Error several_variants(const std::string& name, const Params& one, const Params& another);
+
+}  // namespace gpukern

@@ -1,0 +1,50 @@
+#include "engine/workload.h"
+
+#include <algorithm>
+
+#include "engine/bundling.h"
+#include "util/paths.h"
+
+namespace gpukern {
+
+Workload::Workload(const Inputs& inputs, const TargetChoice& choice, Backend& backend) : engine_(backend.engine) {
+  const auto is_bundle = [](const std::string& input) { return extension_of(input) == ".gpkb"; };
+  if (std::ranges::all_of(inputs.inputs, is_bundle)) {
+    files_ = inputs.inputs;
+    packed_ = select_from_bundles(files_, inputs, choice);
+    return;
+  }
+  const std::vector<Family> families = read_inputs(inputs);
+  for (const Family& family : families) {
+    if (!family.manifest.empty() && std::ranges::count(files_, family.manifest) == 0) files_.push_back(family.manifest);
+  }
+  plan_.emplace(families, [&](const Family& family) {
+    return resolve_targets(choice, family.arch, backend.compiler, backend.warnings);
+  });
+}
+
+Workload::Subject Workload::subject(std::size_t index) const {
+  if (const auto asked = request(index))
+    return {asked->origin.name, asked->origin.params, asked->target, asked->origin.paths()};
+  const PackedImage& packed = packed_[index];
+  return {packed.variant->name, packed.variant->params, packed.image->target};
+}
+
+std::optional<Request> Workload::request(std::size_t index) const {
+  return plan_ ? std::optional(plan_->request(index)) : std::nullopt;
+}
+
+Result Workload::look_up(std::size_t index, Snapshot& snapshot) const {
+  if (const auto asked = request(index)) return engine_.look_up(*asked, snapshot);
+  const PackedImage& packed = packed_[index];
+  Result result = unpack_whole(*packed.bundle, *packed.variant, *packed.image);
+  if (engine_.settings().must_store) engine_.adopt(result);
+  return result;
+}
+
+Result Workload::get(std::size_t index, Snapshot& snapshot) const {
+  const auto asked = request(index);
+  return asked ? engine_.get(*asked, snapshot) : look_up(index, snapshot);
+}
+
+}  // namespace gpukern

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/backend.h"
+#include "engine/bundle_selection.h"
+#include "spec/plan.h"
+
+namespace gpukern {
+
+// All that a command's inputs stand for, in a stable order. Safe to call from many threads.
+class Workload {
+ public:
+  // An item, before anything is looked up.
+  struct Subject {
+    std::string name;
+    Params params;
+    Target target;
+    std::vector<std::string> sources;  // The files that its text came from.
+  };
+
+  // Throws for any mistake in the inputs that shows before a request is built.
+  Workload(const Inputs& inputs, const TargetChoice& choice, Backend& backend);
+
+  Workload(Plan plan, Engine& engine) : engine_(engine), plan_(std::move(plan)) {}
+
+  Engine& engine() const { return engine_; }
+  std::size_t size() const { return plan_ ? plan_->size() : packed_.size(); }
+
+  // The manifests and bundles.
+  const std::vector<std::string>& files() const { return files_; }
+
+  Subject subject(std::size_t index) const;
+
+  // Nothing for an image from a bundle.
+  std::optional<Request> request(std::size_t index) const;
+
+  // As the engine's. An image from a bundle is a hit, which look_up also stores if the settings say that it must.
+  Result look_up(std::size_t index, Snapshot& snapshot) const;
+  Result get(std::size_t index, Snapshot& snapshot) const;
+
+ private:
+  Engine& engine_;
+  std::vector<std::string> files_;
+  std::optional<Plan> plan_;
+  std::vector<PackedImage> packed_;
+};
+
+}  // namespace gpukern
