@@ -13,6 +13,7 @@ add_executable(expansion benchmarks/expansion.cpp)
 target_link_libraries(expansion PRIVATE gpukern_core)
 
 include(fuzz/Fuzzers.cmake)
+include(library/Library.cmake)
 
 # Run by gpu/test_library.py, which skips it where there is no GPU.
 file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)

@@ -1,0 +1,70 @@
+"""The library beside NVRTC, the driver and CuPy. The parts that need a GPU or CuPy are skipped without."""
+
+import importlib.util
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from cache_speed import ROOT, TOOL
+
+PROGRAM = str(Path(TOOL).parents[1] / "tests/library_speed")
+
+# The clock starts when the context exists, as it does for gpukern.
+CUPY_FIRST_KERNEL = """
+import time, cupy
+source = open("kernel.cu").read()
+cupy.cuda.runtime.free(0)
+start = time.perf_counter()
+cupy.RawKernel(source, "row_weight", options=("-DW=4",)).compile()
+print(1e6 * (time.perf_counter() - start))
+"""
+
+
+def warm(*words: str) -> None:
+    subprocess.run([TOOL, "warm", "-q", *words], check=True)
+
+
+def without_gpu() -> None:
+    Path("tiny.cu").write_text('extern "C" __global__ void k(int* out) { out[$A$] = $B$; }')
+    for side in (10, 100):
+        values = ",".join(map(str, range(side)))
+        warm("tiny.cu", f"--each=A={values}", f"--each=B={values}", "-o", f"{side * side}.gpkb")
+    nvrtc = json.loads(subprocess.check_output([TOOL, "inspect", "--toolchains", "--json"]))["toolchains"][0]["path"]
+    subprocess.run([PROGRAM, nvrtc], check=True, env={**os.environ, "LD_LIBRARY_PATH": str(Path(nvrtc).parent)})
+
+
+def with_gpu() -> None:
+    if subprocess.run([TOOL, "inspect", "--devices"], capture_output=True).returncode != 0:
+        print("skipped: the rest needs a GPU")
+        return
+    warm("kernel.cu", "block_sort.cu", "-DW=4", "--set=T=int", "--set=ITEMS=4", "--arch=native", "-o", "native.gpkb")
+    subprocess.run([PROGRAM, "gpu"], check=True)
+    if importlib.util.find_spec("cupy") is None:
+        print("skipped: the first kernel needs CuPy")
+        return
+
+    # The first round fills both caches.
+    commands = [[PROGRAM, "first"], [sys.executable, "-c", CUPY_FIRST_KERNEL]]
+    rounds = [[float(subprocess.check_output(command)) for command in commands] for _ in range(6)][1:]
+    own, peers = (statistics.median(times) for times in zip(*rounds))
+    print(f"the first kernel of a process: {own:.0f} us beside {peers:.0f} us for CuPy's hit: "
+          f"{peers / own:.1f} times as fast")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "share/examples/kernels", folder, dirs_exist_ok=True)
+        os.chdir(folder)
+        os.environ.update(GPUKERN_CACHE_DIR=f"{folder}/cache", CUPY_CACHE_DIR=f"{folder}/cupy")
+        parts = {"cpu": without_gpu, "gpu": with_gpu}
+        for name in sys.argv[1:] or parts:
+            parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+// Run by gpu/test_loading.py, which skips it where there is no GPU.
+#include <array>
+#include <atomic>
+#include <thread>
+
+#include "driver.h"
+#include "sandbox.h"
+
+using namespace gpukern;
+
+namespace {
+
+int value_from(const Module& module, unsigned shared_bytes = 0) {
+  call_driver("cuCtxPushCurrent_v2", module.context());
+  int* out = nullptr;
+  call_driver("cuMemAllocManaged", &out, sizeof(int), 1);
+  void* argument = static_cast<void*>(&out);
+  call_driver("cuLaunchKernel", module.function("k", shared_bytes), 1, 1, 1, 1, 1, 1, shared_bytes, nullptr, &argument,
+              nullptr);
+  call_driver("cuCtxSynchronize");
+  const int value = *out;
+  call_driver("cuMemFree_v2", out);
+  call_driver("cuCtxPopCurrent_v2", &argument);
+  return value;
+}
+
+int own_arch() { return static_cast<int>(device_limit(0, GPUKERN_LIMIT_ARCH)); }
+
+}  // namespace
+
+TEST_SUITE_BEGIN("gpu");
+
+TEST_CASE_FIXTURE(Sandbox, "the best image that runs is loaded") {
+  const std::string own = std::to_string(own_arch());
+  const std::string foreign = own_arch() / 10 == 12 ? "sm_100" : "sm_120";
+  write("k.cu", kernel("__CUDA_ARCH__ / 10"));
+  const auto loaded = [&](const Request& request) { return value_from(Cache(settings).load(request, 0)); };
+  const auto from_bundle = [&] { return loaded(Request::from_bundle(Bundle("app.gpkb"), "k")); };
+  const auto from_source = [&] { return loaded(request_for(read("k.cu"))); };
+
+  settings.set("no-compile", "1");
+  tool("warm k.cu -o app.gpkb --arch " + foreign);
+  if (own_arch() < 100) {
+    check_fails(GPUKERN_ERROR_MACHINE, "sm_" + own, from_bundle);
+    check_fails(GPUKERN_ERROR_MISS, "sm_" + own, from_source);
+    tool("warm k.cu -o app.gpkb --arch sm_75," + foreign);
+    CHECK(from_bundle() == 75);
+    CHECK(from_source() == 75);
+  }
+  tool("warm k.cu -o app.gpkb --arch 75," + own + "," + foreign);
+  CHECK(from_bundle() == own_arch());
+  const Cache cache(settings);
+  CHECK(cache.load(request_for(read("k.cu")), 0).result().arch() == "sm_" + own);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a module is kept for each context and request, until a header changes") {
+  const Cache cache(settings);
+  write("v.h", "#define V 1");
+  const auto new_request = [] { return request_for("#include \"v.h\"\n" + kernel("V")); };
+  const Request request = new_request();
+  const Module first = cache.load(request, 0);
+  CHECK(cache.load(request, 0).handle() == first.handle());
+  CHECK(cache.load(new_request(), 0).handle() == first.handle());
+  check_fails(GPUKERN_ERROR_INPUT, "no current CUDA context", [&] { cache.load(request); });
+  check_fails(GPUKERN_ERROR_MACHINE, "no GPU 99", [&] { cache.load(request, 99); });
+  check_fails(GPUKERN_ERROR_INPUT, "no kernel called 'j'", [&] { first.function("j"); });
+
+  // A later context may get the address of an earlier one.
+  for (int round = 0; round < 2; ++round) {
+    CUctx_st* context = nullptr;
+    call_driver("cuCtxCreate_v2", &context, 0, 0);
+    CHECK(cache.load(request).context() == context);
+    CHECK(value_from(cache.load(request)) == 1);
+    call_driver("cuCtxDestroy_v2", context);
+  }
+  CHECK(cache.counter(GPUKERN_COUNTER_MODULES) == 3);
+  CHECK(cache.counter(GPUKERN_COUNTER_COMPILES) == 1);
+
+  write("v.h", "#define V 2");
+  CHECK(value_from(cache.load(new_request(), 0)) == 2);
+  CHECK(value_from(first) == 1);
+
+  call_driver("cuDevicePrimaryCtxReset_v2", 0);
+  CHECK(value_from(cache.load(request, 0)) == 2);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a function may be given all of the opt-in shared memory, and no more") {
+  const auto most = static_cast<unsigned>(device_limit(0, GPUKERN_LIMIT_SHARED_BYTES_PER_BLOCK_OPT_IN));
+  const Cache cache(settings);
+  const Module module = cache.load(
+      request_for("extern __shared__ volatile char s[];" + kernel("(s[$N$ - 1] = 7, s[$N$ - 1])")).set("N", most), 0);
+  CHECK(value_from(module, most) == 7);
+  check_fails(GPUKERN_ERROR_INPUT, std::to_string(most), [&] { module.function("k", most + 1); });
+}
+
+TEST_CASE_FIXTURE(Sandbox, "many threads load each request once, with no cache on disk") {
+  const Cache cache(settings.set("no-cache", "1"));
+  std::atomic<int> right = 0;
+  {
+    std::array<std::jthread, 8> threads;
+    for (int i = 0; i < 8; ++i) {
+      threads[i] = std::jthread([&, i] {
+        right += cache.load(request_for(kernel(std::to_string(i % 2))), 0).function("k") != nullptr ? 1 : 0;
+      });
+    }
+  }
+  CHECK(right == 8);
+  CHECK(cache.counter(GPUKERN_COUNTER_COMPILES) == 2);
+  CHECK(cache.counter(GPUKERN_COUNTER_MODULES) == 2);
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,57 @@
+#include "engine/platform.h"
+
+#include <doctest/doctest.h>
+
+#include "bundle/writer.h"
+#include "engine/answer.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+std::string best_four(int arch) {
+  std::vector<std::string> names;
+  for (const Target target : Platform{{arch}}.runnable_targets()) names.push_back(target.name());
+  names.resize(4);
+  return join(names, " ");
+}
+
+// The target chosen from a bundle of these targets and NVRTC versions, or the error.
+std::string choice(const std::vector<std::pair<Target, std::string>>& images, const Platform& platform) {
+  BundleWriter writer;
+  for (const auto& [target, version] : images)
+    writer.add("k", {}, target, {.compiler_version = version}, {"ptx", "cubin"}, {});
+  const std::string bytes = writer.bytes();
+  Backend backend({}, {});
+  try {
+    return answer(backend, Query::of_bundle(std::make_shared<const Bundle>(bytes, "b"), "k"), platform).target.name();
+  } catch (const Error& error) {
+    CHECK(error.kind() == ErrorKind::machine);
+    return error.cause();
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a GPU runs its own cubins, then its major architecture's, then older PTX") {
+  CHECK(best_four(89) == "sm_89 sm_86 sm_80 compute_89");
+  CHECK(best_four(87) == "sm_87 compute_87 compute_86 compute_80");
+  CHECK(best_four(90) == "sm_90a sm_90 compute_90a compute_90");
+  CHECK(best_four(103) == "sm_103a sm_103f sm_103 sm_100f");
+  CHECK(best_four(130) == "sm_130 compute_130 compute_121 compute_120");
+  CHECK(!Platform{{100}}.can_run({{90, 'a'}, Output::ptx}));
+  CHECK(!Platform{{120}}.can_run({{100, 'f'}, Output::ptx}));
+}
+
+TEST_CASE("no image is served that the GPU or its driver cannot run") {
+  const Target sm_80{{80}, Output::cubin};
+  const Target compute_80{{80}, Output::ptx};
+  CHECK(choice({{sm_80, "12.9"}, {{{86}}, "12.9"}}, {{86}, 12090}) == "sm_80");
+  CHECK(choice({{sm_80, "12.9"}}, {{80}, 12020}) == "sm_80");
+  CHECK(choice({{sm_80, "13.0"}, {{{70}}, "12.9"}}, {{80}, 12090}) == "compute_70");
+  CHECK(choice({{sm_80, "13.0"}, {compute_80, "13.0"}}, {{90}, 13000}) == "compute_80");
+  CHECK(contains(choice({{compute_80, "12.9"}}, {{90}, 12080}), "this driver, for CUDA 12.8, is too old"));
+  CHECK(contains(choice({{sm_80, "13.0"}, {compute_80, "13.0"}}, {{75}, 13000}), "architecture, sm_75"));
+}
+
+}  // namespace gpukern
