@@ -26,7 +26,7 @@ def test_the_same_inputs_give_the_same_bytes(bundled):
     os.utime(other / "v.h", (0, 0))
     other.run("warm", "--arch", "90,80", "--each", "W=2222,1111", "--no-cache", "-j1", "-o", "fresh.gpkb")
     other.run("warm", *ARCH, "--read-only", "--no-compile", "-o", "hits.gpkb")
-    assert (other / "fresh.gpkb").read_bytes() == (other / "hits.gpkb").read_bytes() == (bundled / "app.gpkb").read_bytes()
+    assert len({(other / name).read_bytes() for name in ("app.gpkb", "fresh.gpkb", "hits.gpkb")}) == 1
 
 
 def test_listing_and_extracting_need_no_sources_and_no_nvrtc(bundled):
@@ -122,7 +122,7 @@ def test_the_golden_cache_opens_and_has_todays_keys(project):
 
 def test_the_golden_cache_is_what_importing_the_golden_bundle_writes(project):
     def names(cache):
-        return sorted(path.relative_to(cache) for shelf in ("entries", "blobs") for path in cache.glob(f"v1/{shelf}/*/*"))
+        return sorted(path.relative_to(cache) for path in cache.glob("v1/*/*/*"))
 
     project.run("warm", GOLDEN / "v1.gpkb")
     assert names(project.cache) == names(GOLDEN / "cache")

@@ -41,7 +41,7 @@ def test_null_pointers_are_errors_with_messages(returns, name, parameters):
 
 def test_with_no_nvrtc_any_compilers_entry_serves_while_its_own_headers_match(project, nvrtc12):
     """A mount namespace hides every NVRTC from the example."""
-    folders = {toolchain["path"].rsplit("/", 1)[0] for toolchain in project.json("inspect", "--toolchains")["toolchains"]}
+    folders = {found["path"].rsplit("/", 1)[0] for found in project.json("inspect", "--toolchains")["toolchains"]}
     hide = "".join(f"mount -t tmpfs none '{folder}' && " for folder in folders) + 'exec "$@"'
 
     def without_nvrtc(*command):

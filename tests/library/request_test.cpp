@@ -126,7 +126,8 @@ TEST_CASE_FIXTURE(Sandbox, "a bundle with any byte changed, or cut anywhere, giv
     const auto bit = static_cast<char>(1 << place % 8);
     bytes[place] = static_cast<char>(bytes[place] ^ bit);
     try {
-      REQUIRE(image(bytes.size()) == expected);
+      const bool is_right = image(bytes.size()) == expected;
+      REQUIRE(is_right);
     } catch (const Error& error) {
       REQUIRE_MESSAGE(has(error.what(), "damaged"), std::string(error.what()));
       ++refusals;
