@@ -96,7 +96,7 @@ bool is_fault_of_device_code(CUresult result) {
 const char* fix_for(CUresult result) {
   switch (result) {
     case CUDA_ERROR_OUT_OF_MEMORY:
-      return "stop other programs on this GPU, or choose another";
+      return "ask for less, stop other programs on this GPU, or choose another";
     case CUDA_ERROR_INVALID_IMAGE:
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:

@@ -155,7 +155,7 @@ TEST_CASE_FIXTURE(OnDevice, "extremes and counts skip NaN, and sums keep it") {
   for (const ScalarType type : {ScalarType::f16, ScalarType::bf16, ScalarType::f32, ScalarType::f64}) {
     Rig rig(*this, type);
     for (const std::size_t length : rig.kinds_of_length()) {
-      std::vector<Exact> values(length, std::nanl(""));
+      std::vector<Exact> values(length, NAN);
       rig.check_all(values);
       values[length - 2] = 3;
       rig.check_all(values, 1);
@@ -163,7 +163,7 @@ TEST_CASE_FIXTURE(OnDevice, "extremes and counts skip NaN, and sums keep it") {
       values[0] = NAN;
       rig.check_all(values);
       values[0] = INFINITY;
-      values[length / 2] = -INFINITY;
+      values[length / 2] = -HUGE_VALL;
       rig.check_all(values);
     }
   }
