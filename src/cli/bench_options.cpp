@@ -18,8 +18,8 @@ std::string operation_names() { return join({kOperationNames.begin(), kOperation
 std::vector<Operation> parse_operations(const std::string& word) {
   const std::string name = word == "variance" ? "var" : word == "stddev" ? "std" : word;
   std::vector<Operation> operations;
-  for (std::size_t index = 0; index < kOperationNames.size(); ++index) {
-    if (name == "all" || name == kOperationNames.at(index)) operations.push_back(static_cast<Operation>(index));
+  for (const Operation operation : kOperations) {
+    if (name == "all" || name == name_of(operation)) operations.push_back(operation);
   }
   if (operations.empty()) throw bad_value("--op", word, "choose from " + operation_names() + " and all");
   return operations;

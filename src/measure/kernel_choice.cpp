@@ -10,14 +10,6 @@
 namespace gpukern {
 namespace {
 
-// "gather<float>" for "void gather<float>(float const*)".
-std::string plain_name(const Kernel& kernel) {
-  const std::string whole = demangle(kernel.name);
-  std::string_view name = std::string_view(whole).substr(0, whole.find('('));
-  consume_prefix(name, "void ");
-  return std::string(name);
-}
-
 const Kernel& find_kernel(const Artifact& artifact, const std::string& wanted) {
   const auto lowered =
       std::ranges::find_if(artifact.lowered_names, [&](const auto& name) { return name.first == wanted; });
@@ -26,7 +18,7 @@ const Kernel& find_kernel(const Artifact& artifact, const std::string& wanted) {
   std::vector<std::string> names;
   for (const Kernel& kernel : artifact.kernels) {
     if (kernel.name == symbol) return kernel;
-    names.push_back(plain_name(kernel));
+    names.push_back(source_name_of(kernel.name));
     if (wanted.empty() || names.back() == wanted) matches.push_back(&kernel);
   }
   if (matches.size() == 1) return *matches.front();
@@ -40,7 +32,7 @@ const Kernel& find_kernel(const Artifact& artifact, const std::string& wanted) {
 void check_arguments(const Kernel& kernel, const std::vector<Argument>& arguments) {
   if (arguments.size() != kernel.parameter_sizes.size()) {
     throw Error(ErrorKind::input,
-                fmt::format("{} has {}, but the launch gives {}", plain_name(kernel),
+                fmt::format("{} has {}, but the launch gives {}", source_name_of(kernel.name),
                             counted(kernel.parameter_sizes.size(), "parameter"), arguments.size()),
                 "list one for each parameter in \"args\", in order");
   }
@@ -51,7 +43,7 @@ void check_arguments(const Kernel& kernel, const std::vector<Argument>& argument
     if (bytes == kernel.parameter_sizes[index]) continue;
     throw Error(ErrorKind::input,
                 fmt::format("parameter {} of {} has {} bytes, but the argument {} has {}", index + 1,
-                            plain_name(kernel), kernel.parameter_sizes[index], argument.name, bytes),
+                            source_name_of(kernel.name), kernel.parameter_sizes[index], argument.name, bytes),
                 "correct the argument's type or the order of \"args\"");
   }
 }

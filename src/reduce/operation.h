@@ -12,10 +12,15 @@ namespace gpukern {
 // `stats` gives all the others, in this order, from one pass.
 enum class Operation { sum, min, max, mean, var, std, count, argmin, argmax, stats };
 
+inline constexpr std::array kOperations{Operation::sum,    Operation::min,  Operation::max,   Operation::mean,
+                                        Operation::var,    Operation::std,  Operation::count, Operation::argmin,
+                                        Operation::argmax, Operation::stats};
+
 // As users and the kernel's parameter OP spell them.
 inline constexpr std::array<std::string_view, 10> kOperationNames{"sum", "min",   "max",    "mean",   "var",
                                                                   "std", "count", "argmin", "argmax", "stats"};
 
+// In the order of gpukern_type.
 inline constexpr std::array kReducibleTypes{ScalarType::f16, ScalarType::bf16, ScalarType::f32,
                                             ScalarType::f64, ScalarType::i32,  ScalarType::i64};
 

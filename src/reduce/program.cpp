@@ -1,19 +1,19 @@
 #include "reduce/program.h"
 
-#include <fmt/core.h>
-
-#include "spec/inputs.h"
-#include "spec/plan.h"
 #include "util/parallel.h"
 
 namespace gpukern {
 
+Query builtin_reduce() { return Query::of_manifest("builtin:reduce", ""); }
+
+Query variant_for(Reduction reduction, Query kernel) {
+  kernel.set("T", name_of(reduction.type));
+  kernel.set("OP", name_of(reduction.operation));
+  return kernel;
+}
+
 std::string reduction_cubin(Engine& engine, Reduction reduction, Arch arch) {
-  const Inputs inputs{
-      .inputs = {"builtin:reduce"},
-      .set = {fmt::format("T={}", name_of(reduction.type)), fmt::format("OP={}", name_of(reduction.operation))}};
-  const Plan plan(read_inputs(inputs), [&](const Family&) { return std::vector{Target{arch, Output::cubin}}; });
-  const Result result = engine.get(plan.request(0));
+  const Result result = engine.get(variant_for(reduction, builtin_reduce()).request({arch, Output::cubin}));
   result.require_image();
   return result.image();
 }

@@ -24,13 +24,13 @@ Geometry geometry_of(const Module& module) {
 
 }  // namespace
 
-Reducer::Reducer(const Device& device, Reduction reduction, const std::string& cubin)
+Reducer::Reducer(const Device& device, Reduction reduction, std::shared_ptr<const Module> module)
     : reduction_(reduction),
       multiprocessors_(device.multiprocessors),
-      module_(cubin),
-      kernels_{module_.function("reduce_in_narrow_block"), module_.function("reduce_in_wide_block"),
-               module_.function("reduce_in_narrow_grid"), module_.function("reduce_in_wide_grid")},
-      geometry_(geometry_of(module_)),
+      module_(std::move(module)),
+      kernels_{module_->function("reduce_in_narrow_block"), module_->function("reduce_in_wide_block"),
+               module_->function("reduce_in_narrow_grid"), module_->function("reduce_in_wide_grid")},
+      geometry_(geometry_of(*module_)),
       slots_(std::uint64_t{geometry_.most_workers(multiprocessors_)} * geometry_.slot_bytes) {}
 
 void Reducer::enqueue(const ReduceCall& call, StreamHandle stream) {

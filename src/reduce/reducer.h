@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "driver/device.h"
@@ -23,7 +24,9 @@ struct ReduceCall {
 // safe to use from many threads and on many streams at once.
 class Reducer {
  public:
-  Reducer(const Device& device, Reduction reduction, const std::string& cubin);
+  Reducer(const Device& device, Reduction reduction, std::shared_ptr<const Module> module);
+  Reducer(const Device& device, Reduction reduction, const std::string& cubin)
+      : Reducer(device, reduction, std::make_shared<const Module>(cubin)) {}
 
   Reduction reduction() const { return reduction_; }
   const Geometry& geometry() const { return geometry_; }
@@ -41,7 +44,7 @@ class Reducer {
 
   Reduction reduction_;
   unsigned multiprocessors_;
-  Module module_;
+  std::shared_ptr<const Module> module_;
   std::array<Function, 4> kernels_;  // By ReduceKernel.
   Geometry geometry_;
   StreamScratch slots_;

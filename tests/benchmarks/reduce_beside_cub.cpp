@@ -49,8 +49,7 @@ class Bench {
   Bench() {
     std::vector<Reduction> reductions;
     for (const ScalarType type : kReducibleTypes) {
-      for (std::size_t index = 0; index < kOperationNames.size(); ++index)
-        reductions.push_back({static_cast<Operation>(index), type});
+      for (const Operation operation : kOperations) reductions.push_back({operation, type});
     }
     reduction_cubins(backend_.engine, reductions, device_.arch);
     fmt::print("{}, peak {:.0f} GB/s, CUB {}\n", device_.name, device_.peak_bytes_per_second / 1e9, cub_version());
@@ -106,8 +105,8 @@ class Bench {
     for (const ScalarType type : {ScalarType::f32, ScalarType::f64}) {
       const CheckedInput input = random_input(type, bytes / size_of(type));
       fmt::print("\n| {} |", name_of(type));
-      for (std::size_t index = 0; index < kOperationNames.size(); ++index) {
-        Reducer reducer = load({static_cast<Operation>(index), type});
+      for (const Operation operation : kOperations) {
+        Reducer reducer = load({operation, type});
         fmt::print(" {:.1f}% |", 1e8 * bytes / time_ours(reducer, input).median_us / device_.peak_bytes_per_second);
       }
     }

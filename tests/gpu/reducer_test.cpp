@@ -46,9 +46,8 @@ class Rig {
  public:
   Rig(OnDevice& gpu, ScalarType type) : type_(type), stream_(gpu.stream.handle()) {
     std::vector<Reduction> reductions;
-    reductions.reserve(kOperationNames.size());
-    for (std::size_t index = 0; index < kOperationNames.size(); ++index)
-      reductions.push_back({static_cast<Operation>(index), type});
+    reductions.reserve(kOperations.size());
+    for (const Operation operation : kOperations) reductions.push_back({operation, type});
     const std::vector<std::string> cubins = reduction_cubins(gpu.backend.engine, reductions, gpu.device.arch);
     for (const Reduction reduction : reductions)
       reducers_.emplace_back(gpu.device, reduction, cubins[reducers_.size()]);

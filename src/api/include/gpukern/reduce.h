@@ -1,0 +1,86 @@
+/* The built-in reductions. gpukern.h includes this, and its rules hold here. docs/reductions.md is the guide. */
+#ifndef GPUKERN_REDUCE_H
+#define GPUKERN_REDUCE_H
+
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming): this is C. */
+
+#include <gpukern/gpukern.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A CUstream and a cudaStream_t point to this. */
+struct CUstream_st;
+
+typedef enum gpukern_operation {
+  GPUKERN_REDUCE_SUM = 0,
+  GPUKERN_REDUCE_MIN = 1,
+  GPUKERN_REDUCE_MAX = 2,
+  GPUKERN_REDUCE_MEAN = 3,
+  GPUKERN_REDUCE_VAR = 4,
+  GPUKERN_REDUCE_STD = 5,
+  GPUKERN_REDUCE_COUNT = 6, /* Of the elements that are not NaN. */
+  GPUKERN_REDUCE_ARGMIN = 7,
+  GPUKERN_REDUCE_ARGMAX = 8,
+  GPUKERN_REDUCE_STATS = 9 /* All of the above from one pass: GPUKERN_STATS_LENGTH values, indexed by these numbers. */
+} gpukern_operation;
+
+#define GPUKERN_STATS_LENGTH 9
+
+typedef enum gpukern_type {
+  GPUKERN_TYPE_F16 = 0,
+  GPUKERN_TYPE_BF16 = 1,
+  GPUKERN_TYPE_F32 = 2,
+  GPUKERN_TYPE_F64 = 3,
+  GPUKERN_TYPE_I32 = 4,
+  GPUKERN_TYPE_I64 = 5
+} gpukern_type;
+
+typedef enum gpukern_value_kind {
+  GPUKERN_VALUE_NONE = 0, /* As for the mean of no elements. */
+  GPUKERN_VALUE_REAL = 1,
+  GPUKERN_VALUE_INTEGER = 2 /* Counts, indices, and the sum, min and max of integers. */
+} gpukern_value_kind;
+
+typedef struct gpukern_value {
+  union {
+    double real;
+    int64_t integer;
+  } as;
+  uint64_t kind; /* A gpukern_value_kind. */
+} gpukern_value;
+
+/* One operation on one type, loaded into one context. It may outlive the cache that it came from. */
+typedef struct gpukern_reducer gpukern_reducer;
+
+/* Gets the code as gpukern_load does, so it may compile, and may wait for the device. `device` is as there. */
+GPUKERN_API gpukern_status gpukern_reducer_create(gpukern_cache* cache, gpukern_operation operation, gpukern_type type,
+                                                  int device, gpukern_reducer** reducer);
+
+/* The same from a bundle that was warmed with builtin:reduce. */
+GPUKERN_API gpukern_status gpukern_reducer_from_bundle(gpukern_cache* cache, const gpukern_bundle* bundle,
+                                                       gpukern_operation operation, gpukern_type type, int device,
+                                                       gpukern_reducer** reducer);
+
+/* The work that it queued must have finished. */
+GPUKERN_API void gpukern_reducer_destroy(gpukern_reducer* reducer);
+
+/* Queues the reduction of `length` elements on a stream of the reducer's context, and never waits. The device must be
+ * able to read `input` and to write `values`, which are left alone on failure. A variance divides by length - ddof.
+ * Any number of streams may use one reducer at once, and a stream may be recording a graph. */
+GPUKERN_API gpukern_status gpukern_reduce_device(gpukern_reducer* reducer, const void* input, uint64_t length,
+                                                 uint64_t ddof, gpukern_value* values, struct CUstream_st* stream);
+
+/* Reduces an array in the host's memory, and returns when `values`, also on the host, are known. The array goes through
+ * 32 MiB on the device whatever its size, and fastest if it is page-locked. Calls on one reducer take turns. */
+GPUKERN_API gpukern_status gpukern_reduce_host(gpukern_reducer* reducer, const void* input, uint64_t length,
+                                               uint64_t ddof, gpukern_value* values);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
+
+#endif

@@ -1,0 +1,46 @@
+// The built-in reductions for C++17. reduce.h documents each function.
+#ifndef GPUKERN_REDUCE_HPP
+#define GPUKERN_REDUCE_HPP
+
+#include <gpukern/gpukern.hpp>
+
+namespace gpukern {
+inline namespace v1 {
+
+class Reducer {
+ public:
+  Reducer(const Cache& cache, gpukern_operation operation, gpukern_type type, int device = GPUKERN_CURRENT_CONTEXT)
+      : Reducer(operation,
+                detail::ask<gpukern_reducer*>(gpukern_reducer_create, cache.handle(), operation, type, device)) {}
+
+  Reducer(const Cache& cache, const Bundle& bundle, gpukern_operation operation, gpukern_type type,
+          int device = GPUKERN_CURRENT_CONTEXT)
+      : Reducer(operation, detail::ask<gpukern_reducer*>(gpukern_reducer_from_bundle, cache.handle(), bundle.handle(),
+                                                         operation, type, device)) {}
+
+  void reduce_device(const void* input, std::uint64_t length, gpukern_value* values, CUstream_st* stream,
+                     std::uint64_t ddof = 0) const {
+    detail::check(gpukern_reduce_device(handle(), input, length, ddof, values, stream));
+  }
+
+  std::vector<gpukern_value> reduce_host(const void* input, std::uint64_t length, std::uint64_t ddof = 0) const {
+    std::vector<gpukern_value> values(value_count_);
+    detail::check(gpukern_reduce_host(handle(), input, length, ddof, values.data()));
+    return values;
+  }
+
+  gpukern_reducer* handle() const { return handle_.get(); }
+
+ private:
+  Reducer(gpukern_operation operation, gpukern_reducer* owned)
+      : value_count_(operation == GPUKERN_REDUCE_STATS ? GPUKERN_STATS_LENGTH : 1),
+        handle_(owned, gpukern_reducer_destroy) {}
+
+  std::size_t value_count_;
+  detail::Owned<gpukern_reducer> handle_;
+};
+
+}  // namespace v1
+}  // namespace gpukern
+
+#endif

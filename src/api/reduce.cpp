@@ -1,0 +1,70 @@
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <optional>
+
+#include "api/boundary.h"
+#include "api/handles.h"
+#include "reduce/context_reducer.h"
+#include "reduce/program.h"
+
+using namespace gpukern;
+using namespace gpukern::api;
+
+static_assert(sizeof(gpukern_value) == sizeof(Answer) && offsetof(gpukern_value, kind) == offsetof(Answer, kind));
+static_assert(GPUKERN_STATS_LENGTH == answer_count(Operation::stats));
+
+struct gpukern_reducer {                  // NOLINT(readability-identifier-naming): the C interface names it.
+  std::optional<PrimaryContext> primary;  // So that closing the cache does not end the context.
+  std::optional<ContextReducer> reducer;
+};
+
+namespace {
+
+gpukern_reducer* create(gpukern_cache* cache, Query query, gpukern_operation operation, gpukern_type type, int device) {
+  const Reduction reduction{element_for(kOperations, operation, "operation"),
+                            element_for(kReducibleTypes, type, "type")};
+  Client& client = required(cache, "cache").state().client;
+  auto handle = std::make_unique<gpukern_reducer>();
+  if (device != GPUKERN_CURRENT_CONTEXT) handle->primary.emplace(device);
+  handle->reducer.emplace(reduction,
+                          client.load(variant_for(reduction, std::move(query)), context_for(client, device)));
+  return handle.release();
+}
+
+}  // namespace
+
+gpukern_status gpukern_reducer_create(gpukern_cache* cache, gpukern_operation operation, gpukern_type type, int device,
+                                      gpukern_reducer** reducer) {
+  return giving(reducer, [&] { return create(cache, builtin_reduce(), operation, type, device); });
+}
+
+gpukern_status gpukern_reducer_from_bundle(gpukern_cache* cache, const gpukern_bundle* bundle,
+                                           gpukern_operation operation, gpukern_type type, int device,
+                                           gpukern_reducer** reducer) {
+  return giving(reducer, [&] {
+    return create(cache, Query::of_bundle(required(bundle, "bundle").bundle, "reduce"), operation, type, device);
+  });
+}
+
+void gpukern_reducer_destroy(gpukern_reducer* reducer) { delete reducer; }
+
+gpukern_status gpukern_reduce_device(gpukern_reducer* reducer, const void* input, uint64_t length, uint64_t ddof,
+                                     gpukern_value* values, CUstream_st* stream) {
+  return guarded([&] {
+    const ReduceCall call{reinterpret_cast<DeviceAddress>(input), length,
+                          reinterpret_cast<DeviceAddress>(&required(values, "values")), ddof};
+    required(reducer, "reducer").reducer->enqueue(call, stream);
+  });
+}
+
+gpukern_status gpukern_reduce_host(gpukern_reducer* reducer, const void* input, uint64_t length, uint64_t ddof,
+                                   gpukern_value* values) {
+  return guarded([&] {
+    required(values, "values") = {};
+    ContextReducer& chosen = *required(reducer, "reducer").reducer;
+    const std::size_t bytes = answer_count(chosen.reduction().operation) * sizeof(gpukern_value);
+    std::memset(values, 0, bytes);
+    std::memcpy(values, chosen.reduce_host(input, length, ddof).data(), bytes);
+  });
+}

@@ -1,0 +1,134 @@
+"""The reductions' C interface, beside an application's own use of the Driver API."""
+
+import ctypes
+from concurrent.futures import ThreadPoolExecutor
+from ctypes import byref, c_int32, c_size_t, c_void_p
+
+import pytest
+
+from reduce_api import ARGMAX, F32, F64, I32, STATS, SUM, VAR, Library, Value, run_example
+
+CURRENT_CONTEXT = -1
+MEBIBYTE = 1 << 20
+
+
+class Application:
+    """It has a context of its own, which is current."""
+
+    def __init__(self):
+        self.driver = ctypes.CDLL("libcuda.so.1")
+        self.call("cuInit", 0)
+        self.context = self.make("cuCtxCreate_v2", 0, 0)
+
+    def call(self, name, *arguments):
+        assert getattr(self.driver, name)(*arguments) == 0, name
+
+    def make(self, name, *arguments):
+        handle = c_void_p()
+        self.call(name, byref(handle), *arguments)
+        return handle
+
+    def ones(self, length):
+        memory = self.make("cuMemAlloc_v2", c_size_t(4 * length))
+        self.call("cuMemsetD32_v2", memory, 1, c_size_t(length))
+        self.call("cuCtxSynchronize")
+        return memory
+
+    def read(self, address):
+        value = Value()
+        self.call("cuCtxSynchronize")
+        self.call("cuMemcpyDtoH_v2", byref(value), address, c_size_t(16))
+        return value.get()
+
+    def end(self):
+        if self.context:
+            self.call("cuCtxDestroy_v2", self.context)
+        self.context = None
+
+
+@pytest.fixture
+def application():
+    running = Application()
+    yield running
+    running.end()
+
+
+@pytest.fixture
+def library(project):
+    opened = Library(project)
+    yield opened
+    opened.c.gpukern_cache_close(opened.cache)
+
+
+def test_the_example(project):
+    assert run_example(project).stdout.endswith(", deviation 288675, greatest at 1000000\n")
+
+
+def test_every_operation_on_a_host_array_from_many_threads(library):
+    data = (c_int32 * 5)(2, 9, -1, 9, 1)
+    expected = [20, -1, 9, 4.0, 22.0, 22**0.5, 5, 2, 1]
+    reducers = [library.make("reducer_create", library.cache, operation, I32, 0) for operation in range(10)]
+    with ThreadPoolExecutor(8) as pool:
+        for operation, values in enumerate(pool.map(lambda one: library.reduce_host(one, data, 5, 1), reducers * 4)):
+            wanted = expected if operation % 10 == STATS else [expected[operation % 10]] + [None] * 8
+            assert values == pytest.approx(wanted, rel=1e-14)
+            assert list(map(type, values)) == list(map(type, wanted))
+    assert library.reduce_host(reducers[STATS], None, 0) == [0, None, None, None, None, None, 0, None, None]
+    for reducer in reducers:
+        library.c.gpukern_reducer_destroy(reducer)
+
+
+def test_a_host_array_larger_than_the_free_memory(application, library):
+    reducer = library.make("reducer_create", library.cache, ARGMAX, I32, CURRENT_CONTEXT)
+    free, total = c_size_t(), c_size_t()
+    application.call("cuMemGetInfo_v2", byref(free), byref(total))
+    application.make("cuMemAlloc_v2", c_size_t(free.value - 128 * MEBIBYTE))
+    data = (c_int32 * (100 * MEBIBYTE))()
+    data[-5] = 1
+    assert library.reduce_host(reducer, data, len(data))[0] == len(data) - 5
+    library.c.gpukern_reducer_destroy(reducer)
+
+
+def test_a_device_array_on_any_stream_and_in_a_graph(application, library):
+    reducer = library.make("reducer_create", library.cache, SUM, I32, CURRENT_CONTEXT)
+    data, out = application.ones(3_000_000), application.ones(4)
+    own, per_thread = application.make("cuStreamCreate", 1), c_void_p(2)
+    for length, stream in enumerate([None, per_thread, own], start=2_000_000):
+        library.call("reduce_device", reducer, data.value + 4, length, 0, out, stream)
+        assert application.read(out) == length
+
+    graph = c_void_p()
+    application.call("cuStreamBeginCapture_v2", own, 0)
+    library.call("reduce_device", reducer, data, 3_000_000, 0, out, own)
+    application.call("cuStreamEndCapture", own, byref(graph))
+    runnable = application.make("cuGraphInstantiateWithFlags", graph, c_size_t(0))
+    for each in (2, 3):
+        application.call("cuMemsetD32Async", data, each, c_size_t(3_000_000), own)
+        application.call("cuGraphLaunch", runnable, own)
+        assert application.read(out) == each * 3_000_000
+    library.c.gpukern_reducer_destroy(reducer)
+
+
+def test_mistakes_are_refused_before_they_can_fault(application, library):
+    reducer = library.make("reducer_create", library.cache, VAR, F64, CURRENT_CONTEXT)
+    data = application.ones(64).value
+    for words, arguments in [("`input` is not aligned", (data + 4, 1, 0, data)),
+                             ("`input` is null", (None, 1, 0, data)),
+                             ("`values` is not aligned", (data, 1, 0, data + 4)), ("no array", (data, -1, 0, data))]:
+        assert words in library.call("reduce_device", reducer, *arguments, None, status=2)
+    assert "choose from" in library.call("reducer_create", library.cache, SUM, F32, 99, byref(c_void_p()), status=3)
+    application.end()
+    assert "destroyed" in library.call("reduce_device", reducer, data, 1, 0, data, None, status=2)
+    library.c.gpukern_reducer_destroy(reducer)
+
+
+def test_from_a_bundle_with_no_cache_or_compiler_and_after_closing(project):
+    project.run("warm", "builtin:reduce", "--set", "T=i32", "--set", "OP=sum", "--arch", "native", "-o", "r.gpkb")
+    library = Library(project, **{"no-cache": "1", "no-compile": "1"})
+    bundle = library.make("bundle_open", bytes(project / "r.gpkb"))
+    reducer = library.make("reducer_from_bundle", library.cache, bundle, SUM, I32, 0)
+    library.call("reducer_from_bundle", library.cache, bundle, SUM, F32, 0, byref(c_void_p()), status=4)
+    library.c.gpukern_bundle_close(bundle)
+    library.c.gpukern_cache_close(library.cache)
+    assert library.reduce_host(reducer, (c_int32 * 2)(3, 4), 2)[0] == 7
+    library.c.gpukern_reducer_destroy(reducer)
