@@ -24,8 +24,7 @@ ContextReducer::ContextReducer(Reduction reduction, const std::shared_ptr<const 
     : reduction_(reduction), context_(module->context()) {
   const ContextScope scope(context_);
   const std::shared_ptr<const Module> code(module, &module->module());
-  on_device_.reset(new OnDevice{Reducer(find_device(context_.device_index()), reduction,
-                                        code)});  // NOLINT(modernize-make-unique): it cannot move.
+  on_device_ = std::make_unique<OnDevice>(find_device(context_.device_index()), reduction, code);
 }
 
 ContextReducer::~ContextReducer() {

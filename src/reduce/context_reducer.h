@@ -27,6 +27,9 @@ class ContextReducer {
 
  private:
   struct OnDevice {
+    OnDevice(const Device& device, Reduction reduction, const std::shared_ptr<const Module>& code)
+        : reducer(device, reduction, code) {}
+
     Reducer reducer;
     std::optional<HostReducer> host;  // Made on first use, for its buffers' sake.
   };

@@ -29,29 +29,32 @@ Exact evaluate(const Expression& expression, const Scope& scope) {
   throw expression.error(fmt::format("'{}' is not a number", value.text), "write an expression that gives one");
 }
 
+Exact literal(const JsonField& field) {
+  const Value value = field.value();
+  if (!value.number && !value.integer) throw field.error("expected a number", "write one, or an expression in quotes");
+  return value.number.value_or(value.integer.value_or(0));
+}
+
+std::uint64_t checked_count(Exact value, std::uint64_t least, std::uint64_t most, const std::string& place) {
+  if (value >= least && value <= most && value == std::floor(value)) return static_cast<std::uint64_t>(value);
+  throw Error(ErrorKind::input, fmt::format("{}: {} is out of range", place, value),
+              fmt::format("make it a whole number from {} to {}", least, most));
+}
+
 }  // namespace
 
 Deferred<Exact> LaunchFields::number(const JsonField& field) {
-  if (field.kind() != JsonNode::Kind::string) {
-    const Value value = field.value();
-    if (!value.number && !value.integer)
-      throw field.error("expected a number", "write one, or an expression in quotes");
-    return [number = value.number.value_or(value.integer.value_or(0))](const Scope&) { return number; };
-  }
+  if (field.kind() != JsonNode::Kind::string) return [number = literal(field)](const Scope&) { return number; };
   const Expression expression(field.string(), field.place());
   keys_.insert(expression.variables().begin(), expression.variables().end());
   return [expression](const Scope& scope) { return evaluate(expression, scope); };
 }
 
 Deferred<std::uint64_t> LaunchFields::count(const JsonField& field, std::uint64_t least, std::uint64_t most) {
-  auto checked = [least, most, place = field.place(), number = number(field)](const Scope& scope) {
-    const Exact value = number(scope);
-    if (value >= least && value <= most && value == std::floor(value)) return static_cast<std::uint64_t>(value);
-    throw Error(ErrorKind::input, fmt::format("{}: {} is out of range", place, value),
-                fmt::format("make it a whole number from {} to {}", least, most));
+  if (field.kind() != JsonNode::Kind::string) checked_count(literal(field), least, most, field.place());
+  return [least, most, place = field.place(), number = number(field)](const Scope& scope) {
+    return checked_count(number(scope), least, most, place);
   };
-  if (field.kind() != JsonNode::Kind::string) checked({});
-  return checked;
 }
 
 Deferred<std::string> LaunchFields::text(const JsonField& field) {
