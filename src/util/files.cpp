@@ -7,7 +7,6 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <random>
 
 #include "util/descriptor.h"
 #include "util/embedded.h"
@@ -87,9 +86,10 @@ Error too_large(std::string_view what, std::string_view role, std::uint64_t limi
 
 void replace_file(const std::string& path, std::string_view bytes, ErrorKind blame) {
   // Process ids repeat across the containers and machines that share a folder.
-  std::random_device random;
+  std::uint64_t random = 0;
+  if (::getentropy(&random, sizeof random) != 0) throw cannot_write(path, blame);
   const std::string folder = folder_of(path);
-  const std::string temporary = join_path(folder, fmt::format(".gpukern-{:08x}{:08x}.tmp", random(), random()));
+  const std::string temporary = join_path(folder, fmt::format(".gpukern-{:016x}.tmp", random));
 
   constexpr int flags = O_WRONLY | O_CREAT | O_EXCL;
   Descriptor file = Descriptor::open(temporary, flags);
