@@ -59,7 +59,7 @@ class Encoder {
 
   template <CodedAsFields T>
   void put(const T& value) {
-    std::apply([this](const auto&... field) { (put(field), ...); }, T::fields(value));
+    std::apply([this](const auto&... field) { (this->put(field), ...); }, T::fields(value));
   }
 
   std::string take() { return std::move(bytes_); }
@@ -103,7 +103,7 @@ class Decoder {
 
   template <CodedAsFields T>
   void get(T& value) {
-    std::apply([this](auto&... field) { (get(field), ...); }, T::fields(value));
+    std::apply([this](auto&... field) { (this->get(field), ...); }, T::fields(value));
   }
 
   bool complete() const { return !failed_ && rest_.empty(); }
