@@ -1,24 +1,29 @@
 #include "api/boundary.h"
 
+#include <array>
 #include <new>
+#include <string_view>
 
 namespace gpukern::api {
 namespace {
 
-thread_local std::string last_text;
-thread_local const char* last_error = "";
+// Nothing with a destructor, since exit handlers run after a thread's objects have gone.
+thread_local std::array<char, 16384> last_error{};
+
+gpukern_status fail(gpukern_status status, std::string_view text) {
+  last_error[text.copy(last_error.data(), last_error.size() - 1)] = '\0';
+  return status;
+}
 
 gpukern_status describe_failure() {
   try {
     throw;
   } catch (const Error& error) {
-    last_text = error.cause_and_fix();
-    return static_cast<gpukern_status>(error.kind());
+    return fail(static_cast<gpukern_status>(error.kind()), error.cause_and_fix());
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
-    last_text = error.what();
-    return GPUKERN_ERROR_MACHINE;
+    return fail(GPUKERN_ERROR_MACHINE, error.what());
   }
 }
 
@@ -26,12 +31,9 @@ gpukern_status describe_failure() {
 
 gpukern_status note_failure() noexcept {
   try {
-    const gpukern_status status = describe_failure();
-    last_error = last_text.c_str();
-    return status;
+    return describe_failure();
   } catch (...) {
-    last_error = "out of memory";
-    return GPUKERN_ERROR_MACHINE;
+    return fail(GPUKERN_ERROR_MACHINE, "out of memory");
   }
 }
 
@@ -39,4 +41,4 @@ gpukern_status note_failure() noexcept {
 
 const char* gpukern_version() { return GPUKERN_VERSION; }
 
-const char* gpukern_last_error() { return gpukern::api::last_error; }
+const char* gpukern_last_error() { return gpukern::api::last_error.data(); }

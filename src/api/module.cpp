@@ -31,7 +31,7 @@ const gpukern_module* load(const gpukern_request& request, const gpukern_cache& 
 }  // namespace
 
 gpukern_status gpukern_device_count(int* count) {
-  return giving(count, [] { return static_cast<int>(list_devices().size()); });
+  return giving(count, [] { return count_devices(); });
 }
 
 gpukern_status gpukern_device_limit(int device, gpukern_limit limit, uint64_t* value) {
@@ -55,6 +55,16 @@ gpukern_status gpukern_load(gpukern_cache* cache, const gpukern_request* request
     const ContextHandle context = context_for(required(cache, "cache").state().client, device);
     const gpukern_module* const known = recall(*request, *cache, context);
     return known != nullptr ? known : load(*request, *cache, context);
+  });
+}
+
+gpukern_status gpukern_unload(gpukern_cache* cache, const gpukern_module* module) {
+  return guarded([&] {
+    gpukern_cache::State& state = required(cache, "cache").state();
+    const auto loaded = required(module, "module").loaded;
+    state.client.forget(*loaded);
+    const std::lock_guard lock(state.mutex);
+    if (state.modules.erase(loaded.get()) == 0) throw Error(ErrorKind::input, "the module belongs to another cache");
   });
 }
 

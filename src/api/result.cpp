@@ -37,8 +37,7 @@ gpukern_status gpukern_get(gpukern_cache* cache, const gpukern_request* request,
                            gpukern_result** result) {
   return giving(result, [&] {
     Client& client = required(cache, "cache").state().client;
-    return new gpukern_result(std::make_shared<const Result>(
-        client.get(required(request, "request").query, parse_target(text_of(arch, "arch")))));
+    return new gpukern_result(client.get(required(request, "request").query, parse_target(text_of(arch, "arch"))));
   });
 }
 

@@ -56,21 +56,28 @@ void check_header(std::string_view bytes, const std::string& name) {
 // The rows of the database, each checked. Its errors name no bundle.
 class Bundle::Reader {
  public:
-  explicit Reader(std::string_view bytes) : bytes_(bytes), database_(without_checksum(bytes)) {}
+  explicit Reader(std::string_view bytes) : database_(without_checksum(bytes)) {}
 
-  void verify_every_byte() {
-    is_verified_ = is_verified_ || bytes_.ends_with(encode(Digest::of(without_checksum(bytes_))));
-    if (!is_verified_) throw damage("it fails its checksum");
-  }
-
+  // The value's own spelling is found at once, and any other among all the parameter's values.
   Ids ids_with(const std::string& kernel, const std::string& parameter, const std::string& value) {
-    if (!choice_.run(kernel, parameter, value)) return {};
-    return unsealed<Ids>(encode(kernel, parameter, value), choice_.bytes(0));
+    if (choice_.run(kernel, parameter, value))
+      return unsealed<Choice>(encode(kernel, parameter, value), choice_.bytes(0)).variants;
+    Ids ids;
+    for (bool has_row = choices_.run(kernel, parameter); has_row; has_row = choices_.next()) {
+      const std::string bundled(choices_.bytes(0));
+      const auto choice = unsealed<Choice>(encode(kernel, parameter, bundled), choices_.bytes(1));
+      if (means_the_same(value, bundled, choice.type))
+        ids.insert(ids.end(), choice.variants.begin(), choice.variants.end());
+    }
+    std::ranges::sort(ids);
+    return ids;
   }
 
   BundledVariant variant(std::int64_t id) {
     if (!variant_.run(id)) throw damage("a variant is missing");
-    return unsealed<BundledVariant>(encode(id), variant_.bytes(0));
+    auto found = unsealed<BundledVariant>(encode(id), variant_.bytes(0));
+    if (found.types.size() != found.params.size()) throw damage("a record cannot be read");
+    return found;
   }
 
   std::string blob(const Digest& name) {
@@ -99,11 +106,10 @@ class Bundle::Reader {
     return bytes.substr(0, size);
   }
 
-  std::string_view bytes_;
-  bool is_verified_ = false;
   Database database_;
   Statement choice_ =
       database_.prepare("SELECT variants FROM choices WHERE kernel = ? AND parameter = ? AND value = ?");
+  Statement choices_ = database_.prepare("SELECT value, variants FROM choices WHERE kernel = ? AND parameter = ?");
   Statement variant_ = database_.prepare("SELECT record FROM variants WHERE id = ?");
   Statement blob_ = database_.prepare("SELECT content FROM blobs WHERE name = ?");
 };
@@ -115,8 +121,7 @@ auto Bundle::reading(Read read) const {
     const std::lock_guard lock(reader.mutex);
     return read(reader);
   } catch (const Error& error) {
-    throw Error(ErrorKind::input, fmt::format("{} is damaged or cut short: {}", name_, error.cause()),
-                "copy or write it again");
+    throw damaged(error.cause());
   }
 }
 
@@ -132,9 +137,20 @@ Bundle::Bundle(std::string_view bytes, std::string name) : name_(std::move(name)
 
 Bundle::~Bundle() = default;
 
+Error Bundle::damaged(const std::string& how) const {
+  return {ErrorKind::input, fmt::format("{} is damaged or cut short: {}", name_, how), "copy or write it again"};
+}
+
+void Bundle::verify_every_byte() const {
+  if (is_verified_) return;
+  if (!bytes_.ends_with(encode(Digest::of(bytes_.substr(0, bytes_.size() - kChecksumBytes)))))
+    throw damaged("it fails its checksum");
+  is_verified_ = true;
+}
+
 std::vector<BundledVariant> Bundle::variants() const {
+  verify_every_byte();
   return reading([](Reader& reader) {
-    reader.verify_every_byte();
     std::vector<BundledVariant> all;
     for (const std::string& id : reader.column("SELECT id FROM variants ORDER BY id"))
       all.push_back(reader.variant(parse_integer(id).value_or(0)));
@@ -146,7 +162,7 @@ std::vector<BundledVariant> Bundle::find(const std::string& kernel, const Params
   std::vector<BundledVariant> found = reading([&](Reader& reader) {
     std::optional<Ids> common;
     for (const auto& [parameter, value] : values.empty() ? Params{{"", ""}} : values) {
-      Ids ids = reader.ids_with(kernel, parameter, parameter.empty() ? "" : canonical_value(value));
+      Ids ids = reader.ids_with(kernel, parameter, value);
       if (common) std::erase_if(ids, [&](std::int64_t id) { return !std::ranges::binary_search(*common, id); });
       common = std::move(ids);
     }
@@ -155,13 +171,6 @@ std::vector<BundledVariant> Bundle::find(const std::string& kernel, const Params
     return variants;
   });
   if (found.empty()) throw nothing_found(kernel, values);
-
-  // Where 1 and 1.0 are both bundled, the spelling decides.
-  const auto is_spelled_otherwise = [&](const BundledVariant& variant) {
-    return std::ranges::any_of(values,
-                               [&](const auto& value) { return std::ranges::count(variant.params, value) == 0; });
-  };
-  if (!std::ranges::all_of(found, is_spelled_otherwise)) std::erase_if(found, is_spelled_otherwise);
   return found;
 }
 
@@ -173,9 +182,9 @@ Error Bundle::nothing_found(const std::string& kernel, const Params& values) con
                  : known.empty() ? "it has none"
                                  : "it has " + join_some(known, 20, ", "));
   };
+  // A damaged index would hide rows too.
+  verify_every_byte();
   return reading([&](Reader& reader) {
-    // A damaged index would hide rows too.
-    reader.verify_every_byte();
     const auto kernels = reader.column("SELECT DISTINCT kernel FROM choices");
     if (std::ranges::count(kernels, kernel) == 0) return unknown("has no kernel called", kernel, kernels);
 

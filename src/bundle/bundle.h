@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <atomic>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,8 +27,6 @@ class Bundle {
 
   const std::string& name() const { return name_; }
 
-  std::string_view checksum() const { return bytes_.substr(bytes_.size() - sizeof(Digest::bytes)); }
-
   // Checks every byte first.
   std::vector<BundledVariant> variants() const;
 
@@ -44,12 +42,15 @@ class Bundle {
 
   template <typename Read>
   auto reading(Read read) const;
+  void verify_every_byte() const;
+  Error damaged(const std::string& how) const;
   Error nothing_found(const std::string& kernel, const Params& values) const;
 
   std::string name_;
   std::optional<MappedFile> file_;
   std::string_view bytes_;
   PerProcess<Reader> reader_;
+  mutable std::atomic<bool> is_verified_ = false;
 };
 
 }  // namespace gpukern

@@ -37,8 +37,6 @@ bool Statement::next() {
   return result == SQLITE_ROW;
 }
 
-std::int64_t Statement::integer(int column) const { return sqlite3_column_int64(handle_.get(), column); }
-
 std::string_view Statement::bytes(int column) const {
   const auto* const data = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
   return {data, data != nullptr ? static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column)) : 0};

@@ -32,7 +32,6 @@ class Statement {
   bool next();
 
   // Of the current row, counting from 0. The view lasts until the next call.
-  std::int64_t integer(int column) const;
   std::string_view bytes(int column) const;
 
  private:

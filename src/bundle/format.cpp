@@ -2,25 +2,51 @@
 
 #include <fmt/core.h>
 
-#include "spec/dtype.h"
-#include "spec/value.h"
 #include "util/codec.h"
+#include "util/error.h"
 #include "util/strings.h"
 
 namespace gpukern {
+namespace {
 
-std::string canonical_value(std::string_view text) {
-  text = trim(text);
-  if (text.starts_with('{') || text.starts_with('[')) {
-    std::string list = replace_all(replace_all(text, "[", "{"), "]", "}");
-    // Blanks matter only inside a string.
-    if (!contains(list, "\"")) std::erase_if(list, [](char character) { return trim({&character, 1}).empty(); });
-    return list;
+// Keeps all that C would tell apart: 2 from 2.0 and 2u, and 0.1 from 0.1f.
+std::string canonical_number(std::string_view text) {
+  const std::string lowered = lower_case(trim(text));
+  const Value value = Value::untyped(lowered);
+  if (!value.number) return std::string(trim(text));
+  const bool is_integer = parse_c_integer(lowered).has_value();
+  const std::string suffix = lowered.substr(lowered.find_last_not_of(is_integer ? "ul" : "f") + 1);
+  // Past this, C takes the type from the base too.
+  if (is_integer && *value.number > 0x7fffffff) return std::string(trim(text));
+  return fmt::format("{} {:a} {}", is_integer, *value.number, suffix);
+}
+
+std::string canonical_array(std::string_view text) {
+  if (contains(text, "\"") || contains(text, "'")) return std::string(text);
+  std::string canonical;
+  for (std::size_t end = 0; (end = text.find_first_of("[]{},")) != std::string_view::npos;
+       text.remove_prefix(end + 1)) {
+    canonical += canonical_number(text.substr(0, end));
+    canonical += text[end] == '[' ? '{' : text[end] == ']' ? '}' : text[end];
   }
-  const Value value = Value::untyped(lower_case(text));
-  if (value.integer) return std::to_string(*value.integer);
-  if (value.number) return fmt::format("{:.20g}", *value.number);
-  return c_type_of(text).value_or(std::string(text));
+  return canonical.append(trim(text));
+}
+
+std::string canonical_value(const std::string& text, DeclaredType type) {
+  const std::string filled = type ? Value::untyped(text).converted_to(*type).text : text;
+  if (type == ValueType::integer || type == ValueType::real) return canonical_number(filled);
+  const bool is_array = type ? type == ValueType::array : filled.starts_with('{') || filled.starts_with('[');
+  return is_array ? canonical_array(filled) : filled;
+}
+
+}  // namespace
+
+bool means_the_same(const std::string& asked, const std::string& bundled, DeclaredType type) {
+  try {
+    return asked == bundled || canonical_value(asked, type) == canonical_value(bundled, type);
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::string seal_row(std::string_view key, std::string_view payload) {

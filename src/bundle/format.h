@@ -1,8 +1,8 @@
 // A bundle is an SQLite database, followed by the XXH3-128 of all its bytes.
 //
 //   variants(id, label, record)                  record = sealed BundledVariant; the label is for people
-//   choices(kernel, parameter, value, variants)  sealed ids, ascending, of the variants that have that canonical value;
-//                                                with an empty parameter and value, of all the kernel's variants
+//   choices(kernel, parameter, value, variants)  variants = sealed Choice; with an empty parameter and value, it lists
+//                                                all of the kernel's variants
 //   blobs(name, content)                         an image, an Artifact without its image, or Dependencies
 //
 //   sealed = XXH3-128(the row's key, payload) payload
@@ -13,6 +13,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -20,6 +21,7 @@
 
 #include "model/origin.h"
 #include "model/target.h"
+#include "spec/value.h"
 #include "util/digest.h"
 #include "util/units.h"
 
@@ -29,6 +31,8 @@ constexpr std::int64_t kBundleApplicationId = 0x67706b62;  // "gpkb"
 constexpr std::int64_t kBundleVersion = 1;
 constexpr std::size_t kBundlePageBytes = 4096;
 constexpr std::uint64_t kMaxBundledBytes = 1792 * kMebibyte;  // SQLite allocates less than 2 GiB at once.
+
+using DeclaredType = std::optional<ValueType>;
 
 // Where an image came from: all that a cache needs in order to take it in.
 struct Provenance {
@@ -58,13 +62,23 @@ struct BundledImage {
 struct BundledVariant {
   std::string name;
   Params params;
+  std::vector<DeclaredType> types;   // Of each parameter.
   std::vector<BundledImage> images;  // By target.
 
-  static auto fields(auto& self) { return std::tie(self.name, self.params, self.images); }
+  static auto fields(auto& self) { return std::tie(self.name, self.params, self.types, self.images); }
 };
 
-// One spelling for all that mean the same: 0x10 and 16, f32 and float, [1,2] and {1, 2}.
-std::string canonical_value(std::string_view text);
+// The variants in which a parameter has one value.
+struct Choice {
+  DeclaredType type;
+  std::vector<std::int64_t> variants;  // Ascending.
+
+  static auto fields(auto& self) { return std::tie(self.type, self.variants); }
+};
+
+// Whether filling a parameter of that type with either gives the same code: f32 and float as a dtype, 0x10 and 16 as an
+// int, [1,2] and {1, 2}. Without a type, any but an array must be spelled alike.
+bool means_the_same(const std::string& asked, const std::string& bundled, DeclaredType type);
 
 // Of a row with this coded key.
 std::string seal_row(std::string_view key, std::string_view payload);

@@ -19,15 +19,16 @@ constexpr const char* kSchema =
 
 }  // namespace
 
-void BundleWriter::add(const std::string& name, const Params& params, Target target, const Provenance& provenance,
-                       const Artifact& artifact, const Dependencies& dependencies) {
+void BundleWriter::add(const std::string& name, const Params& params, const std::vector<DeclaredType>& types,
+                       Target target, const Provenance& provenance, const Artifact& artifact,
+                       const Dependencies& dependencies) {
   Artifact details = artifact.only(target.output);
   std::string image = std::exchange(target.output == Output::ptx ? details.ptx : details.cubin, {});
 
   const std::lock_guard lock(mutex_);
   const BundledImage added{target, provenance, add_blob(std::move(image)), add_blob(encode(details)),
                            add_blob(encode(dependencies))};
-  const auto [entry, is_new] = variants_[{name, params}].try_emplace(target, added);
+  const auto [entry, is_new] = variants_[{name, params, types}].try_emplace(target, added);
   if (!is_new && encode(entry->second) != encode(added)) {
     throw Error(ErrorKind::input,
                 fmt::format("two inputs give different code for {} for {}", variant_label(name, params), target.name()),
@@ -39,7 +40,7 @@ Digest BundleWriter::add_blob(std::string content) {
   const Digest name = Digest::of(content);
   if (!blobs_.contains(name)) size_ += content.size();
   if (size_ > kMaxBundledBytes) throw too_large("the code", "bundle", kMaxBundledBytes);
-  blobs_.try_emplace(name, std::move(content));
+  blobs_[name] = std::move(content);
   return name;
 }
 
@@ -48,23 +49,27 @@ std::string BundleWriter::bytes() const {
   database.execute(fmt::format("PRAGMA page_size = {}; PRAGMA application_id = {}; PRAGMA user_version = {}; BEGIN; {}",
                                kBundlePageBytes, kBundleApplicationId, kBundleVersion, kSchema));
 
-  std::map<std::array<std::string, 3>, std::vector<std::int64_t>> choices;
+  std::map<std::array<std::string, 3>, Choice> choices;
   Statement add_variant = database.prepare("INSERT INTO variants VALUES(?, ?, ?)");
   std::int64_t id = 0;
   for (const auto& [identity, images] : variants_) {
-    BundledVariant variant{identity.first, identity.second};
+    auto variant = BundledVariant{std::get<0>(identity), std::get<1>(identity), std::get<2>(identity)};
     for (const auto& image : images) variant.images.push_back(image.second);
     ++id;
     add_variant.run(id, variant_label(variant.name, variant.params), Bytes{seal_row(encode(id), encode(variant))});
-    choices[{variant.name, "", ""}].push_back(id);
-    for (const auto& [parameter, value] : variant.params)
-      choices[{variant.name, parameter, canonical_value(value)}].push_back(id);
+    choices[{variant.name, "", ""}].variants.push_back(id);
+    for (std::size_t i = 0; i < variant.params.size(); ++i) {
+      Choice& choice = choices[{variant.name, variant.params[i].first, variant.params[i].second}];
+      // Where overrides give one value two types, only its own spelling is safe.
+      choice.type = choice.variants.empty() || choice.type == variant.types[i] ? variant.types[i] : ValueType::string;
+      choice.variants.push_back(id);
+    }
   }
 
   Statement add_choice = database.prepare("INSERT INTO choices VALUES(?, ?, ?, ?)");
-  for (const auto& [choice, ids] : choices) {
-    const auto& [kernel, parameter, value] = choice;
-    add_choice.run(kernel, parameter, value, Bytes{seal_row(encode(kernel, parameter, value), encode(ids))});
+  for (const auto& [key, choice] : choices) {
+    const auto& [kernel, parameter, value] = key;
+    add_choice.run(kernel, parameter, value, Bytes{seal_row(encode(kernel, parameter, value), encode(choice))});
   }
   Statement add_content = database.prepare("INSERT INTO blobs VALUES(?, ?)");
   for (const auto& [name, content] : blobs_) add_content.run(Bytes{encode(name)}, Bytes{content});

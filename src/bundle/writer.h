@@ -4,7 +4,8 @@
 #include <map>
 #include <mutex>
 #include <string>
-#include <utility>
+#include <tuple>
+#include <vector>
 
 #include "bundle/format.h"
 #include "model/artifact.h"
@@ -17,8 +18,8 @@ class BundleWriter {
  public:
   // Safe to call from many threads. Throws an input error past the size limit, or if another image was added for the
   // same name, values and target.
-  void add(const std::string& name, const Params& params, Target target, const Provenance& provenance,
-           const Artifact& artifact, const Dependencies& dependencies);
+  void add(const std::string& name, const Params& params, const std::vector<DeclaredType>& types, Target target,
+           const Provenance& provenance, const Artifact& artifact, const Dependencies& dependencies);
 
   std::size_t variants() const { return variants_.size(); }
   std::string bytes() const;
@@ -27,7 +28,7 @@ class BundleWriter {
   Digest add_blob(std::string content);
 
   std::mutex mutex_;
-  std::map<std::pair<std::string, Params>, std::map<Target, BundledImage>> variants_;
+  std::map<std::tuple<std::string, Params, std::vector<DeclaredType>>, std::map<Target, BundledImage>> variants_;
   std::map<Digest, std::string> blobs_;
   std::uint64_t size_ = 0;
 };

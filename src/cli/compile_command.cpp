@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/build.h"
@@ -46,6 +47,14 @@ int run_compile(Invocation& invocation, const CompileOptions& options) {
   Backend backend = invocation.backend();
   const Workload workload = options.request.workload(Output::ptx, backend);
   const std::vector<std::string> paths = output_paths(workload, options.output);
+
+  const auto is_depfile = [&](const std::string& path) {
+    return absolute_path(path) == absolute_path(options.depfile);
+  };
+  if (!options.depfile.empty() && std::ranges::any_of(paths, is_depfile)) {
+    throw Error(ErrorKind::input, options.depfile + " is both the depfile and an output",
+                "give the depfile a name of its own");
+  }
 
   Depfile depfile(options.depfile, workload.files());
   Report report(console, workload.size(), Report::Misses::are_errors);

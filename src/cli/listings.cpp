@@ -46,6 +46,7 @@ void print_toolchains(Console& console, Compiler& compiler) {
     std::vector<std::string> includes = found.default_includes;
     std::erase_if(includes, is_embedded_path);
     std::vector<std::string> archs;
+    archs.reserve(toolchain->capabilities.archs.size());
     for (const int arch : toolchain->capabilities.archs) archs.push_back(std::to_string(arch));
 
     list.push_back({{"version", toolchain->version()},

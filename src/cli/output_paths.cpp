@@ -51,6 +51,7 @@ std::vector<std::string> output_paths(const Workload& workload, const std::strin
   }
 
   std::vector<Workload::Subject> subjects;
+  subjects.reserve(workload.size());
   for (std::size_t index = 0; index < workload.size(); ++index) subjects.push_back(workload.subject(index));
   const bool with_target =
       std::ranges::count(subjects, subjects.front().target, &Workload::Subject::target) != std::ssize(subjects);

@@ -37,6 +37,10 @@ int run_warm(Invocation& invocation, WarmOptions options) {
   Console& console = invocation.console;
   const bool writes_bundle = !options.bundle.empty();
   if (writes_bundle) check_bundle_path(options.bundle);
+  if (writes_bundle && options.depfile == options.bundle) {
+    throw Error(ErrorKind::input, options.depfile + " is both the depfile and the bundle",
+                "give the depfile a name of its own");
+  }
   Settings settings = invocation.settings();
   settings.cubins_with_ptx = true;
   settings.must_store = !writes_bundle || settings.may_write();
@@ -51,8 +55,8 @@ int run_warm(Invocation& invocation, WarmOptions options) {
   BundleWriter bundle;
   Depfile depfile(options.depfile, workload.files());
   Report report(console, workload.size(), Report::Misses::are_errors);
-  build(workload, console, report, [&](std::size_t /*index*/, const Result& result) {
-    if (writes_bundle) pack(bundle, result);
+  build(workload, console, report, [&](std::size_t index, const Result& result) {
+    if (writes_bundle) pack(bundle, result, workload.types(index));
     depfile.add(result);
     return ResultExtras{};
   });

@@ -57,11 +57,16 @@ PrimaryContext::~PrimaryContext() { driver().primary_ctx_release(device_); }
 
 ContextHandle PrimaryContext::handle() const { return handle_of(address_); }
 
-ContextScope::ContextScope(ContextHandle context) { check(driver().ctx_push_current(context.address), kUseContext); }
+ContextScope::ContextScope(ContextHandle context) {
+  CUcontext current = nullptr;
+  check(driver().ctx_get_current(&current), kUseContext);
+  has_pushed_ = current != context.address;
+  if (has_pushed_) check(driver().ctx_push_current(context.address), kUseContext);
+}
 
 ContextScope::~ContextScope() {
   CUcontext popped = nullptr;
-  driver().ctx_pop_current(&popped);
+  if (has_pushed_) driver().ctx_pop_current(&popped);
 }
 
 }  // namespace gpukern

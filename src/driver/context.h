@@ -43,6 +43,9 @@ class ContextScope {
   ~ContextScope();
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
+
+ private:
+  bool has_pushed_ = false;
 };
 
 // A device's primary context, current on this thread. Memory, modules, streams and events belong to the context that is

@@ -60,10 +60,15 @@ double peak_flops_per_second(const Device& device) {
   return 2e3 * device.clock_khz * lanes * device.multiprocessors;
 }
 
-std::vector<Device> list_devices() {
+int count_devices() {
   int count = 0;
   check(driver().device_get_count(&count), "count the GPUs");
   if (count == 0) throw Error(ErrorKind::machine, "the NVIDIA driver lists no GPU", "check that nvidia-smi lists one");
+  return count;
+}
+
+std::vector<Device> list_devices() {
+  const int count = count_devices();
   std::vector<Device> devices;
   devices.reserve(count);
   for (int index = 0; index < count; ++index) devices.push_back(describe_device(index));
@@ -71,9 +76,9 @@ std::vector<Device> list_devices() {
 }
 
 Device find_device(int index) {
+  if (index >= 0 && index < count_devices()) return describe_device(index);
   std::vector<std::string> choices;
   for (const Device& device : list_devices()) {
-    if (device.index == index) return device;
     choices.push_back(fmt::format("{} ({})", device.index, device.name));
   }
   throw Error(ErrorKind::machine, fmt::format("there is no GPU {}", index), "choose from " + join(choices, ", "));

@@ -46,6 +46,7 @@ double peak_flops_per_second(const Device& device);
 
 // Never empty: with no driver or no GPU, this and the functions below throw a machine error.
 std::vector<Device> list_devices();
+int count_devices();
 
 // Also throws a machine error, which lists the devices that exist, if none has this index.
 Device find_device(int index);

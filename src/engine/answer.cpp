@@ -3,72 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
-#include "engine/bundling.h"
-#include "util/strings.h"
+#include "engine/bundle_answer.h"
 
 namespace gpukern {
 namespace {
-
-using Acceptance = std::function<bool(const BundledImage&)>;
-
-// Nothing if no image is accepted. Variants that differ only between architectures are no ambiguity.
-std::optional<Result> best_in_bundle(const Query& query, const std::vector<BundledVariant>& variants,
-                                     const Acceptance& accept) {
-  const BundledVariant* chosen = nullptr;
-  const BundledVariant* rival = nullptr;
-  const BundledImage* best = nullptr;
-  for (const BundledVariant& variant : variants) {
-    for (const BundledImage& image : variant.images) {
-      if (!accept(image)) continue;
-      if (best == nullptr || is_better(image.target, best->target)) {
-        std::tie(chosen, rival, best) = std::tuple(&variant, nullptr, &image);
-      } else if (image.target == best->target) {
-        rival = &variant;
-      }
-    }
-  }
-  if (best == nullptr) return std::nullopt;
-  if (rival != nullptr) throw several_variants(query.name(), chosen->params, rival->params);
-  return unpack(*query.bundle(), *chosen, *best);
-}
-
-std::string what_is_bundled(const Query& query, const std::vector<BundledVariant>& variants) {
-  std::set<Target> targets;
-  for (const BundledVariant& variant : variants) {
-    for (const BundledImage& image : variant.images) targets.insert(image.target);
-  }
-  std::vector<std::string> names;
-  std::ranges::transform(targets, std::back_inserter(names), &Target::name);
-  return fmt::format("{} has {} for {}", query.bundle()->name(), variant_label(query.name(), query.values()),
-                     join(names, ", "));
-}
-
-Result answer_from_bundle(const Query& query, const Platform& platform) {
-  const std::vector<BundledVariant> variants = query.bundle()->find(query.name(), query.values());
-  std::string too_new;
-  auto result = best_in_bundle(query, variants, [&](const BundledImage& image) {
-    if (!platform.can_run(image.target)) return false;
-    const std::string& version = image.provenance.compiler_version;
-    if (release_number(version) <= platform.newest_compiler_for(image.target.output)) return true;
-    too_new = fmt::format("{} from NVRTC {}", image.target.name(), version);
-    return false;
-  });
-  if (result) return std::move(*result);
-
-  const std::string bundled = what_is_bundled(query, variants);
-  if (too_new.empty()) {
-    throw Error(
-        ErrorKind::machine,
-        fmt::format("{}, and none of that runs on this GPU's architecture, sm_{}", bundled, platform.arch.name()),
-        "add it to --arch when warming the bundle");
-  }
-  throw Error(ErrorKind::machine,
-              fmt::format("{}, but this driver, for CUDA {}, is too old to load {}", bundled,
-                          release_name(platform.driver_release), too_new),
-              "update the driver, or warm the bundle with an NVRTC no newer than it");
-}
 
 Error none_is_built(const Query& query, const Platform& platform) {
   return {ErrorKind::machine,
@@ -90,56 +29,76 @@ Error cannot_compile(Compiler& compiler, const Platform& platform, const Result&
       why.fix()};
 }
 
-}  // namespace
-
-Result answer(Backend& backend, const Query& query, Target target) {
-  if (query.bundle() == nullptr) return backend.engine.get(query.request(target));
-  const std::vector<BundledVariant> variants = query.bundle()->find(query.name(), query.values());
-  auto result = best_in_bundle(query, variants, [&](const BundledImage& image) { return image.target == target; });
-  if (result) return std::move(*result);
-  throw Error(ErrorKind::miss, fmt::format("{}, but not for {}", what_is_bundled(query, variants), target.name()),
-              "add it to --arch when warming the bundle");
+Digest identity_of(const Request& request) {
+  return digest_of_fields(Keys::of(request).for_output(request.target.output), request.source_folder,
+                          request.include_folders, request.forced_includes, request.origin.name, request.origin.params);
 }
 
-Result answer(Backend& backend, const Query& query, const Platform& platform) {
-  if (query.bundle() != nullptr) return answer_from_bundle(query, platform);
-
-  Snapshot snapshot = backend.engine.snapshot();
-  std::vector<std::pair<Request, Result>> misses;
+// Goes through the targets that would run, the best first, until `visit` says that it is done. A manifest need not make
+// sense for architectures that nobody asked for, so a mistake there counts only if nothing else is built.
+void for_each_runnable(const Query& query, const Platform& platform, const std::function<bool(Request)>& visit) {
+  std::optional<Error> mistake;
+  bool is_any_built = false;
   for (const Target target : platform.runnable_targets()) {
-    auto request = query.request_if_built(target);
+    std::optional<Request> request;
+    try {
+      request = query.request_if_built(target);
+    } catch (const Error& error) {
+      if (target.arch == platform.arch) throw;
+      if (!mistake) mistake = error;
+    }
     if (!request) continue;
+    is_any_built = true;
     request->newest_compiler = platform.newest_compiler_for(target.output);
-    Result result = backend.engine.look_up(*request, snapshot);
-    if (result.status != Status::miss) return result;
-    misses.emplace_back(std::move(*request), std::move(result));
+    if (visit(std::move(*request))) return;
   }
-  if (misses.empty()) throw none_is_built(query, platform);
+  if (!is_any_built) throw mistake.value_or(none_is_built(query, platform));
+}
+
+Result best_result(Backend& backend, const Query& query, const Platform& platform) {
+  Snapshot snapshot = backend.engine.snapshot();
+  std::optional<Result> found;
+  std::vector<std::pair<Request, Result>> others;
+  for_each_runnable(query, platform, [&](Request request) {
+    Result result = backend.engine.look_up(request, snapshot);
+    // Another architecture's being over its budget says nothing of this one's.
+    if (result.has_image() || (result.failure && request.target.arch == platform.arch)) {
+      found = std::move(result);
+    } else {
+      others.emplace_back(std::move(request), std::move(result));
+    }
+    return found.has_value();
+  });
+  if (found) return std::move(*found);
 
   // The plain cubin is what `warm` would have made.
   std::ranges::stable_partition(
-      misses, [&](const auto& miss) { return miss.first.target == Target{platform.arch, Output::cubin}; });
-  if (backend.settings.no_compile) return std::move(misses.front().second);
-  for (const auto& [request, miss] : misses) {
+      others, [&](const auto& other) { return other.first.target == Target{platform.arch, Output::cubin}; });
+  if (backend.settings.no_compile) return std::move(others.front().second);
+  for (const auto& [request, result] : others) {
     if (backend.compiler.toolchain_for(request.target.arch, request.newest_compiler) != nullptr)
       return backend.engine.get(request, snapshot);
   }
-  throw cannot_compile(backend.compiler, platform, misses.front().second);
+  throw cannot_compile(backend.compiler, platform, others.front().second);
 }
 
-Digest identity_of(const Query& query, const Platform& platform) {
-  if (query.bundle() != nullptr) {
-    Params values = query.values();
-    std::ranges::sort(values);
-    return digest_of_fields(query.bundle()->checksum(), query.name(), values);
-  }
-  for (const Target target : platform.runnable_targets()) {
-    const auto request = query.request_if_built(target);
-    if (!request) continue;
-    return digest_of_fields(Keys::of(*request).cubin, request->source_folder, request->include_folders,
-                            request->forced_includes, request->origin.name, request->origin.params);
-  }
-  throw none_is_built(query, platform);
+}  // namespace
+
+PendingAnswer answer(Backend& backend, const Query& query, Target target) {
+  if (query.bundle() != nullptr) return answer_from_bundle(query, target);
+  Request request = query.request(target);
+  const Digest identity = identity_of(request);
+  return {identity, [&backend, asked = std::move(request)] { return backend.engine.get(asked); }};
+}
+
+PendingAnswer answer(Backend& backend, const Query& query, const Platform& platform) {
+  if (query.bundle() != nullptr) return answer_from_bundle(query, platform);
+  Digest identity;
+  for_each_runnable(query, platform, [&](const Request& best) {
+    identity = identity_of(best);
+    return true;
+  });
+  return {identity, [&backend, &query, platform] { return best_result(backend, query, platform); }};
 }
 
 }  // namespace gpukern

@@ -13,6 +13,7 @@ void run_batch(const Workload& workload, BatchListener& listener) {
 
   struct Miss {
     std::size_t index;
+    Target target;
     std::string reason;
   };
   std::vector<Miss> misses;
@@ -24,11 +25,12 @@ void run_batch(const Workload& workload, BatchListener& listener) {
       return;
     }
     const std::lock_guard lock(mutex);
-    misses.push_back({index, std::move(result.reason)});
+    misses.push_back({index, result.target, std::move(result.reason)});
   });
   if (misses.empty()) return;
 
-  std::ranges::sort(misses, {}, &Miss::index);
+  // One architecture after another, since a worker serves only one.
+  std::ranges::sort(misses, {}, [](const Miss& miss) { return std::pair(miss.target, miss.index); });
   listener.on_compiles_start(misses.size());
   parallel_for(misses.size(), settings.jobs, [&](std::size_t position) {
     Miss& miss = misses[position];

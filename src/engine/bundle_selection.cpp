@@ -15,7 +15,9 @@ bool has_values(const BundledVariant& variant, const std::vector<Parameter>& wan
   return std::ranges::all_of(wanted, [&](const Parameter& parameter) {
     const auto own = std::ranges::find(variant.params, parameter.name, &Params::value_type::first);
     if (own == variant.params.end()) return false;
-    const auto is_own = [&](const Value& value) { return canonical_value(value.text) == canonical_value(own->second); };
+    const auto is_own = [&](const Value& value) {
+      return means_the_same(value.text, own->second, variant.types[own - variant.params.begin()]);
+    };
     return std::ranges::any_of(parameter.values, is_own);
   });
 }

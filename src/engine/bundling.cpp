@@ -4,10 +4,10 @@
 
 namespace gpukern {
 
-void pack(BundleWriter& writer, const Result& result) {
+void pack(BundleWriter& writer, const Result& result, const std::vector<DeclaredType>& types) {
   for (const Output output : {Output::ptx, Output::cubin}) {
     if (result.artifact.image(output).empty()) continue;
-    writer.add(result.name, result.params, {result.target.arch, output},
+    writer.add(result.name, result.params, types, {result.target.arch, output},
                {result.key_for(output), result.compiler, result.default_includes, result.compiler_version,
                 result.is_uncacheable},
                result.artifact, *result.dependencies);

@@ -1,5 +1,6 @@
 #include "engine/client.h"
 
+#include "cubin/budget.h"
 #include "driver/device.h"
 
 namespace gpukern {
@@ -9,7 +10,8 @@ namespace {
 bool still_answers(const Result& result, const Query& query, const FileSystem& files, StampMemo& memo) {
   if (query.bundle() != nullptr) return true;
   const auto request = query.request_if_built(result.target);
-  return request && Keys::of(*request).for_output(result.target.output) == result.key &&
+  return request && budget_breaches(result.artifact.kernels, request->origin.budget).empty() &&
+         Keys::of(*request).for_output(result.target.output) == result.key &&
          Checker(files).changes(own_headers_of(*result.dependencies), result.roots, memo).empty();
 }
 
@@ -20,22 +22,89 @@ Client::Client(const Settings& settings, const Log& log)
         if (log_) log_(Level::warning, text);
       }) {}
 
-Result Client::get(const Query& query, Target target) {
-  return counted([&] { return answer(backend_, query, target); });
+class Client::Turn {
+ public:
+  Turn(Client& client, const SlotName& name) : client_(client), name_(name) {
+    {
+      const std::lock_guard lock(client.mutex_);
+      std::shared_ptr<Slot>& shared = client.slots_[name];
+      if (!shared) shared = std::make_shared<Slot>();
+      slot_ = shared;
+    }
+    slot_->mutex.lock();
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    const std::lock_guard lock(client_.mutex_);
+    if (slot_.use_count() == 2 && slot_->modules.empty()) client_.slots_.erase(name_);
+    slot_->mutex.unlock();
+    slot_.reset();
+  }
+
+  Slot* operator->() const { return slot_.get(); }
+
+ private:
+  Client& client_;
+  SlotName name_;
+  std::shared_ptr<Slot> slot_;
+};
+
+template <typename Work>
+auto Client::counting_failures(Work work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    increment(error.kind() == ErrorKind::miss ? Counter::misses : Counter::failures);
+    throw;
+  }
+}
+
+std::shared_ptr<const Result> Client::get(const Query& query, Target target) {
+  return counting_failures([&] {
+    const PendingAnswer wanted = answer(backend_, query, target);
+    const Turn slot(*this, {0, wanted.identity});
+    StampMemo no_memo;
+    const bool is_shared =
+        slot->result && !slot->result->is_uncacheable && still_answers(*slot->result, query, backend_.files, no_memo);
+    Result result = is_shared ? *slot->result : wanted.get();
+    if (is_shared) std::tie(result.status, result.reason) = std::pair(Status::hit, "");
+    result.require_image();
+    note(result);
+    auto got = std::make_shared<const Result>(std::move(result));
+    if (got->status == Status::compiled) slot->result = got;
+    return got;
+  });
 }
 
 std::shared_ptr<const LoadedModule> Client::load(const Query& query, ContextHandle context) {
-  const Platform platform{context.arch(), driver_release()};
-  Slot& slot = slot_for(identity_of(query, platform), context);
-  const std::lock_guard lock(slot.mutex);
-  if (!slot.modules.empty() && still_answers(slot.modules.back()->result(), query, backend_.files, slot.memo))
-    return slot.modules.back();
+  return counting_failures([&] {
+    const PendingAnswer wanted = answer(backend_, query, Platform{context.arch(), driver_release()});
+    const SlotName name{context.id, wanted.identity};
+    const Turn slot(*this, name);
+    for (Kept& kept : slot->modules) {
+      if (still_answers(kept.module->result(), query, backend_.files, kept.memo)) return kept.module;
+    }
 
-  Result result = counted([&] { return answer(backend_, query, platform); });
-  slot.modules.push_back(std::make_shared<const LoadedModule>(std::move(result), context));
-  slot.memo.clear();
-  increment(Counter::modules);
-  return slot.modules.back();
+    Result result = wanted.get();
+    result.require_image();
+    auto module = std::make_shared<const LoadedModule>(std::move(result), context);
+    slot->modules.push_back({module});
+    note(module->result());
+    increment(Counter::modules);
+    const std::lock_guard lock(mutex_);
+    slot_names_[module.get()] = name;
+    return module;
+  });
+}
+
+void Client::forget(const LoadedModule& module) {
+  std::unique_lock lock(mutex_);
+  const auto name = slot_names_.extract(&module);
+  lock.unlock();
+  if (!name) return;
+  const Turn slot(*this, name.mapped());
+  std::erase_if(slot->modules, [&](const Kept& kept) { return kept.module.get() == &module; });
 }
 
 ContextHandle Client::primary_context(int device) {
@@ -46,22 +115,9 @@ ContextHandle Client::primary_context(int device) {
   return now.handle();
 }
 
-Result Client::counted(const std::function<Result()>& produce) {
-  try {
-    Result result = produce();
-    result.require_image();
-    increment(result.status == Status::hit ? Counter::hits : Counter::compiles);
-    if (log_) log_(Level::info, result.outcome(/*with_reason=*/true));
-    return result;
-  } catch (const Error& error) {
-    increment(error.kind() == ErrorKind::miss ? Counter::misses : Counter::failures);
-    throw;
-  }
-}
-
-Client::Slot& Client::slot_for(const Digest& identity, ContextHandle context) {
-  const std::lock_guard lock(mutex_);
-  return slots_[{context.id, identity}];
+void Client::note(const Result& result) {
+  increment(result.status == Status::hit ? Counter::hits : Counter::compiles);
+  if (log_) log_(Level::info, result.outcome(/*with_reason=*/true));
 }
 
 }  // namespace gpukern

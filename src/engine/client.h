@@ -26,11 +26,13 @@ class Client {
   Client(const Settings& settings, const Log& log);
 
   // These throw unless they give an image.
-  Result get(const Query& query, Target target);
+  std::shared_ptr<const Result> get(const Query& query, Target target);
 
-  // A module stays loaded as long as the client lives. It is given again for an equal query while the headers on disk
-  // that it was compiled from stay the same.
+  // A module stays loaded until it is forgotten or the client ends. It is given again for an equal query while the
+  // headers on disk that it was compiled from stay the same.
   std::shared_ptr<const LoadedModule> load(const Query& query, ContextHandle context);
+
+  void forget(const LoadedModule& module);
 
   // The device's primary context, which is then kept as long as the client lives.
   ContextHandle primary_context(int device);
@@ -38,16 +40,28 @@ class Client {
   std::uint64_t count(Counter counter) const { return counts_.at(static_cast<std::size_t>(counter)); }
 
  private:
-  // Equal queries take turns here, and others pass them by.
-  struct Slot {
-    std::mutex mutex;
-    std::vector<std::shared_ptr<const LoadedModule>> modules;  // Those before the last are stale, but may be in use.
+  struct Kept {
+    std::shared_ptr<const LoadedModule> module;
     StampMemo memo;
   };
 
-  Result counted(const std::function<Result()>& produce);
+  // Equal queries take turns here, and others pass them by. So they compile once even where nothing can be stored.
+  struct Slot {
+    std::mutex mutex;
+    std::shared_ptr<const Result> result;  // For those who waited for it.
+    std::vector<Kept> modules;
+  };
+
+  // A slot, held. An empty one goes with its last holder.
+  class Turn;
+
+  // The context's id, or 0 for none; and the answer's identity.
+  using SlotName = std::pair<std::uint64_t, Digest>;
+
+  template <typename Work>
+  auto counting_failures(Work work);
+  void note(const Result& result);
   void increment(Counter counter) { ++counts_.at(static_cast<std::size_t>(counter)); }
-  Slot& slot_for(const Digest& identity, ContextHandle context);
 
   Log log_;
   Backend backend_;
@@ -55,7 +69,8 @@ class Client {
 
   std::mutex mutex_;
   std::map<int, PrimaryContext> primary_contexts_;
-  std::map<std::pair<std::uint64_t, Digest>, Slot> slots_;
+  std::map<SlotName, std::shared_ptr<Slot>> slots_;
+  std::map<const LoadedModule*, SlotName> slot_names_;
 };
 
 }  // namespace gpukern

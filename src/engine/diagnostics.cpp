@@ -124,6 +124,7 @@ class LogReader {
       read_header(file.content, roots_.real_path(roots_.portable_path(name)));
     }
     file.shown_path = file.content.path.empty() ? std::string(name) : display_path(absolute_path(file.content.path));
+    if (name == "__nv_name_map") file.shown_path = "<name expressions>";
     file.lines = lines_of(file.content.filled);
     return file;
   }

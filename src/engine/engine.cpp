@@ -116,7 +116,10 @@ void Engine::compile(const Task& task, Result& result) {
   result.compile_ms = static_cast<std::uint32_t>(elapsed.count());
   result.artifact = std::move(compilation.artifact);
   result.dependencies = std::make_shared<const Dependencies>(std::move(compilation.dependencies));
-  if (result.failure) return;
+  if (result.failure) {
+    blame_host_code(*result.failure, result.artifact.compiler_log, task.request);
+    return;
+  }
 
   result.is_uncacheable = !why_not.empty();
   if (result.is_uncacheable) {

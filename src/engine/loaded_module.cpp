@@ -4,7 +4,11 @@ namespace gpukern {
 
 LoadedModule::LoadedModule(Result result, ContextHandle context) : result_(std::move(result)), context_(context) {
   const ContextScope scope(context);
-  module_.emplace(result_.image());
+  try {
+    module_.emplace(result_.image());
+  } catch (const Error& error) {
+    throw Error(error.kind(), result_.label() + ": " + error.cause(), error.fix());
+  }
 }
 
 LoadedModule::~LoadedModule() {

@@ -64,7 +64,8 @@ void Query::add_header(const std::string& name, std::string text) {
 
 void Query::add_option(const std::string& word) {
   std::vector<OptionWords>& options = recipe().options;
-  if (options.empty()) options.push_back({.folder = absolute_path(".")});
+  std::string here = absolute_path(".");
+  if (options.empty() || options.back().folder != here) options.push_back({.folder = std::move(here)});
   options.back().words.emplace_back(word, word, Template::Unfilled::text);
 }
 

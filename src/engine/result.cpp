@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 
+#include "cubin/kernel_search.h"
 #include "util/strings.h"
 #include "util/units.h"
 
@@ -23,23 +23,7 @@ std::string Result::outcome(bool with_reason) const {
   return text;
 }
 
-const Kernel& Result::kernel_called(const std::string& wanted) const {
-  const auto lowered = std::ranges::find(artifact.lowered_names, wanted, &std::pair<std::string, std::string>::first);
-  const auto exact = std::ranges::find(
-      artifact.kernels, lowered != artifact.lowered_names.end() ? lowered->second : wanted, &Kernel::name);
-  if (exact != artifact.kernels.end()) return *exact;
-
-  std::vector<std::string> names;
-  for (const Kernel& kernel : artifact.kernels) names.push_back(source_name_of(kernel.name));
-  const auto count = std::ranges::count(names, wanted);
-  if (count == 1) return artifact.kernels[std::ranges::find(names, wanted) - names.begin()];
-  if (count > 1)
-    throw Error(ErrorKind::input, fmt::format("{} has several kernels called '{}'", label(), wanted),
-                "give its symbol");
-  throw Error(
-      ErrorKind::input, fmt::format("{} has no kernel called '{}'", label(), wanted),
-      names.empty() ? "it has none: a template needs a name expression" : "it has " + join_some(names, 20, ", "));
-}
+const Kernel& Result::kernel_called(const std::string& wanted) const { return find_kernel(artifact, wanted, name); }
 
 std::string Result::log() const {
   std::string text;

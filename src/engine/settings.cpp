@@ -116,6 +116,7 @@ void Settings::set(std::string_view name, std::string_view value) {
     return;
   }
   std::vector<std::string> names;
+  names.reserve(kSettings.size());
   for (const SettingSpec& known : kSettings) names.emplace_back(known.name);
   throw Error(ErrorKind::input, fmt::format("there is no setting called '{}'", name),
               "choose from " + join(names, ", "));

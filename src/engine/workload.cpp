@@ -30,6 +30,13 @@ Workload::Subject Workload::subject(std::size_t index) const {
   return {packed.variant->name, packed.variant->params, packed.image->target};
 }
 
+std::vector<DeclaredType> Workload::types(std::size_t index) const {
+  if (!plan_) return packed_[index].variant->types;
+  std::vector<DeclaredType> all;
+  std::ranges::transform(plan_->parameters(index), std::back_inserter(all), &Parameter::type);
+  return all;
+}
+
 std::optional<Request> Workload::request(std::size_t index) const {
   return plan_ ? std::optional(plan_->request(index)) : std::nullopt;
 }

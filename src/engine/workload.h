@@ -35,6 +35,9 @@ class Workload {
 
   Subject subject(std::size_t index) const;
 
+  // Of each of the item's parameters.
+  std::vector<DeclaredType> types(std::size_t index) const;
+
   // Nothing for an image from a bundle.
   std::optional<Request> request(std::size_t index) const;
 

@@ -4,30 +4,12 @@
 
 #include <algorithm>
 
+#include "cubin/kernel_search.h"
 #include "util/error.h"
 #include "util/strings.h"
 
 namespace gpukern {
 namespace {
-
-const Kernel& find_kernel(const Artifact& artifact, const std::string& wanted) {
-  const auto lowered =
-      std::ranges::find_if(artifact.lowered_names, [&](const auto& name) { return name.first == wanted; });
-  const std::string& symbol = lowered == artifact.lowered_names.end() ? wanted : lowered->second;
-  std::vector<const Kernel*> matches;
-  std::vector<std::string> names;
-  for (const Kernel& kernel : artifact.kernels) {
-    if (kernel.name == symbol) return kernel;
-    names.push_back(source_name_of(kernel.name));
-    if (wanted.empty() || names.back() == wanted) matches.push_back(&kernel);
-  }
-  if (matches.size() == 1) return *matches.front();
-  if (names.empty()) throw Error(ErrorKind::input, "the program has no kernels", "instantiate one with \"names\"");
-  throw Error(ErrorKind::input,
-              matches.empty() ? fmt::format("the program has no kernel called {}", wanted)
-                              : fmt::format("the launch could mean any of {} kernels", matches.size()),
-              "set its \"kernel\" to one of " + join(names, ", "));
-}
 
 void check_arguments(const Kernel& kernel, const std::vector<Argument>& arguments) {
   if (arguments.size() != kernel.parameter_sizes.size()) {
@@ -66,7 +48,7 @@ void check_shape(const Kernel& kernel, const KernelCall& call, const Device& dev
 
 const Kernel& choose_kernel(const Artifact& artifact, const KernelCall& call, const std::vector<Argument>& arguments,
                             const Device& device) {
-  const Kernel& kernel = find_kernel(artifact, call.kernel);
+  const Kernel& kernel = find_kernel(artifact, call.kernel, "the program");
   check_arguments(kernel, arguments);
   check_shape(kernel, call, device);
   return kernel;

@@ -32,7 +32,7 @@ std::vector<std::string> folders_in(const char* variable) {
 
 std::string data_folder() {
   const std::string home = environment_variable("HOME");
-  const std::string data = environment_variable("XDG_DATA_HOME");
+  std::string data = environment_variable("XDG_DATA_HOME");
   if (data.starts_with('/')) return data;
   return home.empty() ? "" : join_path(home, ".local/share");
 }

@@ -1,8 +1,10 @@
 #include "pool/pool.h"
 
 #include <algorithm>
+#include <array>
 
 #include "nvrtc/command_line.h"
+#include "util/codec.h"
 #include "util/embedded.h"
 
 namespace gpukern {
@@ -18,6 +20,18 @@ Job self_test(const Toolchain& toolchain) {
   job.roots = Roots(job.request, {}, Roots::Naming::hidden);
   job.command_line = nvrtc_command_line(job.request, job.roots, toolchain);
   return job;
+}
+
+// NVRTC keeps some of its options, such as -restrict and -Ofc, for every later compile in the process. So a worker
+// takes only jobs that differ in what the preprocessor alone sees.
+Digest habit_of(const Job& job, const Installation& installation) {
+  std::vector<std::string> options = job.command_line;
+  std::erase_if(options, [](const std::string& option) {
+    const auto starts_it = [&](const char* start) { return option.starts_with(start); };
+    return std::ranges::any_of(std::array{"-D", "-U", "--include-path=", "--pre-include=", "--frandom-seed="},
+                               starts_it);
+  });
+  return digest_of_fields(installation.identity, options, job.request.device_only);
 }
 
 bool saw(const Compilation& compilation, std::string_view path, PathKind kind) {
@@ -42,28 +56,30 @@ Capabilities Pool::probe(const Installation& installation) {
   }
   toolchain.capabilities.observable =
       !test.failure && saw(test, "src/self_test.cuh", PathKind::file) && saw(test, "src/absent.cuh", PathKind::missing);
-  give_back(std::move(worker), toolchain);
+  give_back(std::move(worker), habit_of(self_test(toolchain), installation), toolchain);
   return toolchain.capabilities;
 }
 
 Compilation Pool::compile(const Request& request, const Roots& roots, const Toolchain& toolchain) {
   const std::lock_guard turn(turns_);
-  std::unique_ptr<Worker> worker = take(toolchain.installation);
+  const Job job{request, roots, nvrtc_command_line(request, roots, toolchain)};
+  const Digest habit = habit_of(job, toolchain.installation);
+  std::unique_ptr<Worker> worker = take(habit, toolchain.installation);
   try {
-    Compilation compilation = worker->compile({request, roots, nvrtc_command_line(request, roots, toolchain)}, limits_);
-    give_back(std::move(worker), toolchain);
+    Compilation compilation = worker->compile(job, limits_);
+    give_back(std::move(worker), habit, toolchain);
     return compilation;
   } catch (const Error& error) {
     return {.failure = Failure::of(error)};
   }
 }
 
-std::unique_ptr<Worker> Pool::take(const Installation& installation) {
+std::unique_ptr<Worker> Pool::take(const Digest& habit, const Installation& installation) {
   {
     const std::lock_guard lock(mutex_);
     // One that died while idle must not fail the next job.
     std::erase_if(idle_, [](const auto& idle) { return !idle.second->is_waiting(); });
-    const auto found = std::ranges::find(idle_, installation.identity, &decltype(idle_)::value_type::first);
+    const auto found = std::ranges::find(idle_, habit, &decltype(idle_)::value_type::first);
     if (found != idle_.end()) {
       std::unique_ptr<Worker> worker = std::move(found->second);
       idle_.erase(found);
@@ -73,12 +89,13 @@ std::unique_ptr<Worker> Pool::take(const Installation& installation) {
   return std::make_unique<Worker>(installation);
 }
 
-void Pool::give_back(std::unique_ptr<Worker> worker, const Toolchain& toolchain) {
+void Pool::give_back(std::unique_ptr<Worker> worker, const Digest& habit, const Toolchain& toolchain) {
   // What one compile leaves behind must not count against the next one's limit.
   const bool is_bloated = worker->resident_bytes() > std::min(limits_.memory_bytes / 2, kGibibyte);
   if (is_bloated || !toolchain.is_repeatable()) return;
   const std::lock_guard lock(mutex_);
-  idle_.emplace_back(toolchain.installation.identity, std::move(worker));
+  idle_.emplace_back(habit, std::move(worker));
+  if (idle_.size() > most_idle_) idle_.erase(idle_.begin());
 }
 
 }  // namespace gpukern

@@ -14,7 +14,8 @@ namespace gpukern {
 // thread gets a worker of its own, and waits its turn if `most_at_once` are busy.
 class Pool {
  public:
-  Pool(const CompileLimits& limits, unsigned most_at_once) : limits_(limits), turns_(most_at_once) {}
+  Pool(const CompileLimits& limits, unsigned most_at_once)
+      : limits_(limits), most_idle_(most_at_once), turns_(most_at_once) {}
 
   // Loads an NVRTC, asks it what it supports, and tests whether its file calls can be seen. Throws a machine error.
   Capabilities probe(const Installation& installation);
@@ -23,13 +24,14 @@ class Pool {
   Compilation compile(const Request& request, const Roots& roots, const Toolchain& toolchain);
 
  private:
-  std::unique_ptr<Worker> take(const Installation& installation);
-  void give_back(std::unique_ptr<Worker> worker, const Toolchain& toolchain);
+  std::unique_ptr<Worker> take(const Digest& habit, const Installation& installation);
+  void give_back(std::unique_ptr<Worker> worker, const Digest& habit, const Toolchain& toolchain);
 
   CompileLimits limits_;
+  std::size_t most_idle_;
   Turns turns_;
   std::mutex mutex_;
-  std::vector<std::pair<Digest, std::unique_ptr<Worker>>> idle_;
+  std::vector<std::pair<Digest, std::unique_ptr<Worker>>> idle_;  // The longest idle first.
 };
 
 }  // namespace gpukern

@@ -5,6 +5,7 @@
 
 #include "pool/protocol.h"
 #include "util/child_process.h"
+#include "util/fork.h"
 #include "util/units.h"
 
 namespace gpukern {
@@ -35,6 +36,8 @@ class Worker {
   Error crash();
 
   ChildProcess process_;
+  KeptFromChildren socket_guard_{process_.socket().number()};
+  KeptFromChildren output_guard_{process_.output().number()};
   Capabilities capabilities_;
 };
 

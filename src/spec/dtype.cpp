@@ -59,7 +59,7 @@ bool looks_like_short_name(std::string_view name) {
 std::optional<int> size_of_integer(std::string_view type) {
   consume_prefix(type, "std::");
   for (const int bytes : {1, 2, 4, 8}) {
-    const std::string name = "int" + std::to_string(8 * bytes) + "_t";
+    std::string name = "int" + std::to_string(8 * bytes) + "_t";
     if (type == name || type == "u" + name) return bytes;
   }
   int bytes = 4;

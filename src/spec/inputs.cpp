@@ -31,17 +31,36 @@ Parameter read_parameter(const std::string& assignment, std::string_view flag) {
   check_parameter_name(name, parameter.place);
   parameter.is_macro = flag == "--each-define";
   parameter.selects_rows = true;
+  std::set<std::string_view> seen;
   for (const std::string_view value : is_list ? split_value_list(text) : std::vector<std::string_view>{text}) {
     if (is_list && value.empty())
       throw Error(ErrorKind::input, parameter.place + ": a value is empty", "remove the extra comma");
-    parameter.values.push_back(Value::untyped(value));
+    if (seen.insert(value).second) parameter.values.push_back(Value::untyped(value));
   }
   return parameter;
+}
+
+// A later --set overrules an earlier one, as any option does. A list that is overruled is a mistake.
+void refuse_lost_values(const std::vector<Parameter>& params, const std::vector<std::string>& options) {
+  const auto refuse = [](const Parameter& list, const std::string& other) {
+    throw Error(ErrorKind::input, fmt::format("{} is given twice: by {} and by {}", list.name, list.place, other),
+                "keep one of them");
+  };
+  for (auto list = params.begin(); list != params.end() && !list->place.starts_with("--set"); ++list) {
+    if (const auto again = std::ranges::find(list + 1, params.end(), list->name, &Parameter::name);
+        again != params.end())
+      refuse(*list, again->place);
+    for (auto word = options.begin(); list->is_macro && word != options.end(); ++word) {
+      const std::string whole = *word == "-D" && word + 1 != options.end() ? "-D" + word[1] : *word;
+      if (split(whole, "=").front() == "-D" + list->name) refuse(*list, whole);
+    }
+  }
 }
 
 std::shared_ptr<const Recipe> command_line_recipe(const Inputs& inputs) {
   Recipe recipe;
   recipe.params = typed_parameters(inputs);
+  refuse_lost_values(recipe.params, inputs.options);
   for (const std::string& text : inputs.headers) {
     const auto [name, path] = split_assignment(text, "--header", "NAME=FILE");
     recipe.headers[name] = SourceFile::read(path, "header");
@@ -120,6 +139,7 @@ void refuse_unknown_names(const std::vector<std::string>& wanted, const std::vec
 
 std::vector<Parameter> typed_parameters(const Inputs& inputs) {
   std::vector<Parameter> params;
+  params.reserve(inputs.each.size() + inputs.each_define.size() + inputs.set.size());
   for (const std::string& text : inputs.each) params.push_back(read_parameter(text, "--each"));
   for (const std::string& text : inputs.each_define) params.push_back(read_parameter(text, "--each-define"));
   for (const std::string& text : inputs.set) params.push_back(read_parameter(text, "--set"));

@@ -130,8 +130,8 @@ std::string describe(JsonNode::Kind kind) {
 JsonNode parse_json(std::string_view text, const std::string& file) {
   Position position;
   TreeBuilder builder(file, position);
-  Json::sax_parse(CountingIterator{text.data(), &position}, CountingIterator{text.data() + text.size(), &position},
-                  &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  Json::sax_parse(CountingIterator{text.begin(), &position}, CountingIterator{text.end(), &position}, &builder,
+                  Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   return builder.take();
 }
 

@@ -99,6 +99,7 @@ std::vector<std::size_t> Matrix::slots_of(const Expression& expression) {
 void Matrix::order_steps() {
   std::vector<char> state(parameters_.size(), kUnvisited);
   std::vector<Step> conditions;
+  conditions.reserve(where_.size());
   for (std::size_t i = 0; i < where_.size(); ++i) conditions.push_back({true, i, slots_of(where_[i])});
   for (Step& condition : conditions) {
     for (const std::size_t slot : condition.slots) schedule(slot, state);

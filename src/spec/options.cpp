@@ -105,7 +105,8 @@ void OptionSet::add_option(const OptionSpec& spec, std::string_view value, const
       add_macro(spec, value);
       break;
     case Use::include_folder:
-      include_folders_.push_back(absolute_path(join_path(folder, value)));
+      (spec.short_name == "isystem" ? system_folders_ : include_folders_)
+          .push_back(absolute_path(join_path(folder, value)));
       break;
     case Use::forced_include: {
       const std::string path = absolute_path(join_path(folder, value));
@@ -160,7 +161,8 @@ void OptionSet::apply_to(Request& request) const {
   for (const auto& macro : macros_) request.options.push_back(macro.second);
   request.options.insert(request.options.end(), untouched_.begin(), untouched_.end());
 
-  request.include_folders.insert(request.include_folders.end(), include_folders_.begin(), include_folders_.end());
+  std::ranges::copy(include_folders_, std::back_inserter(request.include_folders));
+  std::ranges::copy(system_folders_, std::back_inserter(request.include_folders));
   request.forced_includes = forced_includes_;
   request.embeds_paths = embeds_paths_;
   request.uses_own_files = uses_own_files_;

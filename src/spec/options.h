@@ -38,6 +38,7 @@ class OptionSet {
   std::vector<std::string> lists_;
   std::vector<std::string> untouched_;
   std::vector<std::string> include_folders_;
+  std::vector<std::string> system_folders_;  // Searched after those.
   std::vector<ForcedInclude> forced_includes_;
   bool embeds_paths_ = false;
   bool uses_own_files_ = false;

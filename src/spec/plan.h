@@ -26,6 +26,11 @@ class Plan {
 
   std::size_t size() const { return items_.size(); }
 
+  // In the order of that request's values.
+  const std::vector<Parameter>& parameters(std::size_t index) const {
+    return parts_[columns_[items_[index].column].part].matrix.parameters();
+  }
+
   // Safe to call from many threads. Throws as build_request does.
   Request request(std::size_t index) const;
 

@@ -46,6 +46,13 @@ Value integer_value(const std::string& digits) {
 
 Value boolean_value(bool truth) { return {ValueType::boolean, truth ? "true" : "false", truth ? 1 : 0}; }
 
+// With no point, `1 / $X$` would divide integers.
+Value real_value(const Value& number) {
+  const std::string text(trim(number.text));
+  const bool is_whole = number.type == ValueType::integer || parse_c_integer(text);
+  return {ValueType::real, is_whole ? fmt::format("{:.1f}", *number.number) : text, {}, number.number};
+}
+
 void append_initialiser(const JsonNode& node, std::string& text) {
   if (node.kind != JsonNode::Kind::array) {
     text += Value::of(node).text;
@@ -75,6 +82,12 @@ std::optional<Value> parse_array(std::string_view text) {
   return Value::of(node);
 }
 
+std::optional<Value> dtype_value(const Value& name) {
+  const auto type =
+      name.type == ValueType::untyped || name.type == ValueType::string ? c_type_of(trim(name.text)) : std::nullopt;
+  return type ? std::optional(Value{ValueType::dtype, *type}) : std::nullopt;
+}
+
 std::optional<Value> try_convert(const Value& value, ValueType wanted) {
   const bool is_untyped = value.type == ValueType::untyped;
   const bool is_integer = value.type == ValueType::integer;
@@ -84,26 +97,18 @@ std::optional<Value> try_convert(const Value& value, ValueType wanted) {
       if (is_untyped && parse_c_integer(text)) return Value{wanted, text, value.integer, value.number};
       break;
     case ValueType::real:
-      // With no point, `1 / $X$` would divide integers.
-      if ((is_untyped || is_integer) && value.number) {
-        return Value{wanted,
-                     parse_c_integer(text) || is_integer ? fmt::format("{:.1f}", *value.number) : text,
-                     {},
-                     value.number};
-      }
+      if ((is_untyped || is_integer) && value.number) return real_value(value);
       break;
     case ValueType::boolean:
-      if (is_untyped && (lower_case(text) == "true" || lower_case(text) == "false"))
-        return boolean_value(lower_case(text) == "true");
+      if (is_untyped && lower_case(text) == "true") return boolean_value(true);
+      if (is_untyped && lower_case(text) == "false") return boolean_value(false);
       if (value.integer == 0 || value.integer == 1) return boolean_value(value.integer == 1);
       break;
     case ValueType::string:
       if (is_untyped) return Value{wanted, value.text};
       break;
     case ValueType::dtype:
-      if (auto type = c_type_of(text); type && (is_untyped || value.type == ValueType::string))
-        return Value{wanted, *type};
-      break;
+      return dtype_value(value);
     case ValueType::array:
       if (is_untyped) return parse_array(text);
       break;

@@ -67,15 +67,17 @@ Lock DiskStorage::lock(const Digest& name, Seconds patience) {
   Descriptor file = Descriptor::open(path, O_RDWR | O_CREAT | O_NONBLOCK);
   if (!file) throw Error(ErrorKind::machine, fmt::format("cannot write {}: {}", path, last_system_error()));
 
+  Lock held(std::move(file));
+
   // Polling, because a wait in the kernel could not give up on a holder that has been stopped.
   using namespace std::chrono_literals;
   const auto start = std::chrono::steady_clock::now();
-  for (auto pause = 1ms; !try_lock(file, name); pause = std::min(2 * pause, 50ms)) {
+  for (auto pause = 1ms; !try_lock(held.file(), name); pause = std::min(2 * pause, 50ms)) {
     const bool is_held = errno == EAGAIN || errno == EACCES;
     if (!is_held || std::chrono::steady_clock::now() - start > patience) break;
     std::this_thread::sleep_for(pause);
   }
-  return Lock(std::move(file));
+  return held;
 }
 
 std::string DiskStorage::shelf_folder(Shelf shelf) const {

@@ -4,7 +4,7 @@
 
 namespace gpukern {
 
-// Closing is not enough: a child that was forked meanwhile shares the open file, and would keep it locked.
+// Closing is not enough: a process that is being spawned shares the open file until it executes its program.
 Lock::~Lock() {
   struct flock everything{};
   everything.l_type = F_UNLCK;

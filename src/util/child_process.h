@@ -21,6 +21,7 @@ class ChildProcess {
   ~ChildProcess() { stop(); }
 
   const Descriptor& socket() const { return socket_; }
+  const Descriptor& output() const { return output_; }
 
   // 0 once it has ended.
   std::uint64_t resident_bytes() const;

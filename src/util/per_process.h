@@ -1,9 +1,10 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <atomic>
+#include <cstdint>
 #include <memory>
+
+#include "util/fork.h"
 
 namespace gpukern {
 
@@ -34,11 +35,11 @@ class PerProcess {
     template <typename... Arguments>
     explicit Slot(const Arguments&... arguments) : value(arguments...) {}
 
-    pid_t process = ::getpid();
+    std::uint64_t depth = fork_depth();
     T value;
   };
 
-  static bool is_ours(const Slot* slot) { return slot != nullptr && slot->process == ::getpid(); }
+  static bool is_ours(const Slot* slot) { return slot != nullptr && slot->depth == fork_depth(); }
 
   mutable std::atomic<Slot*> slot_ = nullptr;
 };

@@ -135,7 +135,7 @@ std::string demangle(const std::string& symbol) {
 }
 
 std::string source_name_of(const std::string& symbol) {
-  const std::string whole = demangle(symbol);
+  std::string whole = demangle(symbol);
   std::string_view name = whole;
   consume_prefix(name, "void ");
   for (int depth = 0; name.ends_with(')') || depth > 0; name.remove_suffix(1)) {

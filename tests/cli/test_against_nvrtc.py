@@ -96,3 +96,45 @@ def test_the_environment_does_not_reach_nvrtc(project):
     project.write("k.cu", kernel(before="#ifdef LEAK\n#error leaked\n#endif"))
     project.env.update(NVRTC_APPEND_FLAGS="-DLEAK", NVRTC_PREPEND_FLAGS="-DLEAK")
     assert project.status("k.cu") == "compiled"
+
+
+SENSITIVE = """extern "C" __global__ void k(float* a, float* b, int n) {
+  for (int i = 0; i < n; ++i) a[0] += b[i] * b[i + 1] / sqrtf(b[2]);
+  a[1] = b[0] + 1;
+}"""
+
+
+@pytest.mark.parametrize("earlier", [{"options": "-restrict"}, {"opt": "basic"}, {"opt": "none"}, {"arch": "sm_75"}])
+def test_a_compile_owes_nothing_to_an_earlier_one(project, each_nvrtc, earlier):
+    project.write("k.cu", SENSITIVE)
+    project.write("gpukern.json", {"defaults": {"sources": "k.cu", "arch": "sm_80"},
+                                   "kernels": [{"name": "earlier", **earlier}, {"name": "later"}]})
+    project.run("warm", "-j1")
+    fresh = direct_compile(each_nvrtc, project.folder, "k.cu", ["-arch=compute_80"])
+    assert project.ptx("k.cu", "--arch", "80", "--no-compile") == fresh["ptx"]
+
+
+def write_namesakes(project, depth):
+    """Each of three folders has a header that includes its own config.h, `depth` folders up."""
+    for value, name in enumerate("abk", 1):
+        project.write(f"{name}/config.h", f"#pragma once\n#define {name.upper()} {value}\n")
+        project.write(f"{name}/{'in/' * depth}{name}.h", f'#include "{"../" * depth}config.h"\n')
+    source = f"k/{'in/' * depth}k.cu"
+    project.write(source, kernel("1000 + A * 100 + B * 10 + K", '#include "a.h"\n#include "b.h"\n#include "k.h"'))
+    return [source, f"-Ia/{'in/' * depth}", f"-Ib/{'in/' * depth}"]
+
+
+@pytest.mark.parametrize("depth", [1, 7])
+def test_headers_above_different_folders_stay_apart(project, each_nvrtc, depth):
+    assert "1123" in project.ptx(*write_namesakes(project, depth))
+
+
+def test_headers_too_far_above_are_refused(project):
+    assert "told apart" in project.error("compile", *write_namesakes(project, 8))
+
+
+def test_system_folders_come_after_the_others(project):
+    project.write("k.cu", kernel("V", "#include <v.h>"))
+    project.write("system/v.h", "#define V 1111")
+    project.write("own/v.h", "#define V 2222")
+    assert "2222" in project.ptx("k.cu", "-isystem", "system", "-Iown")

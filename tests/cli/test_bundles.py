@@ -80,6 +80,7 @@ def test_a_failed_warm_leaves_the_old_bundle(bundled):
 @pytest.mark.parametrize("words, phrase", [
     (["compile", "app.gpkb", "--kernel", "j"], "no kernel called 'j'"),
     (["compile", "app.gpkb", "--set", "W=3"], "no variant"),
+    (["compile", "app.gpkb", "--set", "W=1111.0"], "no variant"),
     (["compile", "app.gpkb", "--arch", "sm_86"], "architecture 86"),
     (["compile", "app.gpkb", "-DV=1"], "compiled already"),
     (["inspect", "app.gpkb", "--source"], "no sources"),

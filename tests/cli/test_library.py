@@ -23,7 +23,7 @@ def test_an_example_gets_its_code(project, language):
 
 def test_it_exports_its_header_and_nothing_else():
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", "--format=just-symbols", LIBRARY], text=True)
-    assert set(symbols.split()) == {name for _, name, _ in DECLARATIONS}
+    assert set(symbols.split()) - {"GPUKERN_0"} == {f"{name}@@GPUKERN_0" for _, name, _ in DECLARATIONS}
 
 
 @pytest.mark.parametrize("returns, name, parameters", DECLARATIONS, ids=[name for _, name, _ in DECLARATIONS])

@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <latch>
 #include <thread>
 
 #include "sandbox.h"
@@ -54,6 +55,23 @@ TEST_CASE_FIXTURE(Sandbox, "of many threads with a few requests, each request co
   CHECK(cache.counter(GPUKERN_COUNTER_HITS) == 237);
 }
 
+TEST_CASE_FIXTURE(Sandbox, "threads that wait for one compile share it, where nothing can be stored") {
+  const Cache cache(settings.set("no-cache", "1"));
+  const Request request = request_for("#include <cuda_fp16.h>\n" + kernel("1"));
+  std::latch start(6);
+  {
+    std::array<std::jthread, 6> threads;
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        start.arrive_and_wait();
+        cache.get(request, "80");
+      });
+    }
+  }
+  CHECK(cache.counter(GPUKERN_COUNTER_COMPILES) == 1);
+  CHECK(cache.counter(GPUKERN_COUNTER_HITS) == 5);
+}
+
 TEST_CASE_FIXTURE(Sandbox, "many threads read one bundle") {
   write("k.cu", kernel("$W$"));
   tool("warm k.cu --each W=1000,1001 -o app.gpkb");
@@ -72,6 +90,7 @@ TEST_CASE_FIXTURE(Sandbox, "many threads read one bundle") {
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a long compile holds up neither another request nor a child of fork") {
+  const std::size_t descriptors = count_in("/proc/self/fd");
   const Cache cache(settings.set("jobs", "2").set("memory-limit", "1G").set("timeout", "10"));
   cache.get(request_for(kernel("0")), "80");
   std::atomic<bool> has_ended = false;
@@ -87,7 +106,7 @@ TEST_CASE_FIXTURE(Sandbox, "a long compile holds up neither another request nor 
   if (child == 0) {
     const bool is_right = has(cache.get(request_for(kernel("2222")), "80").image(), "2222");
     gpukern_cache_close(cache.handle());
-    _exit(is_right ? 0 : 1);
+    _exit(is_right && count_in("/proc/self/fd") == descriptors ? 0 : 1);
   }
   CHECK(has(cache.get(request_for(kernel("3333")), "80").image(), "3333"));
   int status = -1;

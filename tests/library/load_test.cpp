@@ -41,7 +41,7 @@ TEST_CASE_FIXTURE(Sandbox, "the best image that runs is loaded") {
   settings.set("no-compile", "1");
   tool("warm k.cu -o app.gpkb --arch " + foreign);
   if (own_arch() < 100) {
-    check_fails(GPUKERN_ERROR_MACHINE, "sm_" + own, from_bundle);
+    check_fails(GPUKERN_ERROR_MISS, "sm_" + own, from_bundle);
     check_fails(GPUKERN_ERROR_MISS, "sm_" + own, from_source);
     tool("warm k.cu -o app.gpkb --arch sm_75," + foreign);
     CHECK(from_bundle() == 75);
@@ -80,6 +80,13 @@ TEST_CASE_FIXTURE(Sandbox, "a module is kept for each context and request, until
   CHECK(value_from(cache.load(new_request(), 0)) == 2);
   CHECK(value_from(first) == 1);
 
+  write("v.h", "#define V 1");
+  CHECK(cache.load(new_request(), 0).handle() == first.handle());
+  cache.unload(first);
+  CHECK(value_from(cache.load(request, 0)) == 1);
+  CHECK(cache.counter(GPUKERN_COUNTER_MODULES) == 5);
+
+  write("v.h", "#define V 2");
   call_driver("cuDevicePrimaryCtxReset_v2", 0);
   CHECK(value_from(cache.load(request, 0)) == 2);
 }
@@ -107,6 +114,14 @@ TEST_CASE_FIXTURE(Sandbox, "many threads load each request once, with no cache o
   CHECK(right == 8);
   CHECK(cache.counter(GPUKERN_COUNTER_COMPILES) == 2);
   CHECK(cache.counter(GPUKERN_COUNTER_MODULES) == 2);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a manifest need only make sense for the GPU's own architecture") {
+  write("k.cu", kernel("$X$"));
+  write("m.json", R"({"kernels": [{"name": "k", "sources": "k.cu", "per_arch": {")" + std::to_string(own_arch()) +
+                      R"(": {"params": {"X": 7}}}}]})");
+  const Cache cache(settings);
+  CHECK(value_from(cache.load(Request::from_manifest("m.json"), 0)) == 7);
 }
 
 TEST_SUITE_END();

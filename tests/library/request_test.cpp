@@ -87,7 +87,7 @@ TEST_CASE_FIXTURE(Sandbox, "a bundle answers by name and values, from a file or 
   write("k.cu", kernel("sizeof($T$) * 1000 + $W$ + $H$") + "__device__ int list[] = $L$;");
   write("m.json",
         R"({"kernels": [{"name": "k", "sources": ["k.cu"], "rows": [{"W": 16, "L": [1, 2]}, {"W": 32, "L": [3]}],
-                      "params": {"T": {"type": "dtype", "values": ["f32", "f64"]}, "H": {"expr": "arch"}}}]})");
+                      "params": {"T": {"type": "dtype", "values": ["f32", "f64"]}, "W": {"type": "int"}, "H": {"expr": "arch"}}}]})");
   tool("warm m.json --arch 80,90 -o app.gpkb --no-cache");
   std::filesystem::remove("k.cu");
   const std::string bytes = read("app.gpkb");
@@ -137,4 +137,13 @@ TEST_CASE_FIXTURE(Sandbox, "a bundle with any byte changed, or cut anywhere, giv
   CHECK(refusals > static_cast<int>(expected.size()));
   for (std::size_t size = 0; size < bytes.size(); size += 512)
     check_fails(GPUKERN_ERROR_INPUT, "damaged", [&] { image(size); });
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a relative path starts from the working folder of its own call") {
+  std::filesystem::create_directory("other");
+  write("v.h", "#define V 1111");
+  write("other/v.h", "#define V 2222");
+  Request request = request_for("#include <v.h>\n" + kernel("V")).add_define("EARLY");
+  std::filesystem::current_path("other");
+  CHECK(has(Cache(settings).get(request.add_option("-I."), "80").image(), "2222"));
 }

@@ -37,6 +37,7 @@ class Sandbox {
   static std::string tool(const std::string& arguments) {
     const auto program = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../bin/gpukern";
     setenv("TOOL", program.c_str(), 1);
+    // NOLINTNEXTLINE(bugprone-command-processor): the arguments are the tests' own.
     REQUIRE(std::system(("\"$TOOL\" -q --cache-dir cache " + arguments + " > printed").c_str()) == 0);
     return read("printed");
   }

@@ -20,13 +20,14 @@ std::string best_four(int arch) {
 std::string choice(const std::vector<std::pair<Target, std::string>>& images, const Platform& platform) {
   BundleWriter writer;
   for (const auto& [target, version] : images)
-    writer.add("k", {}, target, {.compiler_version = version}, {"ptx", "cubin"}, {});
+    writer.add("k", {}, {}, target, {.compiler_version = version}, {"ptx", "cubin"}, {});
   const std::string bytes = writer.bytes();
   Backend backend({}, {});
   try {
-    return answer(backend, Query::of_bundle(std::make_shared<const Bundle>(bytes, "b"), "k"), platform).target.name();
+    const Query query = Query::of_bundle(std::make_shared<const Bundle>(bytes, "b"), "k");
+    return answer(backend, query, platform).get().target.name();
   } catch (const Error& error) {
-    CHECK(error.kind() == ErrorKind::machine);
+    CHECK(error.kind() == ErrorKind::miss);
     return error.cause();
   }
 }
@@ -52,6 +53,19 @@ TEST_CASE("no image is served that the GPU or its driver cannot run") {
   CHECK(choice({{sm_80, "13.0"}, {compute_80, "13.0"}}, {{90}, 13000}) == "compute_80");
   CHECK(contains(choice({{compute_80, "12.9"}}, {{90}, 12080}), "this driver, for CUDA 12.8, is too old"));
   CHECK(contains(choice({{sm_80, "13.0"}, {compute_80, "13.0"}}, {{75}, 13000}), "architecture, sm_75"));
+}
+
+TEST_CASE("a bundled value serves another spelling only if that would give the same code") {
+  CHECK(means_the_same("f32", "float", ValueType::dtype));
+  CHECK(means_the_same("0x10", "16", ValueType::integer));
+  CHECK(means_the_same("2", "2.0", ValueType::real));
+  CHECK(means_the_same("[[0.5,0.001]]", "{{0.50, 1e-3}}", std::nullopt));
+  CHECK(!means_the_same("2.0", "2", std::nullopt));
+  CHECK(!means_the_same("0x10", "16", ValueType::string));
+  CHECK(!means_the_same("f32", "float", std::nullopt));
+  CHECK(!means_the_same("4u", "4", ValueType::integer));
+  CHECK(!means_the_same("0.1", "0.1f", ValueType::real));
+  CHECK(!means_the_same("{1, 2}", "{1.0, 2}", ValueType::array));
 }
 
 }  // namespace gpukern

@@ -42,7 +42,8 @@ static void launch(const gpukern_module* module) {
   void* arguments[] = {(void*)&values, &count};
   if (set_current(gpukern_module_context(module)) || allocate(&values, count * sizeof *values, 1)) abort();
   for (int i = 0; i < count; ++i) values[i] = (float)i + 1;
-  if (launch_kernel(function, 1, 1, 1, (unsigned)atoi(threads), 1, 1, 0, NULL, arguments, NULL) || synchronize())
+  if (launch_kernel(function, 1, 1, 1, (unsigned)strtoul(threads, NULL, 10), 1, 1, 0, NULL, arguments, NULL) ||
+      synchronize())
     abort();
   printf("scaled: %g %g %g %g\n", values[0], values[1], values[2], values[3]);
 }

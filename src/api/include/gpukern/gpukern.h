@@ -26,19 +26,21 @@ struct CUctx_st;
 struct CUmod_st;
 struct CUfunc_st;
 
-/* The same numbers as the tool's exit codes. */
+/* The same numbers as the tool's exit codes. A later release may add values to this or any other enumeration, so
+ * bindings should take them as integers. */
 typedef enum gpukern_status {
   GPUKERN_OK = 0,
   GPUKERN_ERROR_KERNEL = 1,  /* It does not compile, or is over its budget. */
   GPUKERN_ERROR_INPUT = 2,   /* An argument, a manifest or a bundle is wrong. */
   GPUKERN_ERROR_MACHINE = 3, /* There is no NVRTC, GPU or driver that fits, or no memory. */
-  GPUKERN_ERROR_MISS = 4     /* It is not in the bundle; or not in the cache, and compiling is turned off. */
+  GPUKERN_ERROR_MISS = 4     /* The bundle has nothing that fits; or the cache has not, and compiling is off. */
 } gpukern_status;
 
 /* "MAJOR.MINOR.PATCH". */
 GPUKERN_API const char* gpukern_version(void);
 
-/* The cause and the fix of this thread's last failure, with the compiler's errors. It lasts until the next failure. */
+/* The cause and the fix of this thread's last failure, with the compiler's errors, up to 16 KiB. It lasts
+ * until the next failure. */
 GPUKERN_API const char* gpukern_last_error(void);
 
 /* Settings ------------------------------------------------------------------------------------------------------- */
@@ -123,7 +125,8 @@ GPUKERN_API gpukern_status gpukern_request_add_source(gpukern_request* request, 
 /* What #include "name" finds first. */
 GPUKERN_API gpukern_status gpukern_request_add_header(gpukern_request* request, const char* name, const char* text);
 
-/* One word, as for NVRTC or nvcc: "--std=c++17", "-Iinclude". */
+/* One word, as for NVRTC or nvcc: "--std=c++17", "-Iinclude". Here as everywhere, a relative path starts from the
+ * working folder at the time of the call. */
 GPUKERN_API gpukern_status gpukern_request_add_option(gpukern_request* request, const char* option);
 
 /* -Dname=value. With a NULL value, -Dname. */
@@ -211,13 +214,17 @@ typedef enum gpukern_limit {
 GPUKERN_API gpukern_status gpukern_device_count(int* count);
 GPUKERN_API gpukern_status gpukern_device_limit(int device, gpukern_limit limit, uint64_t* value);
 
-/* It belongs to the cache, and lives until that is closed. */
+/* It belongs to the cache, and lives until it is unloaded or the cache is closed. */
 typedef struct gpukern_module gpukern_module;
 
 /* Loads the exact cubin, else a compatible one, else PTX that the driver can load, else compiles. The same request
- * handle gives the same module at once. An equal request gives it too, if its headers on disk have not changed. */
+ * handle may give the same module at once, without a look at its headers on disk. An equal request gives it too, if
+ * they have not changed. */
 GPUKERN_API gpukern_status gpukern_load(gpukern_cache* cache, const gpukern_request* request, int device,
                                         const gpukern_module** module);
+
+/* Ends the module and its functions, however often it was loaded. No other thread may be using or loading it. */
+GPUKERN_API gpukern_status gpukern_unload(gpukern_cache* cache, const gpukern_module* module);
 
 /* A CUfunction that may be launched with this much dynamic shared memory, past 48 KiB too. */
 GPUKERN_API gpukern_status gpukern_module_function(const gpukern_module* module, const char* kernel,

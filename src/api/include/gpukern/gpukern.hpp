@@ -139,7 +139,8 @@ class Request {
     return edit(gpukern_request_set, key.c_str(), value.c_str());
   }
 
-  template <typename Integer, typename = std::enable_if_t<std::is_integral_v<Integer>>>
+  template <typename Integer,
+            typename = std::enable_if_t<std::is_integral_v<Integer> && !std::is_same_v<Integer, char>>>
   Request& set(const std::string& key, Integer value) {
     return set(key, std::is_same_v<Integer, bool> ? (value ? "true" : "false") : std::to_string(value));
   }
@@ -185,9 +186,10 @@ class Request {
 // Its views last as long as it does. That of a module lasts as long as the cache.
 class Result {
  public:
-  std::string_view image() const {
+  std::string_view image() const& {
     return {static_cast<const char*>(gpukern_result_image(handle())), gpukern_result_image_size(handle())};
   }
+  std::string image() const&& { return std::string(image()); }
   bool was_hit() const { return gpukern_result_was_hit(handle()) != 0; }
   std::string reason() const { return gpukern_result_reason(handle()); }
   std::string arch() const { return gpukern_result_arch(handle()); }
@@ -252,6 +254,7 @@ class Cache {
   Module load(const Request& request, int device = GPUKERN_CURRENT_CONTEXT) const {
     return Module(detail::ask<const gpukern_module*>(gpukern_load, handle(), request.handle(), device));
   }
+  void unload(const Module& module) const { detail::check(gpukern_unload(handle(), module.handle())); }
   std::uint64_t counter(gpukern_counter which) const {
     return detail::ask<std::uint64_t>(gpukern_cache_counter, handle(), which);
   }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/answer.h"
+
+namespace gpukern {
+
+// As `answer`, for a query of a bundle. What the bundle lacks is a miss.
+PendingAnswer answer_from_bundle(const Query& query, Target target);
+PendingAnswer answer_from_bundle(const Query& query, const Platform& platform);
+
+}  // namespace gpukern
