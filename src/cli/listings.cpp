@@ -86,12 +86,6 @@ void print_builtins(Console& console) {
   console.print(table.text());
 }
 
-void print_cache_size(Console& console, const Backend& backend) {
-  const CacheSize size = measure_cache(backend.cache);
-  if (console.json) return print_json(console, size_json(backend, size));
-  console.print(size_text(backend, size));
-}
-
 void print_cache_entries(Console& console, const Backend& backend) {
   const CacheSize size = measure_cache(backend.cache);
   Json list = Json::array();

@@ -1,4 +1,4 @@
-// What `inspect` and `cache` tell of the machine and the cache, as a table or as JSON.
+// What `inspect` tells of the machine and the cache, as a table or as JSON.
 #pragma once
 
 #include "cli/console.h"
@@ -8,7 +8,6 @@ namespace gpukern {
 
 void print_toolchains(Console& console, Compiler& compiler);
 void print_builtins(Console& console);
-void print_cache_size(Console& console, const Backend& backend);
 void print_cache_entries(Console& console, const Backend& backend);
 
 }  // namespace gpukern

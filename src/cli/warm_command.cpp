@@ -61,6 +61,7 @@ int run_warm(Invocation& invocation, WarmOptions options) {
     return ResultExtras{};
   });
 
+  if (report.exit_code() == 0) backend.engine.confirm_stored();
   std::string summary = report.tally();
   if (report.exit_code() == 0 && writes_bundle) {
     const std::string bytes = bundle.bytes();

@@ -41,7 +41,7 @@ Selection select_candidate(const Entry& entry, const Toolchain* toolchain, int n
                                               : candidate.compiler == toolchain->installation.identity &&
                                                     candidate.default_includes == default_includes;
     if (!is_ours) continue;
-    const auto verdict = snapshot.judge(candidate.dependencies, roots, scope);
+    const auto verdict = snapshot.judge(cache, candidate.dependencies, roots, scope);
     if (verdict && !verdict->changes.empty()) {
       if (!nearest || verdict->changes.size() < nearest->changes.size()) nearest = verdict;
       continue;
@@ -68,6 +68,7 @@ std::string ptx_beside(const Candidate& cubin, const Digest& ptx_key, const Cach
 
 // Blobs first, so that no reader finds an entry whose result is still to come.
 void publish(const Result& result, Cache& cache) {
+  const Lock trims = cache.storage().hold_off_trims();
   Candidate candidate{.compiler = result.compiler,
                       .default_includes = result.default_includes,
                       .compiler_version = result.compiler_version,

@@ -9,6 +9,7 @@
 #include "cubin/budget.h"
 #include "engine/candidates.h"
 #include "engine/history.h"
+#include "store/upkeep.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -53,7 +54,8 @@ Result Engine::get(const Request& request, Snapshot& snapshot) {
   if (settings_.may_write()) {
     tolerating_broken_cache([&] { lock = cache_.storage().lock(task.keys.ptx, settings_.limits.time); });
     // Whoever held the lock may have compiled it.
-    if (Result again = find(task, snapshot); again.status == Status::hit) return finished(request, std::move(again));
+    if (Result again = find_in(cache_, task, snapshot); again.status == Status::hit)
+      return finished(request, std::move(again));
   }
   compile(task, result);
   return finished(request, std::move(result));
@@ -68,7 +70,9 @@ Engine::Task Engine::task_for(const Request& request) {
       Roots(request, toolchain->installation.default_includes, can_hide ? Roots::Naming::hidden : Roots::Naming::real)};
 }
 
-Result Engine::find(const Task& task, Snapshot& snapshot) {
+Result Engine::find(const Task& task, Snapshot& snapshot) { return find_in(cache_, task, snapshot); }
+
+Result Engine::find_in(const Cache& source, const Task& task, Snapshot& snapshot) {
   const Request& request = task.request;
   Result result{.name = request.origin.name,
                 .params = request.origin.params,
@@ -78,20 +82,25 @@ Result Engine::find(const Task& task, Snapshot& snapshot) {
                 .compiler_version = task.toolchain != nullptr ? task.toolchain->version() : "",
                 .roots = task.roots,
                 .sources = request.origin.paths()};
-  const auto entry = cache_.read_entry(result.key);
+  const auto entry = source.read_entry(result.key);
   if (!entry) {
     result.reason = settings_.no_cache ? "the cache is turned off" : explain_new_request(cache_, request, task.keys);
     return result;
   }
 
-  Selection selection = select_candidate(*entry, task.toolchain, request.newest_compiler, task.roots, cache_, snapshot);
+  Selection selection = select_candidate(*entry, task.toolchain, request.newest_compiler, task.roots, source, snapshot);
   result.reason = std::move(selection.reason);
   result.dependencies = std::move(selection.dependencies);
   if (selection.candidate == nullptr) return result;
-  if (settings_.cubins_with_ptx && request.target.output == Output::cubin) {
-    selection.artifact.ptx = ptx_beside(*selection.candidate, task.keys.ptx, cache_);
+  const bool needs_ptx = settings_.cubins_with_ptx && request.target.output == Output::cubin;
+  if (needs_ptx) {
+    selection.artifact.ptx = ptx_beside(*selection.candidate, task.keys.ptx, source);
     if (selection.artifact.ptx.empty()) result.reason = "its PTX was removed or damaged";
     if (selection.artifact.ptx.empty()) return result;
+  }
+  if (upkeep_ != nullptr && &source == &cache_) {
+    upkeep_->note_use(result.key, selection.candidate->dependencies);
+    if (needs_ptx) upkeep_->note_use(result.ptx_key, selection.candidate->dependencies);
   }
 
   result.status = Status::hit;
@@ -126,8 +135,8 @@ void Engine::compile(const Task& task, Result& result) {
     result.reason = "it cannot be cached: " + why_not;
     if (settings_.may_write()) warnings_.warn(fmt::format("{} is compiled but not cached: {}", result.name, why_not));
   } else if (settings_.may_write()) {
-    tolerating_broken_cache([&] { publish(result, cache_); });
     remember_request(cache_, task.request, task.keys);
+    store(result);
   }
   if (result.target.output == Output::cubin && !settings_.cubins_with_ptx) result.artifact.ptx = std::string();
 }
@@ -137,11 +146,33 @@ void Engine::adopt(const Result& result) {
     warnings_.warn(fmt::format("{} is not stored, as compiling it again might give other code", result.name));
   } else if (!settings_.no_cache) {
     refuse_if_read_only(result);
-    tolerating_broken_cache([&] {
-      const Lock lock = cache_.storage().lock(result.key_for(Output::ptx), settings_.limits.time);
-      publish(result, cache_);
-    });
+    Lock lock;
+    tolerating_broken_cache([&] { lock = cache_.storage().lock(result.key_for(Output::ptx), settings_.limits.time); });
+    store(result);
   }
+}
+
+void Engine::store(const Result& result) {
+  if (upkeep_ != nullptr) {
+    const Digest dependencies = Digest::of(encode(*result.dependencies));
+    for (const Digest& key : {result.key, result.key_for(Output::ptx)}) upkeep_->note_use(key, dependencies);
+  }
+  tolerating_broken_cache([&] { publish(result, cache_); });
+  keep_size_limit();
+}
+
+void Engine::keep_size_limit() {
+  bool fits = true;
+  if (upkeep_ != nullptr) tolerating_broken_cache([&] { fits = upkeep_->keep_limit(); });
+  if (fits || !settings_.must_store) return;
+  throw Error(ErrorKind::machine,
+              fmt::format("the results do not fit in the cache's size limit of {}", format_bytes(settings_.max_bytes)),
+              "raise --max-size or GPUKERN_MAX_SIZE");
+}
+
+void Engine::confirm_stored() {
+  static_cast<void>(remote_);
+  if (settings_.must_store) keep_size_limit();
 }
 
 void Engine::refuse_if_read_only(const Result& result) const {
@@ -164,6 +195,11 @@ void Engine::tolerating_broken_cache(const std::function<void()>& write) {
 Result Engine::finished(const Request& request, Result result) {
   const Artifact& artifact = result.artifact;
   result.diagnostics = read_diagnostics(artifact.compiler_log + artifact.assembler_log, request, result.roots);
+  if (upkeep_ != nullptr && result.status == Status::hit) {
+    upkeep_->count({.hits = 1, .saved_ms = result.compile_ms});
+  } else if (upkeep_ != nullptr && (result.status != Status::miss || settings_.no_compile)) {
+    upkeep_->count({.misses = 1});
+  }
   if (!result.has_image()) return result;
 
   if (artifact.kernels.empty()) {

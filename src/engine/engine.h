@@ -11,11 +11,21 @@
 
 namespace gpukern {
 
+class RemoteCache;
+class Upkeep;
+
 // The one path from a request to its code: key, look-up, lock, compile, publish. Safe to call from many threads.
 class Engine {
  public:
-  Engine(const Settings& settings, Compiler& compiler, Cache& cache, const FileSystem& files, Warnings& warnings)
-      : settings_(settings), compiler_(compiler), cache_(cache), files_(files), warnings_(warnings) {}
+  Engine(const Settings& settings, Compiler& compiler, Cache& cache, const FileSystem& files, Warnings& warnings,
+         Upkeep* upkeep = nullptr, RemoteCache* remote = nullptr)
+      : settings_(settings),
+        compiler_(compiler),
+        cache_(cache),
+        files_(files),
+        warnings_(warnings),
+        upkeep_(upkeep),
+        remote_(remote) {}
 
   // Requests that share a snapshot check each header once between them.
   Snapshot snapshot() const { return {files_, cache_}; }
@@ -32,7 +42,11 @@ class Engine {
   // Stores a result that was compiled elsewhere, and that has its dependencies. Throws as get does.
   void adopt(const Result& result);
 
+  // Ends a batch. If the settings say that it must store, throws a machine error unless all its results are kept.
+  void confirm_stored();
+
   const Settings& settings() const { return settings_; }
+  Cache& cache() const { return cache_; }
 
  private:
   struct Task {
@@ -44,6 +58,9 @@ class Engine {
 
   Task task_for(const Request& request);
   Result find(const Task& task, Snapshot& snapshot);
+  Result find_in(const Cache& source, const Task& task, Snapshot& snapshot);
+  void store(const Result& result);
+  void keep_size_limit();
   void compile(const Task& task, Result& result);
   void refuse_if_read_only(const Result& result) const;
   void tolerating_broken_cache(const std::function<void()>& write);
@@ -54,6 +71,8 @@ class Engine {
   Cache& cache_;
   const FileSystem& files_;
   Warnings& warnings_;
+  Upkeep* upkeep_;       // Null if the cache is not to be written.
+  RemoteCache* remote_;  // Null if there is none.
 };
 
 }  // namespace gpukern

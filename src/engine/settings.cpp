@@ -65,6 +65,8 @@ std::uint64_t read_bytes(std::string_view value) {
 constexpr auto kSettings = std::to_array<SettingSpec>({
     {"cache-dir", "GPUKERN_CACHE_DIR", "DIR", "The cache; by default ~/.cache/gpukern",
      [](Settings& settings, std::string_view value) { settings.cache_folder = read_path(value); }},
+    {"max-size", "GPUKERN_MAX_SIZE", "SIZE", "The cache's size limit; by default 10G",
+     [](Settings& settings, std::string_view value) { settings.max_bytes = read_bytes(value); }},
     {"nvrtc", "GPUKERN_NVRTC", "PATH[:PATH]", "NVRTC libraries or toolkit folders to use instead of the search",
      [](Settings& settings, std::string_view value) { settings.nvrtc = read_paths(value); }},
     {"read-only", "GPUKERN_READ_ONLY", "", "Use the cache, but write nothing to it",

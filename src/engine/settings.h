@@ -18,7 +18,13 @@ struct Settings {
   bool no_cache = false;
   bool no_compile = false;
   unsigned jobs = 1;
+  bool jobs_were_chosen = false;  // Otherwise a batch runs fewer if the cgroup or the memory calls for that.
   CompileLimits limits;
+  std::uint64_t max_bytes = 10 * kGibibyte;
+
+  std::string remote;  // An absolute folder or a URL; empty if there is none.
+  bool push = false;
+  Seconds remote_timeout{3};
 
   bool must_store = false;       // A cache that cannot be written is an error, not a warning.
   bool cubins_with_ptx = false;  // A cubin is a hit only if its PTX is too, and its result holds both.

@@ -17,16 +17,22 @@ struct MemoNote {
 
 }  // namespace
 
-std::shared_ptr<const Snapshot::Verdict> Snapshot::judge(const Digest& blob, const Roots& roots, Scope scope) {
+std::shared_ptr<const Snapshot::Verdict> Snapshot::judge(const Cache& source, const Digest& blob, const Roots& roots,
+                                                         Scope scope) {
   const Digest name = digest_of_fields("stamps", blob, roots, scope);
-  const std::lock_guard lock(mutex_);
-  if (const auto known = verdicts_.find(name); known != verdicts_.end()) return known->second;
+  // A verdict vouches for its blob too, which one source may have and another lack.
+  const std::pair subject{&source, name};
+  std::unique_lock lock(mutex_);
+  if (const auto known = verdicts_.find(subject); known != verdicts_.end()) return known->second;
 
-  auto dependencies = cache_.read_blob<Dependencies>(blob);
+  lock.unlock();  // Reads from a remote must overlap.
+  auto dependencies = source.read_blob<Dependencies>(blob);
   if (!dependencies) return nullptr;
+  lock.lock();
+  if (const auto known = verdicts_.find(subject); known != verdicts_.end()) return known->second;
   std::vector<Change> changes = scope == Scope::own_headers ? check(own_headers_of(*dependencies), roots, name)
                                                             : check(*dependencies, roots, name);
-  return verdicts_[name] = std::make_shared<const Verdict>(Verdict{std::move(*dependencies), std::move(changes)});
+  return verdicts_[subject] = std::make_shared<const Verdict>(Verdict{std::move(*dependencies), std::move(changes)});
 }
 
 std::vector<Change> Snapshot::check(const Dependencies& dependencies, const Roots& roots, const Digest& memo_name) {

@@ -24,8 +24,8 @@ class Snapshot {
 
   Snapshot(const FileSystem& files, Cache& cache) : cache_(cache), checker_(files) {}
 
-  // How the files differ from the stored dependencies called `blob`. Null if that blob is absent or damaged.
-  std::shared_ptr<const Verdict> judge(const Digest& blob, const Roots& roots, Scope scope);
+  // How the files differ from the stored dependencies called `blob` in `source`. Null if that is absent or damaged.
+  std::shared_ptr<const Verdict> judge(const Cache& source, const Digest& blob, const Roots& roots, Scope scope);
 
  private:
   std::vector<Change> check(const Dependencies& dependencies, const Roots& roots, const Digest& memo_name);
@@ -33,7 +33,7 @@ class Snapshot {
   Cache& cache_;
   std::mutex mutex_;
   Checker checker_;
-  std::map<Digest, std::shared_ptr<const Verdict>> verdicts_;
+  std::map<std::pair<const Cache*, Digest>, std::shared_ptr<const Verdict>> verdicts_;
 };
 
 }  // namespace gpukern

@@ -22,6 +22,11 @@ std::string checksum(Shelf shelf, const Digest& name, std::string_view payload) 
 
 }  // namespace
 
+bool Cache::is_intact(Shelf shelf, const Digest& name) const {
+  if (shelf == Shelf::entries) return read_entry(name).has_value();
+  return (shelf == Shelf::blobs ? decompress(name) : unseal(shelf, name)).has_value();
+}
+
 std::optional<std::string> Cache::unseal(Shelf shelf, const Digest& name) const {
   auto bytes = storage_.get(shelf, name);
   if (!bytes || bytes->size() < kChecksumBytes) return std::nullopt;

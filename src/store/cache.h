@@ -44,6 +44,9 @@ class Cache {
     if (notes_ == Notes::kept) try_seal(Shelf::notes, name, encode(value));
   }
 
+  // False if the file is absent or damaged.
+  bool is_intact(Shelf shelf, const Digest& name) const;
+
   Storage& storage() const { return storage_; }
 
  private:

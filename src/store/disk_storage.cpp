@@ -1,92 +1,149 @@
 #include "store/disk_storage.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <filesystem>
-#include <thread>
+#include <functional>
+#include <memory>
 
+#include "store/locking.h"
 #include "util/files.h"
 #include "util/paths.h"
+#include "util/strings.h"
 
 namespace gpukern {
 namespace {
 
-// Each format version has its own folder, so that two releases can share a cache.
-constexpr std::string_view kFormatFolder = "v1";
+using Time = std::chrono::system_clock::time_point;
 
-// Every key has one byte of one empty file, so locks leave nothing to clean up. Unlike a process's locks, those of an
-// open file also keep threads apart.
-bool try_lock(const Descriptor& file, const Digest& name) {
-  struct flock range{};
-  range.l_type = F_WRLCK;
-  range.l_whence = SEEK_SET;
-  range.l_start = static_cast<off_t>(name.first_64_bits() >> 2);
-  range.l_len = 1;
-  return ::fcntl(file.number(), F_OFD_SETLK, &range) == 0;
+constexpr std::array kShelfNames{"entries", "blobs", "notes"};
+
+// No key is all zeros.
+constexpr Digest kTrimLock;
+
+// Calls `visit` with what matches `pattern` in `folder`, unless that is a link.
+void for_each_in(const std::string& folder, const std::string& pattern,
+                 const std::function<void(const std::string& name, const struct stat&)>& visit) {
+  const Descriptor opened = Descriptor::open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opened ? ::opendir(folder.c_str()) : nullptr, ::closedir);
+  if (!stream) return;
+  while (const dirent* const item = ::readdir(stream.get())) {
+    struct stat status{};
+    if (::fnmatch(pattern.c_str(), item->d_name, 0) == 0 &&
+        ::fstatat(opened.number(), item->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+      visit(item->d_name, status);
+  }
+}
+
+std::string hex_pattern(std::size_t digits) { return replace_all(std::string(digits, 'x'), "x", "[0-9a-f]"); }
+
+Time last_written(const struct stat& status) {
+  // A Time ends in the year 2262, and a file's does not.
+  const std::chrono::seconds seconds(std::clamp<std::int64_t>(status.st_mtim.tv_sec, 0, std::int64_t{1} << 33));
+  return Time(seconds + std::chrono::nanoseconds(status.st_mtim.tv_nsec));
 }
 
 }  // namespace
+
+std::string stored_path(Shelf shelf, const Digest& name) {
+  return join_path(kShelfNames.at(static_cast<std::size_t>(shelf)), name.hex().insert(2, "/"));
+}
 
 DiskStorage::DiskStorage(const std::string& cache_folder)
     : folder_(cache_folder.empty() ? "" : join_path(cache_folder, kFormatFolder)) {}
 
 std::optional<std::string> DiskStorage::get(Shelf shelf, const Digest& name) const {
   if (folder_.empty()) return std::nullopt;
-  return try_read_file(path_of(shelf, name), kMaxStoredBytes);
+  return try_read_file(join_path(folder_, stored_path(shelf, name)), kMaxStoredBytes);
 }
 
 void DiskStorage::put(Shelf shelf, const Digest& name, std::string_view bytes) {
   require_folder();
-  replace_file(path_of(shelf, name), bytes, ErrorKind::machine);
+  const std::string path = join_path(folder_, stored_path(shelf, name));
+  struct stat old{};
+  const std::int64_t old_bytes = ::lstat(path.c_str(), &old) == 0 ? old.st_size : 0;
+  // The cache may be deleted under the write, and NFS may have a stale view of a folder.
+  for (int tries_left = 3;;) {
+    try {
+      replace_file(path, bytes, ErrorKind::machine);
+      break;
+    } catch (const Error&) {
+      if (--tries_left == 0) throw;
+    }
+  }
+  growth_ += std::ssize(bytes) - old_bytes;
 }
 
 std::vector<StoredFile> DiskStorage::list(Shelf shelf, std::string_view hex_prefix) const {
   std::vector<StoredFile> files;
   if (folder_.empty()) return files;
-  const std::string pattern = hex_prefix.size() < 2 ? "*/*" : fmt::format("{}/*", hex_prefix.substr(0, 2));
-  for (const std::string& path : matching_paths(shelf_folder(shelf), pattern)) {
-    const std::string hex = file_name_of(folder_of(path)) + file_name_of(path);
-    const auto name = Digest::from_hex(hex);
-    if (!name || !hex.starts_with(hex_prefix)) continue;
-    std::error_code gone;
-    const std::uint64_t bytes = std::filesystem::file_size(path, gone);
-    if (!gone) files.push_back({*name, bytes});
-  }
+  const std::string top = join_path(folder_, kShelfNames.at(static_cast<std::size_t>(shelf)));
+  for_each_in(top, hex_pattern(2), [&](const std::string& head, const struct stat& /*status*/) {
+    if (!head.starts_with(hex_prefix.substr(0, 2))) return;
+    for_each_in(join_path(top, head), "*", [&](const std::string& rest, const struct stat& status) {
+      const std::string hex = head + rest;
+      const auto name = Digest::from_hex(hex);
+      if (name && name->hex() == hex && hex.starts_with(hex_prefix) && !S_ISDIR(status.st_mode))
+        files.push_back({*name, static_cast<std::uint64_t>(status.st_size), last_written(status)});
+    });
+  });
   std::ranges::sort(files, {}, &StoredFile::name);
   return files;
 }
 
-Lock DiskStorage::lock(const Digest& name, Seconds patience) {
-  require_folder();
-  make_folders(folder_, ErrorKind::machine);
-  const std::string path = join_path(folder_, "lock");
-  Descriptor file = Descriptor::open(path, O_RDWR | O_CREAT | O_NONBLOCK);
-  if (!file) throw Error(ErrorKind::machine, fmt::format("cannot write {}: {}", path, last_system_error()));
+Lock DiskStorage::lock(const Digest& name, Seconds patience) { return take_lock(name, F_WRLCK, patience); }
 
-  Lock held(std::move(file));
+Lock DiskStorage::hold_off_trims() { return take_lock(kTrimLock, F_RDLCK, std::chrono::seconds(30)); }
 
-  // Polling, because a wait in the kernel could not give up on a holder that has been stopped.
-  using namespace std::chrono_literals;
-  const auto start = std::chrono::steady_clock::now();
-  for (auto pause = 1ms; !try_lock(held.file(), name); pause = std::min(2 * pause, 50ms)) {
-    const bool is_held = errno == EAGAIN || errno == EACCES;
-    if (!is_held || std::chrono::steady_clock::now() - start > patience) break;
-    std::this_thread::sleep_for(pause);
+Lock DiskStorage::hold_off_writers(Seconds patience) { return take_lock(kTrimLock, F_WRLCK, patience); }
+
+void DiskStorage::touch(Shelf shelf, const Digest& name) const {
+  ::utimensat(AT_FDCWD, join_path(folder_, stored_path(shelf, name)).c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+}
+
+void DiskStorage::remove(Shelf shelf, const Digest& name) const {
+  const std::string path = join_path(folder_, stored_path(shelf, name));
+  if (::unlink(path.c_str()) == 0 || errno == ENOENT || errno == ESTALE) return;
+  throw Error(ErrorKind::machine, fmt::format("cannot remove {}: {}", path, last_system_error()),
+              "run this as a user who may write to the cache");
+}
+
+void DiskStorage::remove_temporaries(Time time) const {
+  if (folder_.empty()) return;
+  const std::string as_replace_file_names_them = ".gpukern-" + hex_pattern(16) + ".tmp";
+  const auto sweep = [&](const std::string& folder) {
+    for_each_in(folder, as_replace_file_names_them, [&](const std::string& name, const struct stat& status) {
+      if (last_written(status) < time) ::unlink(join_path(folder, name).c_str());
+    });
+  };
+  sweep(folder_);
+  for (const char* const shelf : kShelfNames) {
+    const std::string top = join_path(folder_, shelf);
+    for_each_in(top, hex_pattern(2),
+                [&](const std::string& head, const struct stat& /*status*/) { sweep(join_path(top, head)); });
   }
-  return held;
 }
 
-std::string DiskStorage::shelf_folder(Shelf shelf) const {
-  constexpr std::array names{"entries", "blobs", "notes"};
-  return join_path(folder_, names.at(static_cast<std::size_t>(shelf)));
-}
-
-std::string DiskStorage::path_of(Shelf shelf, const Digest& name) const {
-  return join_path(shelf_folder(shelf), name.hex().insert(2, "/"));
+Lock DiskStorage::take_lock(const Digest& name, short type, Seconds patience) const {
+  require_folder();
+  const std::string path = join_path(folder_, "lock");
+  constexpr int flags = O_RDWR | O_CREAT | O_NONBLOCK;
+  Descriptor file = Descriptor::open(path, flags);
+  if (!file) {
+    make_folders(folder_, ErrorKind::machine);
+    file = Descriptor::open(path, flags);
+  }
+  if (!file && errno == ENOENT) return Lock();  // The cache is being deleted.
+  if (!file) throw Error(ErrorKind::machine, fmt::format("cannot write {}: {}", path, last_system_error()));
+  // Every key has its own place in one empty file, so locks leave nothing to clean up.
+  return lock_place(std::move(file), static_cast<off_t>(name.first_64_bits() >> 2), type, patience);
 }
 
 void DiskStorage::require_folder() const {

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "store/storage.h"
 
 namespace gpukern {
 
-// CACHE/v1/{entries,blobs,notes}/XX/REST, where XXREST is a name in hexadecimal, and CACHE/v1/lock.
+// CACHE/v1/{entries,blobs,notes}/XX/REST, where XXREST is a name in hexadecimal, and CACHE/v1/lock. A file with any
+// other name, or behind a link, is somebody else's: it is never listed or removed.
 class DiskStorage : public Storage {
  public:
   // Nothing is made until something is written. With an empty folder, it holds nothing and every write fails.
@@ -16,14 +18,39 @@ class DiskStorage : public Storage {
   void put(Shelf shelf, const Digest& name, std::string_view bytes) override;
   std::vector<StoredFile> list(Shelf shelf, std::string_view hex_prefix) const override;
   Lock lock(const Digest& name, Seconds patience) override;
+  Lock hold_off_trims() override;
+
+  // The other side of hold_off_trims, which also keeps trims apart. Gives up and throws as lock does.
+  Lock hold_off_writers(Seconds patience);
+
+  // Makes now the file's last use, if this user may.
+  void touch(Shelf shelf, const Digest& name) const;
+
+  // Throws a machine error if the file stays.
+  void remove(Shelf shelf, const Digest& name) const;
+
+  // Removes the temporary files that were last written before `time`.
+  void remove_temporaries(std::chrono::system_clock::time_point time) const;
+
+  // By how many bytes this object's writes have grown the cache since the last call.
+  std::int64_t take_growth() { return growth_.exchange(0); }
+
+  // CACHE/v1, or empty.
+  const std::string& folder() const { return folder_; }
 
  private:
-  std::string shelf_folder(Shelf shelf) const;
-  std::string path_of(Shelf shelf, const Digest& name) const;
+  Lock take_lock(const Digest& name, short type, Seconds patience) const;
   void require_folder() const;
 
   std::string folder_;
+  std::atomic<std::int64_t> growth_ = 0;
 };
+
+// Each format version has its own folder, so that two releases can share a cache.
+constexpr std::string_view kFormatFolder = "v1";
+
+// Where a file lies below that folder.
+std::string stored_path(Shelf shelf, const Digest& name);
 
 // The most that one stored file may hold, before or after compression.
 constexpr std::uint64_t kMaxStoredBytes = kGibibyte;

@@ -21,6 +21,7 @@ class Lock {
   ~Lock();
 
   const Descriptor& file() const { return file_; }
+  explicit operator bool() const { return static_cast<bool>(file_); }
 
  private:
   Descriptor file_;

@@ -21,6 +21,7 @@ enum class Shelf {
 struct StoredFile {
   Digest name;
   std::uint64_t bytes = 0;
+  std::chrono::system_clock::time_point last_use;
 };
 
 // Where a cache's bytes are kept. It vouches for nothing: the Cache above it verifies all that it reads.
@@ -42,6 +43,9 @@ class Storage {
   // saves work, so after `patience`, or where there are no locks, this returns without it. Throws a machine error if
   // the storage cannot be written.
   virtual Lock lock(const Digest& name, Seconds patience) = 0;
+
+  // While the result lives, no trim mistakes a blob whose entry is still to come for litter. Throws as lock does.
+  virtual Lock hold_off_trims() { return Lock(); }
 };
 
 }  // namespace gpukern

@@ -90,3 +90,7 @@ class Project:
 
     def cache_files(self):
         return sorted(path for path in self.cache.rglob("*") if path.is_file())
+
+    def stored_files(self, shelf="*"):
+        """The entries, blobs and notes."""
+        return sorted(self.cache.glob(f"v1/{shelf}/??/[0-9a-f]*"))

@@ -1,0 +1,21 @@
+#include "engine/backend.h"
+
+#include "store/upkeep.h"
+
+namespace gpukern {
+namespace {
+
+std::unique_ptr<Upkeep> upkeep_for(const Settings& settings, DiskStorage& storage) {
+  if (!settings.may_write() || storage.folder().empty()) return nullptr;
+  return std::make_unique<Upkeep>(storage, settings.max_bytes,
+                                  settings.must_store ? Upkeep::OwnResults::pinned : Upkeep::OwnResults::expendable);
+}
+
+}  // namespace
+
+Backend::Backend(Settings chosen, Warnings::Listener listener)
+    : settings(std::move(chosen)), warnings(std::move(listener)), upkeep(upkeep_for(settings, storage)) {}
+
+Backend::~Backend() = default;
+
+}  // namespace gpukern

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+
+#include "store/ledger.h"
+#include "store/trim.h"
+
+namespace gpukern {
+
+// Keeps a cache's statistics, its order of use and its size limit while one process uses it. A hit costs a new time on
+// its entry and at most one append to the ledger. Safe to call from many threads.
+class Upkeep {
+ public:
+  // Whether what this process has used is exempt from its own trims.
+  enum class OwnResults { expendable, pinned };
+
+  Upkeep(DiskStorage& storage, std::uint64_t max_bytes, OwnResults own_results)
+      : storage_(storage), max_bytes_(max_bytes), own_results_(own_results) {}
+  Upkeep(const Upkeep&) = delete;
+  Upkeep& operator=(const Upkeep&) = delete;
+  ~Upkeep();
+
+  // The candidate of `key` that has these dependencies has been read, or is about to be written.
+  void note_use(const Digest& key, const Digest& dependencies);
+
+  void count(const Usage& change);
+
+  // For after a write: trims if the ledger says so. False if the pinned results alone pass the limit. Throws a machine
+  // error if the cache cannot be trimmed.
+  bool keep_limit();
+
+ private:
+  std::uint64_t flush();
+  void flush_and_fold_at(std::uint64_t most_bytes);
+  bool is_within_limit(const Ledger::Totals& totals) const;
+
+  DiskStorage& storage_;
+  const std::uint64_t max_bytes_;
+  const OwnResults own_results_;
+  const Ledger ledger_{storage_.folder()};
+
+  std::mutex mutex_;
+  Usage unwritten_;
+  std::chrono::steady_clock::time_point next_flush_;
+  Pins pins_;
+};
+
+}  // namespace gpukern

@@ -1,0 +1,91 @@
+#include "store/verify.h"
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "store/ledger.h"
+#include "store/trim.h"
+#include "util/parallel.h"
+#include "util/paths.h"
+
+namespace gpukern {
+namespace {
+
+class Verifier {
+ public:
+  enum class Mode { report, repair };
+
+  Verifier(DiskStorage& storage, Mode mode) : storage_(storage), mode_(mode) {}
+
+  Verified run(unsigned threads) && {
+    for (const Shelf shelf : {Shelf::blobs, Shelf::notes, Shelf::entries}) {
+      const std::vector<StoredFile> files = storage_.list(shelf, "");
+      verified_.files += files.size();
+      parallel_for(files.size(), threads, [&](std::size_t index) { check(shelf, files[index].name); });
+    }
+    if (Ledger(storage_.folder()).read().is_damaged) report(Ledger::kFileName, kCorrupt);
+    std::ranges::sort(verified_.damage, {}, &Damage::path);
+    return std::move(verified_);
+  }
+
+ private:
+  static constexpr const char* kCorrupt = "its content is damaged";
+
+  void check(Shelf shelf, const Digest& name) {
+    if (shelf == Shelf::entries) {
+      if (const auto entry = cache_.read_entry(name)) return check_candidates(name, *entry);
+    } else if (cache_.is_intact(shelf, name)) {
+      const std::lock_guard lock(mutex_);
+      if (shelf == Shelf::blobs) whole_blobs_.insert(name);
+      return;
+    }
+    // It may have been trimmed since it was listed, and even written again.
+    if (!storage_.get(shelf, name) || cache_.is_intact(shelf, name)) return;
+    report(stored_path(shelf, name), kCorrupt);
+    if (mode_ == Mode::repair) storage_.remove(shelf, name);
+  }
+
+  void check_candidates(const Digest& key, Entry entry) {
+    const std::string before = encode(entry);
+    const auto is_whole = [&](const Digest& blob) {
+      return whole_blobs_.contains(blob) || cache_.is_intact(Shelf::blobs, blob);
+    };
+    const auto is_broken = [&](const Candidate& one) { return !is_whole(one.dependencies) || !is_whole(one.artifact); };
+    if (std::erase_if(entry.candidates, is_broken) == 0) return;
+    if (encode(cache_.read_entry(key).value_or(Entry{})) != before) return;
+
+    report(stored_path(Shelf::entries, key), "a result that it names is missing or damaged");
+    if (mode_ == Mode::report) return;
+    if (entry.candidates.empty()) return storage_.remove(Shelf::entries, key);
+    cache_.write_entry(key, entry);
+  }
+
+  void report(std::string_view path, const char* problem) {
+    const std::lock_guard lock(mutex_);
+    verified_.damage.push_back({join_path(storage_.folder(), path), problem});
+  }
+
+  DiskStorage& storage_;
+  Mode mode_;
+  Cache cache_{storage_, Cache::Notes::dropped};
+  std::mutex mutex_;
+  std::set<Digest> whole_blobs_;  // Complete before any entry is checked.
+  Verified verified_;
+};
+
+}  // namespace
+
+Verified verify_cache(DiskStorage& storage, unsigned threads) {
+  return Verifier(storage, Verifier::Mode::report).run(threads);
+}
+
+Verified repair_cache(DiskStorage& storage, unsigned threads) {
+  const Lock writers = storage.hold_off_writers(kTrimPatience);
+  Verified verified = Verifier(storage, Verifier::Mode::repair).run(threads);
+  // For the blobs of the removed entries, and a sound ledger.
+  trim_cache(storage, {}, writers);
+  return verified;
+}
+
+}  // namespace gpukern
