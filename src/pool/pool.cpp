@@ -93,9 +93,12 @@ void Pool::give_back(std::unique_ptr<Worker> worker, const Digest& habit, const 
   // What one compile leaves behind must not count against the next one's limit.
   const bool is_bloated = worker->resident_bytes() > std::min(limits_.memory_bytes / 2, kGibibyte);
   if (is_bloated || !toolchain.is_repeatable()) return;
+  std::unique_ptr<Worker> oldest;  // Stopped after the lock is released, as that takes a while.
   const std::lock_guard lock(mutex_);
   idle_.emplace_back(habit, std::move(worker));
-  if (idle_.size() > most_idle_) idle_.erase(idle_.begin());
+  if (idle_.size() <= most_idle_) return;
+  oldest = std::move(idle_.front().second);
+  idle_.erase(idle_.begin());
 }
 
 }  // namespace gpukern

@@ -76,7 +76,7 @@ std::optional<int> size_of_integer(std::string_view type) {
 }  // namespace
 
 std::optional<std::string> c_type_of(std::string_view dtype) {
-  const std::string name = join(words_of(dtype), " ");
+  std::string name = join(words_of(dtype), " ");
   if (name.empty()) return std::nullopt;
   const std::string lowered = lower_case(name);
   if (const auto found = std::ranges::find(kScalars, lowered, &Scalar::short_name); found != kScalars.end()) {

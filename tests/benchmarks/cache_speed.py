@@ -117,7 +117,7 @@ def opt() -> None:
     def compile_at(level: str, words: list[str]) -> Callable[[], object]:
         return lambda: run(TOOL, "compile", *words, "--arch", "sm_90", "--no-cache", "--opt", level)
 
-    for words in (BLOCK_SORT, ["kernel.cu", "-DW=4096"]):
+    for words in (BLOCK_SORT, ["kernel.cu", "-DW=2048"]):
         times = median_seconds(3, *[compile_at(level, words) for level in levels])
         print(" ".join(words) + ":", ", ".join(f"{level} {seconds:.2f} s" for level, seconds in zip(levels, times)))
 
