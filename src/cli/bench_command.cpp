@@ -12,8 +12,8 @@
 namespace gpukern {
 namespace {
 
-// Tells of each failure and slowdown, and returns the exit code.
-int show_failures(Console& console, const BenchReport& report) {
+// Tells of each failure and slowdown, and returns their kinds.
+std::set<ErrorKind> show_failures(Console& console, const BenchReport& report) {
   std::set<ErrorKind> faults;
   for (const Measurement& measurement : report.measurements) {
     std::optional<Failure> failure = measurement.failure;
@@ -25,7 +25,20 @@ int show_failures(Console& console, const BenchReport& report) {
     console.error(fmt::format("{}: {}", measurement.label(), failure->cause), failure->fix);
     faults.insert(failure->kind);
   }
-  return gravest_exit_code(faults);
+  return faults;
+}
+
+// With no pair at all, write_extras has an error instead.
+void warn_of_unpaired(Console& console, const BenchReport& report) {
+  std::size_t timed = 0;
+  std::size_t paired = 0;
+  for (const Measurement& measurement : report.measurements) {
+    if (measurement.timing) ++timed;
+    if (report.comparison_of(measurement)) ++paired;
+  }
+  if (paired == 0 || (paired == timed && paired == report.baseline->count())) return;
+  console.warn(fmt::format("{} of {} new times and {} of {} old ones have no pair, and are not compared",
+                           timed - paired, timed, report.baseline->count() - paired, report.baseline->count()));
 }
 
 void warn_of_doubts(Console& console, const BenchReport& report) {
@@ -42,22 +55,27 @@ void warn_of_doubts(Console& console, const BenchReport& report) {
   if (report.baseline && report.baseline->device() != report.device.name) {
     console.warn(fmt::format("the old times are from another kind of GPU, {}", report.baseline->device()));
   }
+  warn_of_unpaired(console, report);
+  for (const Measurement& measurement : report.measurements) {
+    if (measurement.overflowed)
+      console.warn(measurement.label() + ": double precision overflowed, so the value is not the true one");
+  }
 }
 
 // The results are out by now, so a mistake here adds no second JSON object.
-int write_extras(Console& console, const BenchOptions& options, const BenchReport& report) try {
+std::optional<ErrorKind> write_extras(Console& console, const BenchOptions& options, const BenchReport& report) try {
   if (std::ranges::none_of(report.measurements, [](const Measurement& one) { return one.timing.has_value(); }))
-    return 0;
+    return std::nullopt;
   if (!options.plot.empty()) write_output(options.plot, plot_rates(report.device, report.measurements));
   const auto is_compared = [&](const Measurement& one) { return report.comparison_of(one).has_value(); };
   if (report.baseline && std::ranges::none_of(report.measurements, is_compared)) {
     throw Error(ErrorKind::input, options.compare + " has no time for any of these kernels and sizes",
                 "run bench with the same options as then");
   }
-  return 0;
+  return std::nullopt;
 } catch (const Error& error) {
   console.error(error.cause(), error.fix());
-  return static_cast<int>(error.kind());
+  return error.kind();
 }
 
 int run_bench(Invocation& invocation, const BenchOptions& options) {
@@ -80,9 +98,9 @@ int run_bench(Invocation& invocation, const BenchOptions& options) {
     console.print(options.csv ? report.csv() : report.text());
   }
   warn_of_doubts(console, report);
-  const int of_results = show_failures(console, report);
-  const int of_extras = write_extras(console, options, report);
-  return of_results != 0 ? of_results : of_extras;
+  std::set<ErrorKind> faults = show_failures(console, report);
+  if (const auto fault = write_extras(console, options, report)) faults.insert(*fault);
+  return gravest_exit_code(faults);
 }
 
 }  // namespace

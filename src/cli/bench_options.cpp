@@ -118,6 +118,7 @@ bool BenchOptions::is_for_reductions() const {
     throw Error(ErrorKind::input, "--op, --type, --input, --ddof and --offset are for the built-in reductions",
                 "choose among a manifest's kernels with --kernel and --set");
   }
+  if (kernel_timeout) throw Error(ErrorKind::input, "--kernel-timeout is for a manifest's kernels", "leave it out");
   const std::array lists{given.kernels, given.set,   given.each,    given.each_define,
                          given.headers, given.names, given.options, request.arch};
   if (std::ranges::all_of(lists, std::ranges::empty) && given.opt.empty() && request.emit.empty()) return true;

@@ -76,7 +76,8 @@ std::string rate_text(std::optional<double> rate) {
 
 std::string check_text(const Measurement& measurement) {
   if (measurement.verified) return *measurement.verified ? "right" : "WRONG";
-  return measurement.failure ? "FAILED" : "unchecked";
+  if (measurement.failure) return "FAILED";
+  return measurement.overflowed ? "overflowed" : "unchecked";
 }
 
 struct Column {

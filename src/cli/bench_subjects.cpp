@@ -79,7 +79,7 @@ bool runs_on(const Target& target, const Device& device) {
   return number <= device.arch.number && (!needs_same_major || number / 10 == device.arch.number / 10);
 }
 
-// One for each size.
+// One for each size. A size that the launch cannot take gets that failure.
 std::vector<KernelCase> cases_of(const Request& request, const Recipe& recipe, const BenchOptions& options,
                                  const Device& device) {
   if (!recipe.launch) return {};
@@ -90,16 +90,19 @@ std::vector<KernelCase> cases_of(const Request& request, const Recipe& recipe, c
   std::vector<KernelCase> cases;
   for (const auto& size : sizes) {
     const Params& params = request.origin.params;
-    LaunchCase launch =
-        recipe.launch->resolve(launch_scope(recipe.params, params, device.arch.number, device.multiprocessors, size));
+    auto& [subject, artifact, launch] = cases.emplace_back();
+    subject = {.op = request.origin.name, .params = params, .size = size.value_or(0)};
+    try {
+      launch =
+          recipe.launch->resolve(launch_scope(recipe.params, params, device.arch.number, device.multiprocessors, size));
+    } catch (const Error& error) {
+      subject.failure = Failure::of(error);
+      continue;
+    }
     const auto buffer = std::ranges::find_if(launch.arguments, &Argument::is_buffer);
-    Measurement subject{.op = request.origin.name,
-                        .type = buffer == launch.arguments.end() ? "" : std::string(name_of(buffer->type)),
-                        .params = params,
-                        .size = size.value_or(0),
-                        .bytes = launch.bytes,
-                        .flops = launch.flops};
-    cases.push_back({std::move(subject), nullptr, std::move(launch)});
+    if (buffer != launch.arguments.end()) subject.type = name_of(buffer->type);
+    subject.bytes = launch.bytes;
+    subject.flops = launch.flops;
   }
   return cases;
 }
@@ -137,9 +140,17 @@ std::vector<KernelCase> compiled_cases(Invocation& invocation, const BenchOption
   std::vector<KernelCase> cases;
   for (auto& some : by_request) std::ranges::move(some, std::back_inserter(cases));
   for (KernelCase& one : cases) {
-    if (!one.artifact) one.subject.failure = {static_cast<ErrorKind>(report.exit_code()), "it was not built"};
+    if (!one.artifact && !one.subject.failure)
+      one.subject.failure = {static_cast<ErrorKind>(report.exit_code()), "it was not built"};
   }
   return cases;
+}
+
+// As plot_rates will judge them.
+bool has_rates(const std::vector<KernelCase>& cases) {
+  return std::ranges::all_of(cases,
+                             [](const KernelCase& one) { return one.subject.failure || one.launch.flops > 0; }) ||
+         std::ranges::any_of(cases, [](const KernelCase& one) { return one.launch.bytes > 0; });
 }
 
 }  // namespace
@@ -156,12 +167,17 @@ void bench_reductions(Invocation& invocation, const BenchOptions& options, Bench
   }
   if (bench.operations.empty()) bench.operations = {Operation::sum, Operation::min, Operation::max};
   if (bench.types.empty()) bench.types = {ScalarType::f32};
+  if (bench.sizes.empty()) bench.sizes.assign(kDefaultSizes.begin(), kDefaultSizes.end());
+  if (!options.plot.empty() && !bench.has_rates()) {
+    throw Error(ErrorKind::input, "there is no rate to plot, since these reductions read no elements",
+                "leave out --plot");
+  }
 
   Backend backend = invocation.backend();
   report.device = find_device(options.device);
-  if (bench.sizes.empty()) {
-    const auto fits = [&](std::uint64_t size) { return size * sizeof(double) < report.device.memory_bytes / 2; };
-    std::ranges::copy_if(kDefaultSizes, std::back_inserter(bench.sizes), fits);
+  if (options.sizes.empty() && !file) {
+    std::erase_if(bench.sizes,
+                  [&](std::uint64_t size) { return size * sizeof(double) >= report.device.memory_bytes / 2; });
   }
   report.measurements = measure_reductions(report.device, backend.engine, bench);
 }
@@ -173,6 +189,8 @@ void bench_kernels(Invocation& invocation, const BenchOptions& options, BenchRep
   if (cases.empty())
     throw Error(ErrorKind::input, "no kernel has a \"launch\" for " + report.device.name,
                 "add one for its architecture");
+  if (!options.plot.empty() && !has_rates(cases))
+    throw Error(ErrorKind::input, "there is no rate to plot", R"(give each launch "bytes" or "flops")");
 
   const StatusLine status(invocation.console);
   KernelBenchSettings settings{.cache = options.cache, .on_start = status.listener()};

@@ -38,6 +38,10 @@ DriverApi bind_functions() {
   library.bind(api.mem_alloc, "cuMemAlloc_v2");
   library.bind(api.mem_free, "cuMemFree_v2");
   library.bind(api.mem_alloc_async, "cuMemAllocAsync");
+  library.bind(api.mem_pool_create, "cuMemPoolCreate");
+  library.bind(api.mem_pool_set_attribute, "cuMemPoolSetAttribute");
+  library.bind(api.mem_pool_destroy, "cuMemPoolDestroy");
+  library.bind(api.mem_alloc_from_pool_async, "cuMemAllocFromPoolAsync");
   library.bind(api.mem_free_async, "cuMemFreeAsync");
   library.bind(api.mem_host_alloc, "cuMemHostAlloc");
   library.bind(api.mem_host_get_device_pointer, "cuMemHostGetDevicePointer_v2");
@@ -128,8 +132,10 @@ const DriverApi& driver() {
 
 void check(CUresult result, std::string_view action) {
   if (result == CUDA_SUCCESS) return;
-  throw Error(is_fault_of_device_code(result) ? ErrorKind::kernel : ErrorKind::machine,
-              fmt::format("cannot {}: {}", action, describe(driver(), result)), fix_for(result));
+  const std::string reason = describe(driver(), result);
+  if (is_fault_of_device_code(result))
+    throw Error(ErrorKind::kernel, "the kernel faulted: " + reason, "run this under compute-sanitizer to see where");
+  throw Error(ErrorKind::machine, fmt::format("cannot {}: {}", action, reason), fix_for(result));
 }
 
 }  // namespace gpukern

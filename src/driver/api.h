@@ -32,6 +32,10 @@ struct DriverApi {
   decltype(&cuMemAlloc) mem_alloc;
   decltype(&cuMemFree) mem_free;
   decltype(&cuMemAllocAsync) mem_alloc_async;
+  decltype(&cuMemPoolCreate) mem_pool_create;
+  decltype(&cuMemPoolSetAttribute) mem_pool_set_attribute;
+  decltype(&cuMemPoolDestroy) mem_pool_destroy;
+  decltype(&cuMemAllocFromPoolAsync) mem_alloc_from_pool_async;
   decltype(&cuMemFreeAsync) mem_free_async;
   decltype(&cuMemHostAlloc) mem_host_alloc;
   decltype(&cuMemHostGetDevicePointer) mem_host_get_device_pointer;
@@ -67,7 +71,7 @@ struct DriverApi {
 const DriverApi& driver();
 
 // Throws unless `result` is success: a kernel error if device code faulted, else a machine error.
-// `action` completes "cannot ...".
+// For the latter, `action` completes "cannot ...".
 void check(CUresult result, std::string_view action);
 
 }  // namespace gpukern

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "driver/api.h"
 #include "driver/stream.h"
@@ -15,6 +16,20 @@ void* allocate_mapped(std::size_t bytes) {
   void* memory = nullptr;
   check(driver().mem_host_alloc(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "allocate page-locked memory");
   return memory;
+}
+
+Owned<CUmemPoolHandle_st> create_pool() {
+  constexpr std::string_view action = "create a pool of scratch memory";
+  CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                            .handleTypes = CU_MEM_HANDLE_TYPE_NONE,
+                            .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
+  check(driver().ctx_get_device(&properties.location.id), action);
+  CUmemoryPool handle = nullptr;
+  check(driver().mem_pool_create(&handle, &properties), action);
+  Owned<CUmemPoolHandle_st> pool(handle, [](CUmemoryPool unused) { driver().mem_pool_destroy(unused); });
+  cuuint64_t bytes_kept = std::numeric_limits<cuuint64_t>::max();
+  check(driver().mem_pool_set_attribute(handle, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes_kept), action);
+  return pool;
 }
 
 }  // namespace
@@ -39,10 +54,6 @@ void DeviceMemory::enqueue_write(std::uint64_t offset, std::span<const std::byte
   check(driver().memcpy_to_device_async(address_ + offset, source.data(), source.size(), stream), "copy to the GPU");
 }
 
-void DeviceMemory::enqueue_copy_of(const DeviceMemory& source, StreamHandle stream) const {
-  check(driver().memcpy_on_device_async(address_, source.address_, source.bytes_, stream), "copy on the GPU");
-}
-
 void DeviceMemory::write(std::uint64_t offset, std::span<const std::byte> source, StreamHandle stream) const {
   enqueue_write(offset, source, stream);
   synchronize(stream);
@@ -54,14 +65,28 @@ void DeviceMemory::read(std::uint64_t offset, std::span<std::byte> destination, 
   synchronize(stream);
 }
 
-StreamMemory::StreamMemory(std::uint64_t bytes, StreamHandle stream) : stream_(stream) {
+void enqueue_copy(DeviceAddress destination, DeviceAddress source, std::uint64_t bytes, StreamHandle stream) {
+  check(driver().memcpy_on_device_async(destination, source, bytes, stream), "copy on the GPU");
+}
+
+DeviceAddress MemoryPool::allocate(std::uint64_t bytes, StreamHandle stream) {
   constexpr std::string_view action = "allocate scratch memory on a stream";
   CUdeviceptr address = 0;
-  check(driver().mem_alloc_async(&address, bytes, stream), action);
-  address_ = address;
-  const CUresult zeroed = driver().memset_async(address, 0, bytes, stream);
-  if (zeroed != CUDA_SUCCESS) driver().mem_free_async(address, stream);
-  check(zeroed, action);
+  if (const bool is_recording = !identity_of(stream); is_recording) {
+    check(driver().mem_alloc_async(&address, bytes, stream), action);  // A graph owns its memory, and needs no pool.
+    return address;
+  }
+  const std::lock_guard lock(mutex_);
+  if (!pool_) pool_ = create_pool();
+  check(driver().mem_alloc_from_pool_async(&address, bytes, pool_.get(), stream), action);
+  return address;
+}
+
+StreamMemory::StreamMemory(MemoryPool& pool, std::uint64_t bytes, StreamHandle stream)
+    : address_(pool.allocate(bytes, stream)), stream_(stream) {
+  const CUresult zeroed = driver().memset_async(address_, 0, bytes, stream);
+  if (zeroed != CUDA_SUCCESS) driver().mem_free_async(address_, stream);
+  check(zeroed, "clear scratch memory on a stream");
 }
 
 StreamMemory::~StreamMemory() { driver().mem_free_async(address_, stream_); }

@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <span>
 
 #include "driver/handle.h"
+
+struct CUmemPoolHandle_st;
 
 namespace gpukern {
 
@@ -23,9 +26,8 @@ class DeviceMemory {
   // Queues setting every byte to `value`.
   void fill(std::uint8_t value, StreamHandle stream) const;
 
-  // Queue a copy, and return at once. A source on the host must stay unchanged until the stream has passed it.
+  // Queues a copy, and returns at once. The source must stay unchanged until the stream has passed it.
   void enqueue_write(std::uint64_t offset, std::span<const std::byte> source, StreamHandle stream) const;
-  void enqueue_copy_of(const DeviceMemory& source, StreamHandle stream) const;
 
   // These run after the work that is queued on `stream`, and return when the copy is complete.
   void write(std::uint64_t offset, std::span<const std::byte> source, StreamHandle stream) const;
@@ -36,10 +38,25 @@ class DeviceMemory {
   std::uint64_t bytes_;
 };
 
+// Queues a copy between two places on the device that do not overlap.
+void enqueue_copy(DeviceAddress destination, DeviceAddress source, std::uint64_t bytes, StreamHandle stream);
+
+// Where StreamMemory comes from. It takes nothing until it is first used, and then keeps what it has taken: the
+// device's default pool gives all back at each wait, which makes the next allocation slow. Safe to share among threads.
+class MemoryPool {
+ private:
+  friend class StreamMemory;
+
+  DeviceAddress allocate(std::uint64_t bytes, StreamHandle stream);
+
+  std::mutex mutex_;
+  Owned<CUmemPoolHandle_st> pool_{nullptr, nullptr};
+};
+
 // Zeroed memory for the work that is queued on one stream while this lives. Nothing here waits for the device.
 class StreamMemory {
  public:
-  StreamMemory(std::uint64_t bytes, StreamHandle stream);
+  StreamMemory(MemoryPool& pool, std::uint64_t bytes, StreamHandle stream);
   ~StreamMemory();
   StreamMemory(const StreamMemory&) = delete;
   StreamMemory& operator=(const StreamMemory&) = delete;

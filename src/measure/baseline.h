@@ -27,6 +27,7 @@ class Baseline {
 
   const std::string& device() const { return device_; }
   const std::string& cache() const { return cache_; }
+  std::size_t count() const { return times_.size(); }
 
   // Nothing unless both timed the same operation, type, parameters and size.
   std::optional<Comparison> compare(const Measurement& measurement) const;

@@ -36,6 +36,7 @@ JobOutcome attempt(const Job& job, std::size_t index) {
 [[noreturn]] void serve(const Job& job, std::size_t first, std::size_t count, const Descriptor& parent) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGALRM, SIG_DFL);
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
   for (std::size_t index = first; index < count; ++index) {
     const JobOutcome outcome = attempt(job, index);
     if (!parent.write_all(encode(outcome)) || outcome.failure) break;

@@ -23,7 +23,7 @@ struct JobOutcome {
 
 // Calls `job` with each index below `count`, in order, in a fork of this process. A job that throws, crashes or runs
 // out a Watchdog fails, and the rest go on in a new fork. This process must have one thread, and must not have started
-// the GPU's driver.
+// the GPU's driver. What a job prints, as with a kernel's printf, goes to standard error.
 std::vector<JobOutcome> run_isolated(std::size_t count, const std::function<std::string(std::size_t)>& job);
 
 // Inside such a job: ends it if `patience` passes without a call to reset().

@@ -1,9 +1,9 @@
 #include "measure/kernel_bench.h"
 
-#include <deque>
+#include <fmt/core.h>
 
 #include "driver/context.h"
-#include "measure/host_array.h"
+#include "measure/argument_set.h"
 #include "measure/isolation.h"
 #include "measure/kernel_choice.h"
 #include "util/codec.h"
@@ -11,61 +11,28 @@
 namespace gpukern {
 namespace {
 
-// A launch's arguments on the device.
-class ArgumentSet {
- public:
-  ArgumentSet(const std::vector<Argument>& arguments, StreamHandle stream) : stream_(stream) {
-    for (const Argument& argument : arguments) {
-      Item& item = items_.emplace_back();
-      const std::uint64_t length = length_of(argument);
-      if (argument.is_buffer) item.address = item.memory.emplace(length * size_of(argument.type)).address();
-      item.initial = make_array(argument.initial, argument.type, length, items_.size());
-      addresses_.push_back(argument.is_buffer ? static_cast<void*>(&item.address) : item.initial.data());
-    }
+void check_guards(const ArgumentSet& arguments) {
+  if (const auto where = arguments.find_stray_write())
+    throw Error(ErrorKind::kernel, "the kernel wrote " + *where, "check its bounds, or the argument's length");
+}
+
+// Sets `verified`, and the failure if an output is wrong. `when` follows "wrong answer".
+void check_outputs(Measurement& measurement, const std::vector<Argument>& list, const ArgumentSet& arguments,
+                   const std::vector<Bytes>& expected, std::string_view when) {
+  for (std::size_t index = 0; index < list.size(); ++index) {
+    if (!list[index].expected) continue;
+    const auto mismatch = find_mismatch(list[index], arguments.download(index), expected[index]);
+    measurement.verified = !mismatch;
+    if (!mismatch) continue;
+    const bool is_from_reference = list[index].expected->kind == Contents::Kind::reference;
+    measurement.failure = {ErrorKind::kernel,
+                           fmt::format("wrong answer{}{}: {}", when,
+                                       is_from_reference ? ", going by the reference kernel" : "", *mismatch),
+                           is_from_reference ? "mend the kernel or its reference, or widen the tolerance"
+                                             : "mend the kernel, or widen the tolerance"};
+    return;
   }
-
-  void** addresses() { return addresses_.data(); }
-
-  void upload() const {
-    for (const Item& item : items_) {
-      if (item.memory) item.memory->write(0, item.initial, stream_);
-    }
-  }
-
-  Bytes download(std::size_t index) const {
-    Bytes contents(items_[index].initial.size());
-    items_[index].memory->read(0, contents, stream_);
-    return contents;
-  }
-
-  // A kernel that works in place must find the same input at every run: a sort would otherwise be timed on sorted
-  // data. So after a first run, this keeps a copy on the device of each buffer that the run changed.
-  void keep_originals() {
-    for (std::size_t index = 0; index < items_.size(); ++index) {
-      Item& item = items_[index];
-      if (!item.memory || download(index) == item.initial) continue;
-      item.original.emplace(item.initial.size()).write(0, item.initial, stream_);
-    }
-  }
-
-  void enqueue_restore() const {
-    for (const Item& item : items_) {
-      if (item.original) item.memory->enqueue_copy_of(*item.original, stream_);
-    }
-  }
-
- private:
-  struct Item {
-    Bytes initial;
-    std::optional<DeviceMemory> memory;
-    std::optional<DeviceMemory> original;
-    DeviceAddress address = 0;
-  };
-
-  StreamHandle stream_;
-  std::deque<Item> items_;
-  std::vector<void*> addresses_;
-};
+}
 
 // What one child process keeps from case to case.
 class Runner {
@@ -90,27 +57,19 @@ class Runner {
     };
 
     const Timer::Enqueue enqueue = enqueuer_of(launch.call);
-    if (launch.reference) run_once(arguments, enqueuer_of(*launch.reference));
+    if (launch.reference) run_reference(arguments, enqueuer_of(*launch.reference));
     const std::vector<Bytes> expected = expected_outputs(launch.arguments, arguments);
     run_once(arguments, enqueue);
 
     Measurement measurement = job.subject;
-    for (std::size_t index = 0; index < expected.size(); ++index) {
-      if (!launch.arguments[index].expected) continue;
-      const auto mismatch = find_mismatch(launch.arguments[index], arguments.download(index), expected[index]);
-      measurement.verified = !mismatch;
-      if (!mismatch) continue;
-      measurement.failure = {ErrorKind::kernel, "wrong answer: " + *mismatch,
-                             "mend the kernel, or widen the tolerance"};
-      return measurement;
-    }
+    check_outputs(measurement, launch.arguments, arguments, expected, "");
+    if (measurement.failure) return measurement;
 
     arguments.keep_originals();
-    const Watchdog watchdog(patience_);
-    measurement.timing = timer_.measure(enqueue, [&] {
-      watchdog.reset();
-      arguments.enqueue_restore();
-    });
+    const Timing timing = time(arguments, enqueue);
+    check_guards(arguments);
+    check_outputs(measurement, launch.arguments, arguments, expected, " in the last run, though not in the first");
+    if (!measurement.failure) measurement.timing = timing;
     return measurement;
   }
 
@@ -120,6 +79,21 @@ class Runner {
     const Watchdog watchdog(patience_);
     enqueue();
     synchronize(stream_.handle());
+    check_guards(arguments);
+  }
+
+  void run_reference(const ArgumentSet& arguments, const Timer::Enqueue& enqueue) const try {
+    run_once(arguments, enqueue);
+  } catch (const Error& error) {
+    throw Error(error.kind(), "in the reference: " + error.cause(), error.fix());
+  }
+
+  Timing time(const ArgumentSet& arguments, const Timer::Enqueue& enqueue) const {
+    const Watchdog watchdog(patience_);
+    return timer_.measure(enqueue, [&] {
+      watchdog.reset();
+      arguments.enqueue_restore();
+    });
   }
 
   // After the reference kernel has run, if there is one.
@@ -154,7 +128,7 @@ std::vector<Measurement> measure_kernels(const Device& device, const std::vector
                                          const KernelBenchSettings& settings) {
   std::optional<Runner> runner;  // Only ever made in a child.
   const std::vector<JobOutcome> outcomes = run_isolated(cases.size(), [&](std::size_t index) {
-    if (!cases[index].artifact) return encode(cases[index].subject);
+    if (cases[index].subject.failure) return encode(cases[index].subject);
     settings.on_start(cases[index].subject);
     if (!runner) runner.emplace(device, settings);
     return encode(runner->measure(cases[index]));

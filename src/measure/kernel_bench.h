@@ -15,8 +15,8 @@ namespace gpukern {
 
 // One compiled variant of a user's kernel, at one problem size.
 struct KernelCase {
-  Measurement subject;                       // With its name, parameters and size.
-  std::shared_ptr<const Artifact> artifact;  // Null if it was not built; the subject then has that failure.
+  Measurement subject;                       // With its name, parameters and size, and a failure if it cannot run.
+  std::shared_ptr<const Artifact> artifact;  // Null if it was not built.
   LaunchCase launch;
 };
 

@@ -26,7 +26,8 @@ struct Measurement {
 
   std::vector<std::pair<std::string, std::string>> answers;  // By name. An answer with no value is empty.
   std::optional<bool> verified;                              // Nothing if there was nothing to check it against.
-  std::optional<Timing> timing;                              // A kernel that fails is not timed.
+  bool overflowed = false;       // An answer left the range of doubles, so it is neither right nor wrong.
+  std::optional<Timing> timing;  // A kernel that fails is not timed.
   std::optional<Failure> failure;
 
   // "sum f32" or "saxpy[THREADS=256] f32".
@@ -41,7 +42,7 @@ struct Measurement {
 
   static auto fields(auto& self) {
     return std::tie(self.op, self.type, self.params, self.size, self.bytes, self.flops, self.answers, self.verified,
-                    self.timing, self.failure);
+                    self.overflowed, self.timing, self.failure);
   }
 };
 

@@ -140,9 +140,7 @@ std::string plot_rates(const Device& device, const std::vector<Measurement>& mea
     if (found == series.end()) found = series.insert(found, {measurement.series()});
     found->points.emplace_back(std::log2(std::max<std::uint64_t>(measurement.size, 1)), *rate);
   }
-  if (series.empty()) {
-    throw Error(ErrorKind::input, "there is no rate to plot", R"(give the launch "bytes" or "flops")");
-  }
+  if (series.empty()) throw Error(ErrorKind::input, "nothing that was timed has a rate to plot");
   const double peak = in_flops ? peak_flops_per_second(device) : device.peak_bytes_per_second;
   return Chart(std::move(series), peak / 1e9).svg(fmt::format("{} on {}", in_flops ? "GFLOP/s" : "GB/s", device.name));
 }

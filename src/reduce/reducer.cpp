@@ -50,7 +50,8 @@ void Reducer::enqueue_grid(LaunchPlan plan, const ReduceCall& call, std::uint64_
                            StreamHandle stream) {
   std::optional<StreamMemory> borrowed;
   std::optional<DeviceAddress> slots = slots_.find(stream);
-  if (!slots) slots = borrowed.emplace(std::uint64_t{plan.workers} * geometry_.slot_bytes, stream).address();
+  if (!slots)
+    slots = borrowed.emplace(spare_slots_, std::uint64_t{plan.workers} * geometry_.slot_bytes, stream).address();
   kernels_.at(static_cast<std::size_t>(plan.kernel))
       .launch(LaunchShape::linear(plan.workers + 1, geometry_.shape_of(plan.kernel).threads), stream,
               GridArguments{call.input, call.length, call.answers, *slots, first_index, carry, call.ddof});

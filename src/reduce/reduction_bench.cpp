@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "driver/context.h"
 #include "reduce/answer_buffer.h"
 #include "reduce/checked_input.h"
@@ -11,14 +13,23 @@
 namespace gpukern {
 namespace {
 
+// No integer is a NaN, so counting them reads nothing.
+bool reads_input(Reduction reduction) { return reduction.operation != Operation::count || !is_integer(reduction.type); }
+
+std::vector<Reduction> reductions_of(const ReductionBench& bench) {
+  std::vector<Reduction> reductions;
+  for (const ScalarType type : bench.types) {
+    for (const Operation operation : bench.operations) reductions.push_back({operation, type});
+  }
+  return reductions;
+}
+
 Measurement subject_of(Reduction reduction, std::uint64_t size, const ReductionBench& bench) {
   Measurement subject{
       .op = std::string(name_of(reduction.operation)), .type = std::string(name_of(reduction.type)), .size = size};
   if (bench.offset > 0) subject.params.emplace_back("offset", std::to_string(bench.offset));
   if (bench.ddof > 0) subject.params.emplace_back("ddof", std::to_string(bench.ddof));
-  // No integer is a NaN, so counting them reads nothing.
-  const bool reads_input = reduction.operation != Operation::count || !is_integer(reduction.type);
-  subject.bytes = reads_input ? size * size_of(reduction.type) : 0;
+  subject.bytes = reads_input(reduction) ? size * size_of(reduction.type) : 0;
   return subject;
 }
 
@@ -27,22 +38,46 @@ void check_answers(Measurement& measurement, Operation operation, const std::vec
   for (std::size_t nth = 0; nth < answers.size(); ++nth) {
     const Operation statistic = statistic_at(operation, nth);
     measurement.answers.emplace_back(name_of(statistic), answers[nth].text());
+    measurement.overflowed |= reference.overflowed_to(statistic, answers[nth].value(), ddof);
     if (measurement.failure || reference.accepts(statistic, answers[nth].value(), ddof)) continue;
     const auto text = [](std::optional<Exact> value) { return value ? fmt::format("{}", *value) : "nothing"; };
     measurement.failure = {ErrorKind::kernel,
                            fmt::format("wrong answer: the GPU's {} is {}, and the host's {}", name_of(statistic),
                                        text(answers[nth].value()), text(reference.answer(statistic, ddof)))};
   }
-  measurement.verified = !measurement.failure;
+  if (measurement.failure || !measurement.overflowed) measurement.verified = !measurement.failure;
+}
+
+void check_and_time(Measurement& measurement, Reducer& reducer, const CheckedInput& input, std::uint64_t ddof,
+                    const Timer& timer, StreamHandle stream) {
+  const Operation operation = reducer.reduction().operation;
+  const AnswerBuffer answers(operation, stream);
+  const auto enqueue = [&] { reducer.enqueue({input.address(), input.length(), answers.address(), ddof}, stream); };
+  answers.spoil();
+  enqueue();
+  const std::vector<Answer> first = answers.read();
+  check_answers(measurement, operation, first, input.reference(), ddof);
+  if (measurement.failure) return;
+
+  answers.spoil();
+  const Timing timing = timer.measure(enqueue);
+  if (answers.read() == first) {
+    measurement.timing = timing;
+  } else {
+    measurement.verified = false;
+    measurement.failure = {ErrorKind::kernel, "wrong answer: the last run's differs from the first's"};
+  }
 }
 
 }  // namespace
 
+bool ReductionBench::has_rates() const {
+  return std::ranges::any_of(reductions_of(*this), reads_input) &&
+         std::ranges::any_of(sizes, [](std::uint64_t size) { return size > 0; });
+}
+
 std::vector<Measurement> measure_reductions(const Device& device, Engine& engine, const ReductionBench& bench) {
-  std::vector<Reduction> reductions;
-  for (const ScalarType type : bench.types) {
-    for (const Operation operation : bench.operations) reductions.push_back({operation, type});
-  }
+  const std::vector<Reduction> reductions = reductions_of(bench);
   const std::vector<std::string> cubins = reduction_cubins(engine, reductions, device.arch);
 
   const Context context(device);
@@ -58,21 +93,22 @@ std::vector<Measurement> measure_reductions(const Device& device, Engine& engine
     for (std::size_t column = 0; column < bench.sizes.size(); ++column) {
       const std::uint64_t size = bench.sizes[column];
       bench.on_start(subject_of(reductions[first], size, bench));
-      const CheckedInput input(type, size, bench.offset, bench.file != nullptr ? from_file : random_elements(type),
-                               stream.handle());
+      std::optional<CheckedInput> input;
+      std::optional<Failure> failure;
+      try {
+        input.emplace(type, size, bench.offset, bench.file != nullptr ? from_file : random_elements(type),
+                      stream.handle());
+      } catch (const Error& error) {
+        failure = Failure::of(error);
+      }
       for (std::size_t row = first; row < first + bench.operations.size(); ++row) {
         Measurement& measurement = measurements[row * bench.sizes.size() + column] =
             subject_of(reductions[row], size, bench);
+        measurement.failure = failure;
+        if (failure) continue;
         bench.on_start(measurement);
         Reducer reducer(device, reductions[row], cubins[row]);
-        const AnswerBuffer answers(reductions[row].operation, stream.handle());
-        const auto enqueue = [&] {
-          reducer.enqueue({input.address(), size, answers.address(), bench.ddof}, stream.handle());
-        };
-        answers.spoil();
-        enqueue();
-        check_answers(measurement, reductions[row].operation, answers.read(), input.reference(), bench.ddof);
-        if (!measurement.failure) measurement.timing = timer.measure(enqueue);
+        check_and_time(measurement, reducer, *input, bench.ddof, timer, stream.handle());
       }
     }
   }

@@ -22,9 +22,13 @@ struct ReductionBench {
   std::uint64_t ddof = 0;
   CacheState cache = CacheState::cold;
   std::function<void(const Measurement&)> on_start = [](const Measurement&) {};
+
+  // Whether any of it reads memory, and so will have a rate.
+  bool has_rates() const;
 };
 
 // Checks each against the host, and times it if it is right. The results are by type, then operation, then size.
+// A size that does not fit fails alone.
 std::vector<Measurement> measure_reductions(const Device& device, Engine& engine, const ReductionBench& bench);
 
 }  // namespace gpukern

@@ -37,7 +37,7 @@ void Reference::set_to(std::span<const Exact> values) {
   Exact distances = 0;
   for (const Exact value : values) {
     sum += value;
-    magnitudes += std::abs(value);
+    magnitudes += std::isfinite(value) ? std::abs(value) : 0;
     distances += value - origin;
   }
   const Exact offset = distances / static_cast<Exact>(values.size());
@@ -115,10 +115,14 @@ bool Reference::accepts(Operation operation, std::optional<Exact> value, std::ui
   const std::optional<Exact> right = answer(operation, ddof);
   if (!right || !value) return !right && !value;
   if (std::isnan(*right)) return std::isnan(*value);
-  if (std::isinf(*right)) return value == right;
-  if (std::isfinite(*value)) return std::abs(*value - *right) <= allowed_error(operation, *right);
+  if (!std::isfinite(*value)) return value == right || overflowed_to(operation, value, ddof);
+  return std::isfinite(*right) && std::abs(*value - *right) <= allowed_error(operation, *right);
+}
 
-  // Doubles may overflow on the way where the host's wider type does not.
+bool Reference::overflowed_to(Operation operation, std::optional<Exact> value, std::uint64_t ddof) const {
+  const std::optional<Exact> right = answer(operation, ddof);
+  if (!right || !value || std::isfinite(*value) || std::isnan(*right)) return false;
+  if (std::isinf(*right) && !std::isnan(*value)) return false;  // An infinite element meets an overflow in a NaN.
   const bool is_sum = operation == Operation::sum || operation == Operation::mean;
   const bool is_spread = operation == Operation::var || operation == Operation::std;
   return (is_sum && magnitudes_ > DBL_MAX) || (is_spread && squares_ > DBL_MAX / 64);

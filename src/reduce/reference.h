@@ -23,6 +23,9 @@ class Reference {
   // Whether `value` is as near to the answer as docs/reductions.md promises. A NaN matches only a NaN.
   bool accepts(Operation operation, std::optional<Exact> value, std::uint64_t ddof = 0) const;
 
+  // Whether `value` is accepted only because doubles may overflow on the way where the host's wider type does not.
+  bool overflowed_to(Operation operation, std::optional<Exact> value, std::uint64_t ddof = 0) const;
+
  private:
   struct Extreme {
     Exact value;
@@ -37,7 +40,7 @@ class Reference {
   std::uint64_t nans_ = 0;
   std::uint64_t wrapped_sum_ = 0;
   Exact sum_ = 0;
-  Exact magnitudes_ = 0;
+  Exact magnitudes_ = 0;  // Of the finite elements.
   std::optional<Extreme> least_;
   std::optional<Extreme> greatest_;
 

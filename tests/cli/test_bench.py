@@ -35,6 +35,9 @@ def test_with_no_gpu_there_is_exit_3_and_no_figure(project, words):
     (["--set", "T=f64"], "--type"),
     ([EXAMPLE, "--op", "sum"], "built-in reductions"),
     ([EXAMPLE, "--kernel-timeout", "0"], "seconds"),
+    (["--kernel-timeout", "5"], "a manifest's kernels"),
+    (["--size", "0", "--plot", "a.svg"], "leave out --plot"),
+    (["--op", "count", "--type", "i32", "--plot", "a.svg"], "leave out --plot"),
     ([EXAMPLE, EXAMPLE], "one at a time"),
     (["k.cu"], '"launch"'),
     (["--input", "absent.npy"], "absent.npy"),
@@ -62,6 +65,7 @@ def test_a_wrong_command_line(project, words, told):
     (npy(b"12345678", "<c8", shape=(1,)), [], "c8, is not supported"),
     (npy(b"1234", [("x", "<f4")], shape=(1,)), [], "records"),
     (npy(b"12", "|V2", shape=(1,)), [], "bf16"),
+    (npy([]), ["--plot", "a.svg"], "read no elements"),
     (npy([1]), ["--type", "f64"], "holds f32, not f64"),
     (npy([1, 2, 3, 4], shape=(2, 2), fortran_order=True), ["--op", "argmax"], "Fortran"),
 ], ids=lambda value: value if isinstance(value, str) else "")

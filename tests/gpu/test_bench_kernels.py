@@ -1,6 +1,7 @@
 """`gpukern bench` on a manifest's kernels."""
 
 import csv
+import json
 from xml.etree import ElementTree
 
 from npy import npy
@@ -14,6 +15,12 @@ __global__ void scale(float* data, float factor, int length) {
 __global__ void once(float* data, float, int) { if (atomicAdd(data + threadIdx.x, 1) != 0) __trap(); }
 __global__ void faults(float* data, float, int length) { data[(1LL << 40) * length] = 1; }
 __global__ void dawdles(float*, float, int) { for (long long start = clock64(); clock64() - start < 2e10;) {} }
+__global__ void talks(float*, float, int) { if (threadIdx.x == 0) printf("hello\n"); }
+__global__ void underruns(float* data, float, int) { data[-1] = 1; }
+__global__ void copies(const int* from, int* to) { to[threadIdx.x] = from[threadIdx.x]; }
+__device__ int runs;
+__global__ void tires(float* data, float, int) { if (atomicAdd(&runs, 1) < 3) data[threadIdx.x] = 1; }
+__global__ void adds(double* data, int length) { for (int i = threadIdx.x; i < length; i += 1024) data[i] += 1; }
 template <typename T> __global__ void pair(T* out, int2 both) { *out = both.x - both.y; }
 """
 
@@ -67,10 +74,54 @@ def test_a_kernel_that_is_wrong_faults_hangs_or_does_not_compile_fails_alone(pro
         entry("hangs", "dawdles"), entry("broken", defines={"staged": "1"}), entry("good"),
         words=("--kernel-timeout", "0.5"), code=1)
     assert "data[2] is 7.5, not 7" in results["wrong"]["error"]
-    assert "CUDA_ERROR_" in results["faults"]["error"]
+    assert results["faults"]["error"].startswith("the kernel faulted: ")
+    assert "CUDA_ERROR_" in results["faults"]["error"] and "compute-sanitizer" in results["faults"]["error"]
     assert "--kernel-timeout" in results["hangs"]["error"]
     assert [(result["verified"], result["time_us"] is not None) for result in results.values()] == (
         [(False, False)] * 4 + [(True, True)])
+
+
+def test_what_a_kernel_prints_stays_out_of_the_results(project):
+    project.write("k.cu", SOURCE)
+    project.write("m.json", {"kernels": [entry("k", "talks", data={"length": 3})]})
+    done = project.run("bench", "m.json", "--json")
+    assert json.loads(done.stdout)["results"][0]["time_us"] > 0
+    assert "hello" in done.stderr
+
+
+def test_a_constant_fill_is_restored_to_its_last_element(project):
+    args = [{"type": "f64", "length": "size", "fill": 0.1, "expect": 1.1}, {"type": "int", "value": "size"}]
+    adds = entry("k", "adds", launch={"block": 1024, "sizes": 300_001, "args": args})
+    assert bench(project, adds, words=("--l2", "warm"))["k"]["verified"]
+
+
+def test_a_stray_write_a_later_wrong_answer_and_a_bad_reference_are_each_named(project):
+    by_reference = {"fill": [1, 2, 3], "expect": "reference"}
+    buffers = [{"name": name, "type": "int", "length": 2} for name in ("from", "to")]
+    mistakes = {
+        "the kernel wrote past the end of to": entry("a", "copies", launch={"args": buffers}),
+        "the kernel wrote before the start of data": entry("b", "underruns"),
+        "wrong answer in the last run": entry("c", "tires", data={"length": 3, "expect": 1}),
+        "in the reference: the kernel faulted": entry("d", data=by_reference, launch={"reference": "faults"}),
+        "wrong answer, going by the reference": entry("e", data=by_reference, launch={"reference": "tires"}),
+    }
+    for words, result in zip(mistakes, bench(project, *mistakes.values(), code=1).values(), strict=True):
+        assert result["error"].startswith(words)
+        assert (result["verified"], result["time_us"]) == (False, None)
+
+
+def test_a_size_that_the_launch_cannot_take_fails_alone(project):
+    project.write("k.cu", SOURCE)
+    project.write("m.json", {"kernels": [entry("k", launch={"sizes": [0, 3], "grid": "ceil_div(size, 3)"})]})
+    empty, full = project.json("bench", "m.json", code=2)["results"]
+    assert "launch.grid: 0 is out of range" in empty["error"] and full["verified"]
+
+
+def test_a_plot_with_no_rate_is_refused_before_anything_runs(project):
+    project.write("k.cu", SOURCE)
+    project.write("m.json", {"kernels": [entry("k")]})
+    answer = project.json("bench", "m.json", "--plot", "a.svg", code=2)
+    assert list(answer) == ["error"] and '"bytes" or "flops"' in answer["error"]
 
 
 def test_a_launch_that_does_not_fit_its_kernel_says_why(project):

@@ -70,8 +70,19 @@ def test_a_raw_file(project):
     assert project.run("bench", "--input", "data.bin", "--type", "bf16", "--op", "mean").stdout.endswith(" -0.5\n")
 
 
-def test_too_little_memory(project):
-    assert "free" in project.error("bench", "--size", "1024G", code=3)
+def test_an_overflow_is_neither_right_nor_wrong(project):
+    project.write("spread.npy", npy([1e200, -1e200] * 50, "<f8"))
+    done = project.run("bench", "--input", "spread.npy", "--op", "max,std")
+    assert [row.split()[-2] for row in done.stdout.splitlines()[-2:]] == ["right", "overflowed"]
+    assert "std f64 at size 100: double precision overflowed" in done.stderr
+    project.write("huge.npy", npy([1e308, 1e308, -math.inf] * 9000, "<f8"))
+    result = project.result("bench", "--input", "huge.npy", "--op", "sum")
+    assert (result["value"], result["verified"]) in [("nan", None), ("-inf", True)]
+
+
+def test_a_size_that_does_not_fit_fails_alone(project):
+    huge, small = project.json("bench", "--op", "sum", "--size", "1024G,1K", code=3)["results"]
+    assert "free" in huge["error"] and small["verified"]
 
 
 def test_csv_and_plot(project):
@@ -91,4 +102,8 @@ def test_compare(project):
         old["results"][0]["time_us"] = time * factor
         project.write("old.json", old)
         assert project.result(*words, "--compare", "old.json", code=code)["verdict"] == verdict
+    old["results"] = [{**old["results"][0], "size": size, "time_us": time * 100} for size in (1 << 20, 5, 6)]
+    project.write("old.json", old)
+    done = project.run("bench", "--op", "sum", "--size", "1M,1K", "--compare", "old.json")
+    assert "1 of 2 new times and 2 of 3 old ones have no pair" in done.stderr
     assert "has no time for any" in project.error("bench", "--op", "sum", "--size", "2M", "--compare", "old.json")

@@ -26,6 +26,19 @@ TEST_CASE("a sum is judged against the sum of magnitudes") {
   CHECK_FALSE(reference_of({1, INFINITY}).accepts(Operation::sum, 1));
 }
 
+TEST_CASE("an overflow of doubles is allowed, and told apart, only where the elements can cause one") {
+  const Reference huge = reference_of({1e308, 1e308, -HUGE_VALL}, ScalarType::f64);
+  CHECK(huge.accepts(Operation::sum, NAN));
+  CHECK(huge.overflowed_to(Operation::mean, NAN));
+  CHECK(huge.accepts(Operation::sum, -HUGE_VALL));
+  CHECK_FALSE(huge.overflowed_to(Operation::sum, -HUGE_VALL));
+  CHECK_FALSE(huge.accepts(Operation::sum, HUGE_VALL));
+  CHECK_FALSE(huge.accepts(Operation::min, NAN));
+  CHECK_FALSE(reference_of({1, -HUGE_VALL}, ScalarType::f64).accepts(Operation::sum, NAN));
+  CHECK(reference_of({1e200, -1e200}, ScalarType::f64).overflowed_to(Operation::std, HUGE_VALL));
+  CHECK_FALSE(reference_of({1e100, -1e100}, ScalarType::f64).accepts(Operation::std, HUGE_VALL));
+}
+
 TEST_CASE("an extreme must be exact, and its index the first") {
   const Reference reference = reference_of({2, 1, 3, 1, 3});
   CHECK(reference.accepts(Operation::min, 1));
