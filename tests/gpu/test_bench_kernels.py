@@ -126,7 +126,7 @@ def test_a_plot_with_no_rate_is_refused_before_anything_runs(project):
 
 def test_a_launch_that_does_not_fit_its_kernel_says_why(project):
     mistakes = {
-        "one of ": entry("a", "scael"),
+        "no kernel called 'scael'; it has ": entry("a", "scael"),
         "has 3 parameters, but the launch gives 0": entry("b", launch={"args": []}),
         "has 8 bytes, but the argument data has 4": entry("c", data={"value": 1}),
         "2048 threads": entry("d", launch={"block": [1024, 2]}),
