@@ -43,7 +43,7 @@ add_custom_command(
 
 # Every folder of src but the entry points.
 file(GLOB core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "^src/(api|cli|worker)/")
+list(FILTER core_sources EXCLUDE REGEX "^src/(api|cli|shim|worker)/")
 add_library(gpukern_core STATIC ${core_sources} embedded_table.cpp)
 target_include_directories(gpukern_core PUBLIC src)
 target_compile_definitions(gpukern_core PUBLIC GPUKERN_VERSION="${PROJECT_VERSION}")
@@ -65,11 +65,23 @@ target_link_options(gpukern-worker PRIVATE LINKER:--dynamic-list=${PROJECT_SOURC
 set_target_properties(gpukern-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpukern)
 add_dependencies(gpukern gpukern-worker)
 
+# The stand-in for NVRTC: a small auditor for every process, and the server that it loads at the first call.
+add_library(gpukern-shim MODULE src/shim/auditor.cpp)
+target_include_directories(gpukern-shim PRIVATE src)
+target_compile_options(gpukern-shim PRIVATE -fno-exceptions)
+target_link_libraries(gpukern-shim PRIVATE ${CMAKE_DL_LIBS})
+add_library(gpukern-shim-server MODULE src/shim/program.cpp src/shim/server.cpp src/shim/service.cpp)
+target_link_libraries(gpukern-shim-server PRIVATE gpukern_core)
+target_link_options(gpukern-shim-server PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/shim/exports.map
+                    LINKER:--no-undefined)
+set_target_properties(gpukern-shim gpukern-shim-server PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpukern)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(gpukern_cli ${cli_sources})
 target_link_libraries(gpukern_cli PRIVATE gpukern_core CLI11::CLI11)
 set_target_properties(gpukern_cli PROPERTIES OUTPUT_NAME gpukern)
-add_dependencies(gpukern_cli gpukern-worker)
+add_dependencies(gpukern_cli gpukern-worker gpukern-shim gpukern-shim-server)
 
 if(GPUKERN_TESTS)
   enable_testing()

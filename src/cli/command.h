@@ -37,7 +37,8 @@ struct Command {
 
   Option operands;  // None are allowed unless it has a taker.
   std::vector<Option> options;
-  Taker take_compiler_word;  // If set, the options of NVRTC and nvcc are accepted, and their words come here.
+  Taker take_compiler_word;     // If set, the options of NVRTC and nvcc are accepted, and their words come here.
+  bool runs_a_program = false;  // Every word from the first operand on is an operand, whatever it looks like.
 
   // A command has one or the other. `run` returns the exit code, and keeps alive what the takers store in.
   std::vector<Command> subcommands;

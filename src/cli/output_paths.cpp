@@ -62,7 +62,8 @@ std::vector<std::string> output_paths(const Workload& workload, const std::strin
     std::string stem = stem_for(subject, !is_alone, with_target);
     // Two inputs in different folders may have one name.
     for (const std::string wanted = stem; uses[stem]++ > 0;) stem = fmt::format("{}.{}", wanted, uses[wanted]);
-    const std::string name = stem + (subject.target.output == Output::ptx ? ".ptx" : ".cubin");
+    const char* const extension = subject.target.output == Output::ptx ? ".ptx" : ".cubin";
+    const std::string name = stem + (subject.is_lto_ir ? ".ltoir" : extension);
     paths.push_back(is_alone && !names_folder(typed) ? typed : join_path(typed, name));
     for (const std::string& source : subject.sources) refuse_to_overwrite(paths.back(), source);
   }

@@ -53,7 +53,8 @@ Output parse_output(const std::string& text) {
 
 void RequestOptions::add_to(Command& command) {
   command.operands = {"INPUT", "",
-                      "CUDA source files (- is standard input), manifests (.json), bundles (.gpkb) or builtin:NAME",
+                      "CUDA source files (- is standard input), manifests (.json), recordings (.jsonl), bundles "
+                      "(.gpkb) or builtin:NAME",
                       store_in(inputs.inputs)};
   command.take_compiler_word = store_in(inputs.options);
   command.examples.insert(
@@ -70,6 +71,7 @@ void RequestOptions::add_to(Command& command) {
       {"--header", "NAME=FILE", "An in-memory header that #include \"NAME\" finds first", store_in(inputs.headers)},
       {"--name", "EXPR", "Instantiate a name such as gather<float>, and keep its lowered name", store_in(inputs.names)},
       {"--kernel", "NAME", "Only this kernel of a manifest or bundle", store_in(inputs.kernels)},
+      {"--map-folder", "OLD=NEW", "Where a folder of a recording lies on this machine", store_in(inputs.folder_maps)},
       {"--opt", "LEVEL", "none, basic, aggressive (the default) or advanced, whose fast math changes rounding",
        store_in(inputs.opt)},
       {"--device-only", "", "Drop the host code from a file written for nvcc", store_in(inputs.device_only)},

@@ -81,6 +81,10 @@ ChosenCommand choose_command(const Command& root, const std::vector<Option>& com
 
   for (auto word = words.begin(); word != words.end();) {
     const auto left = static_cast<int>(words.end() - word);
+    if (chosen.command->runs_a_program && (*word == "--" || !is_option(*word))) {
+      std::for_each(*word == "--" ? word + 1 : word, words.end(), chosen.command->operands.take);
+      break;
+    }
     int length = *word == "--" ? left : is_option(*word) ? own_length(own, *word) : 1;
     Taker take = store_in(chosen.words);
     if (length == 0) {

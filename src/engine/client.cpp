@@ -70,7 +70,7 @@ std::shared_ptr<const Result> Client::get(const Query& query, Target target) {
     Result result = is_shared ? *slot->result : wanted.get();
     if (is_shared) std::tie(result.status, result.reason) = std::pair(Status::hit, "");
     result.require_image();
-    note(result);
+    note(query, result);
     auto got = std::make_shared<const Result>(std::move(result));
     if (got->status == Status::compiled) slot->result = got;
     return got;
@@ -90,7 +90,7 @@ std::shared_ptr<const LoadedModule> Client::load(const Query& query, ContextHand
     result.require_image();
     auto module = std::make_shared<const LoadedModule>(std::move(result), context);
     slot->modules.push_back({module});
-    note(module->result());
+    note(query, module->result());
     increment(Counter::modules);
     const std::lock_guard lock(mutex_);
     slot_names_[module.get()] = name;
@@ -115,7 +115,8 @@ ContextHandle Client::primary_context(int device) {
   return now.handle();
 }
 
-void Client::note(const Result& result) {
+void Client::note(const Query& query, const Result& result) {
+  if (recording_ && query.bundle() == nullptr) recording_->add(query.request(result.target), result);
   increment(result.status == Status::hit ? Counter::hits : Counter::compiles);
   if (log_) log_(Level::info, result.outcome(/*with_reason=*/true));
 }

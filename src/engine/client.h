@@ -11,6 +11,7 @@
 
 #include "engine/answer.h"
 #include "engine/loaded_module.h"
+#include "engine/recording_file.h"
 
 namespace gpukern {
 
@@ -60,11 +61,12 @@ class Client {
 
   template <typename Work>
   auto counting_failures(Work work);
-  void note(const Result& result);
+  void note(const Query& query, const Result& result);
   void increment(Counter counter) { ++counts_.at(static_cast<std::size_t>(counter)); }
 
   Log log_;
   Backend backend_;
+  std::unique_ptr<RecordingFile> recording_ = RecordingFile::from_environment(backend_.warnings);
   std::array<std::atomic<std::uint64_t>, 5> counts_{};
 
   std::mutex mutex_;

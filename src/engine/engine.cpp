@@ -23,6 +23,14 @@ bool may_include_files(const Request& request) {
          std::ranges::any_of(std::array{"include", "import", "embed", "##", "%:"}, is_mentioned);
 }
 
+const Toolchain* toolchain_of(const Request& request, Compiler& compiler) {
+  if (!request.compiler) return compiler.toolchain_for(request.target.arch, request.newest_compiler);
+  for (const Toolchain* toolchain : compiler.toolchains()) {
+    if (toolchain->installation.identity == *request.compiler) return toolchain;
+  }
+  throw no_nvrtc();
+}
+
 // Empty if a later hit would be as good as this compile.
 std::string why_not_cached(const Request& request, const Toolchain& toolchain, const Compilation& compilation) {
   if (request.uses_own_files) return "an option makes NVRTC read or write files of its own";
@@ -62,7 +70,7 @@ Result Engine::get(const Request& request, Snapshot& snapshot) {
 }
 
 Engine::Task Engine::task_for(const Request& request) {
-  const Toolchain* const toolchain = compiler_.toolchain_for(request.target.arch, request.newest_compiler);
+  const Toolchain* const toolchain = toolchain_of(request, compiler_);
   if (toolchain == nullptr) return {request, Keys::of(request), nullptr, Roots(request, {}, Roots::Naming::hidden)};
   const bool can_hide = toolchain->capabilities.observable && !request.embeds_paths;
   return {
@@ -133,7 +141,9 @@ void Engine::compile(const Task& task, Result& result) {
   result.is_uncacheable = !why_not.empty();
   if (result.is_uncacheable) {
     result.reason = "it cannot be cached: " + why_not;
-    if (settings_.may_write()) warnings_.warn(fmt::format("{} is compiled but not cached: {}", result.name, why_not));
+    if (settings_.may_write() && !task.request.verbatim) {
+      warnings_.warn(fmt::format("{} is compiled but not cached: {}", result.name, why_not));
+    }
   } else if (settings_.may_write()) {
     remember_request(cache_, task.request, task.keys);
     store(result);
@@ -194,7 +204,9 @@ void Engine::tolerating_broken_cache(const std::function<void()>& write) {
 // What holds for a hit and a compile alike.
 Result Engine::finished(const Request& request, Result result) {
   const Artifact& artifact = result.artifact;
-  result.diagnostics = read_diagnostics(artifact.compiler_log + artifact.assembler_log, request, result.roots);
+  std::string log = artifact.compiler_log + artifact.assembler_log;
+  std::erase(log, '\0');  // A verbatim request's may have one.
+  result.diagnostics = read_diagnostics(log, request, result.roots);
   if (upkeep_ != nullptr && result.status == Status::hit) {
     upkeep_->count({.hits = 1, .saved_ms = result.compile_ms});
   } else if (upkeep_ != nullptr && (result.status != Status::miss || settings_.no_compile)) {
@@ -202,7 +214,7 @@ Result Engine::finished(const Request& request, Result result) {
   }
   if (!result.has_image()) return result;
 
-  if (artifact.kernels.empty()) {
+  if (artifact.kernels.empty() && !request.verbatim) {
     warnings_.warn(fmt::format("{} has no kernels; if they are templates, instantiate them with --name", result.name));
   }
   if (request.origin.budget == Budget{}) return result;

@@ -17,7 +17,10 @@ namespace gpukern {
 class NvrtcCompiler : public Compiler {
  public:
   NvrtcCompiler(const Settings& settings, Cache& cache, Warnings& warnings)
-      : cache_(cache), warnings_(warnings), pool_(settings.limits, settings.jobs), search_(settings.nvrtc) {}
+      : cache_(cache),
+        warnings_(warnings),
+        pool_(settings.limits, settings.jobs, settings.workers),
+        search_(settings.nvrtc) {}
 
   std::vector<const Toolchain*> toolchains() override;
   const Toolchain* toolchain_for(Arch arch, int newest_release) override;

@@ -28,6 +28,7 @@ struct Settings {
 
   bool must_store = false;       // A cache that cannot be written is an error, not a warning.
   bool cubins_with_ptx = false;  // A cubin is a hit only if its PTX is too, and its result holds both.
+  Kinship workers = Kinship::child;
 
   // The defaults, overruled by the GPUKERN_ variables. Throws an input error for a bad value.
   static Settings from_environment();

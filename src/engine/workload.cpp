@@ -8,8 +8,19 @@
 namespace gpukern {
 
 Workload::Workload(const Inputs& inputs, const TargetChoice& choice, Backend& backend) : engine_(backend.engine) {
-  const auto is_bundle = [](const std::string& input) { return extension_of(input) == ".gpkb"; };
-  if (std::ranges::all_of(inputs.inputs, is_bundle)) {
+  const auto are_all = [&](std::string_view extension) {
+    return std::ranges::all_of(inputs.inputs,
+                               [&](const std::string& input) { return extension_of(input) == extension; });
+  };
+  if (!inputs.inputs.empty() && are_all(".jsonl")) {
+    files_ = inputs.inputs;
+    replay_.emplace(inputs, choice, backend);
+    return;
+  }
+  if (!inputs.folder_maps.empty()) {
+    throw Error(ErrorKind::input, "--map-folder is only for recordings", "name the folder itself with -I");
+  }
+  if (are_all(".gpkb")) {
     files_ = inputs.inputs;
     packed_ = select_from_bundles(files_, inputs, choice);
     return;
@@ -24,8 +35,10 @@ Workload::Workload(const Inputs& inputs, const TargetChoice& choice, Backend& ba
 }
 
 Workload::Subject Workload::subject(std::size_t index) const {
-  if (const auto asked = request(index))
-    return {asked->origin.name, asked->origin.params, asked->target, asked->origin.paths()};
+  if (const auto asked = request(index)) {
+    return {asked->origin.name, asked->origin.params, asked->target, asked->origin.paths(),
+            asked->verbatim && asked->verbatim->lto};
+  }
   const PackedImage& packed = packed_[index];
   return {packed.variant->name, packed.variant->params, packed.image->target};
 }
@@ -38,10 +51,12 @@ std::vector<DeclaredType> Workload::types(std::size_t index) const {
 }
 
 std::optional<Request> Workload::request(std::size_t index) const {
+  if (replay_) return replay_->request(index);
   return plan_ ? std::optional(plan_->request(index)) : std::nullopt;
 }
 
 Result Workload::look_up(std::size_t index, Snapshot& snapshot) const {
+  if (replay_) return replay_->look_up(index, snapshot);
   if (const auto asked = request(index)) return engine_.look_up(*asked, snapshot);
   const PackedImage& packed = packed_[index];
   Result result = unpack_whole(*packed.bundle, *packed.variant, *packed.image);
@@ -50,6 +65,7 @@ Result Workload::look_up(std::size_t index, Snapshot& snapshot) const {
 }
 
 Result Workload::get(std::size_t index, Snapshot& snapshot) const {
+  if (replay_) return replay_->get(index, snapshot);
   const auto asked = request(index);
   return asked ? engine_.get(*asked, snapshot) : look_up(index, snapshot);
 }

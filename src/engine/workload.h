@@ -7,6 +7,7 @@
 
 #include "engine/backend.h"
 #include "engine/bundle_selection.h"
+#include "engine/replay.h"
 #include "spec/plan.h"
 
 namespace gpukern {
@@ -20,6 +21,7 @@ class Workload {
     Params params;
     Target target;
     std::vector<std::string> sources;  // The files that its text came from.
+    bool is_lto_ir = false;            // A recorded call asked for that in place of PTX.
   };
 
   // Throws for any mistake in the inputs that shows before a request is built.
@@ -28,9 +30,9 @@ class Workload {
   Workload(Plan plan, Engine& engine) : engine_(engine), plan_(std::move(plan)) {}
 
   Engine& engine() const { return engine_; }
-  std::size_t size() const { return plan_ ? plan_->size() : packed_.size(); }
+  std::size_t size() const { return plan_ ? plan_->size() : replay_ ? replay_->size() : packed_.size(); }
 
-  // The manifests and bundles.
+  // The manifests, recordings and bundles.
   const std::vector<std::string>& files() const { return files_; }
 
   Subject subject(std::size_t index) const;
@@ -49,6 +51,7 @@ class Workload {
   Engine& engine_;
   std::vector<std::string> files_;
   std::optional<Plan> plan_;
+  std::optional<Replay> replay_;
   std::vector<PackedImage> packed_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 
 #include "model/artifact.h"
@@ -21,6 +22,9 @@ struct Failure {
 
   static auto fields(auto& self) { return std::tie(self.kind, self.cause, self.fix); }
 };
+
+// Why a verbatim request is unrepeatable, if compiling it under its real names would mend that.
+constexpr std::string_view kShowsHiddenNames = "its code depends on the paths of its files";
 
 // What one run of the compiler did. After a failure the artifact holds only the logs.
 struct Compilation {

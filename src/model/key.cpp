@@ -2,6 +2,7 @@
 // program  = XXH3-128(program_name source headers options name_expressions arch default_includes
 //                     number(include folders) list(forced name, has folder) list(real folder))
 //          | XXH3-128(program remover_version), if host code is taken out
+//          | XXH3-128(program "verbatim" verbatim), for an application's own call
 //
 // Fields are coded as in util/codec.h. The last list is empty unless the output embeds paths. Changing any of this
 // orphans every cache, so a test pins the result.
@@ -27,6 +28,7 @@ Keys Keys::of(const Request& request) {
                                     request.name_expressions, request.target.arch, request.default_includes,
                                     request.include_folders.size(), forced, real_folders);
   if (request.device_only) program = digest_of_fields(program, kHostCodeRemoverVersion);
+  if (request.verbatim) program = digest_of_fields(program, "verbatim", *request.verbatim);
   return {digest_of_fields(program, Output::ptx), digest_of_fields(program, Output::cubin)};
 }
 

@@ -7,12 +7,15 @@
 
 namespace gpukern {
 
+// NVRTC folds ".." as text to tell whether it has met a header, so ../config.h must differ between folders.
+std::string Roots::hidden_name(Root::Role role, const std::string& label) {
+  return std::string(kHiddenPrefix) + label + (role != Root::Role::toolkit ? "/_/_/_/_/_/_/_" : "");
+}
+
 Roots::Roots(const Request& request, const std::vector<std::string>& toolkit_folders, Naming naming) {
   const auto add = [&](Root::Role role, const std::string& label, const std::string& real) {
     const bool hidden = naming == Naming::hidden && !is_embedded_path(real);
-    roots_.push_back({role, label, hidden ? "/.gpukern/" + label : real, real});
-    // NVRTC folds ".." as text to tell whether it has met a header, so ../config.h must differ between folders.
-    if (hidden && role != Root::Role::toolkit) roots_.back().visible += "/_/_/_/_/_/_/_";
+    roots_.push_back({role, label, hidden ? hidden_name(role, label) : real, real});
   };
   add(Root::Role::source, "src", request.source_folder);
   for (std::size_t i = 0; i < request.include_folders.size(); ++i) {

@@ -28,6 +28,10 @@ class Roots {
  public:
   enum class Naming { hidden, real };
 
+  // What every hidden name starts with.
+  static constexpr std::string_view kHiddenPrefix = "/.gpukern/";
+  static std::string hidden_name(Root::Role role, const std::string& label);
+
   Roots() = default;
   Roots(const Request& request, const std::vector<std::string>& toolkit_folders, Naming naming);
 

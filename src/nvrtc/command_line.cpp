@@ -7,8 +7,25 @@
 #include "util/strings.h"
 
 namespace gpukern {
+namespace {
+
+// A seed or a request for the assembler's report would show in the output.
+std::vector<std::string> verbatim_command_line(const Request& request, const Toolchain& toolchain) {
+  std::vector<std::string> options;
+  const Target target{request.target.arch, request.verbatim->lto.value_or(request.target.output)};
+  if (request.verbatim->names_arch) options.push_back("--gpu-architecture=" + target.name());
+  const auto turns_cache_off = [](const std::string& option) { return option.ends_with("-no-cache"); };
+  if (toolchain.is_repeatable() && std::ranges::none_of(request.options, turns_cache_off)) {
+    options.emplace_back("--no-cache");
+  }
+  options.insert(options.end(), request.options.begin(), request.options.end());
+  return options;
+}
+
+}  // namespace
 
 std::vector<std::string> nvrtc_command_line(const Request& request, const Roots& roots, const Toolchain& toolchain) {
+  if (request.verbatim) return verbatim_command_line(request, toolchain);
   std::vector<std::string> options{"--gpu-architecture=" + request.target.name()};
 
   for (const Root& root : roots.all()) {

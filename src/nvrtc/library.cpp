@@ -12,9 +12,9 @@ namespace {
 
 constexpr const char* kReinstall = "reinstall NVRTC, or name another with --nvrtc";
 
-// NVRTC's sizes for text count a final NUL.
-std::string without_nul(std::string text) {
-  text.resize(text.find_last_not_of('\0') + 1);
+// NVRTC's sizes for text count a final NUL. After the assembler's log there are two, and an application gets both.
+std::string without_nul(std::string text, const Request& request) {
+  text.resize(request.verbatim && text.ends_with('\0') ? text.size() - 1 : text.find_last_not_of('\0') + 1);
   return text;
 }
 
@@ -47,6 +47,8 @@ struct NvrtcLibrary::Functions {
     library.bind(ptx.copy, "nvrtcGetPTX");
     library.bind(cubin.size, "nvrtcGetCUBINSize");
     library.bind(cubin.copy, "nvrtcGetCUBIN");
+    library.bind(lto_ir.size, "nvrtcGetLTOIRSize");
+    library.bind(lto_ir.copy, "nvrtcGetLTOIR");
   }
 
   struct Product {
@@ -94,6 +96,7 @@ struct NvrtcLibrary::Functions {
   Product log;
   Product ptx;
   Product cubin;
+  Product lto_ir;
 };
 
 NvrtcLibrary::NvrtcLibrary(const std::string& library, const std::string& builtins)
@@ -125,14 +128,18 @@ Compilation NvrtcLibrary::compile(const Request& request, const std::vector<std:
 
   Compilation compilation;
   Artifact& artifact = compilation.artifact;
-  artifact.compiler_log = without_nul(nvrtc_->fetch(nvrtc_->log, program));
+  artifact.compiler_log = without_nul(nvrtc_->fetch(nvrtc_->log, program), request);
   if (result != NVRTC_SUCCESS) {
     compilation.failure = nvrtc_->failure_for(result);
     return compilation;
   }
 
-  artifact.ptx = without_nul(nvrtc_->fetch(nvrtc_->ptx, program));
+  artifact.ptx = without_nul(nvrtc_->fetch(nvrtc_->ptx, program), request);
   if (request.target.output == Output::cubin) artifact.cubin = nvrtc_->fetch(nvrtc_->cubin, program);
+  if (request.verbatim && request.verbatim->lto) {
+    if (!artifact.ptx.empty()) compilation.unrepeatable = "NVRTC gave both LTO IR and PTX";
+    artifact.ptx = nvrtc_->fetch(nvrtc_->lto_ir, program);
+  }
   if (artifact.image(request.target.output).empty()) {
     throw Error(ErrorKind::input, "NVRTC produced no code with these options",
                 "leave out the option that stops it early");

@@ -28,7 +28,7 @@ Digest habit_of(const Job& job, const Installation& installation) {
   std::vector<std::string> options = job.command_line;
   std::erase_if(options, [](const std::string& option) {
     const auto starts_it = [&](const char* start) { return option.starts_with(start); };
-    return std::ranges::any_of(std::array{"-D", "-U", "--include-path=", "--pre-include=", "--frandom-seed="},
+    return std::ranges::any_of(std::array{"-D", "-U", "-I", "--include-path=", "--pre-include=", "--frandom-seed="},
                                starts_it);
   });
   return digest_of_fields(installation.identity, options, job.request.device_only);
@@ -42,7 +42,7 @@ bool saw(const Compilation& compilation, std::string_view path, PathKind kind) {
 }  // namespace
 
 Capabilities Pool::probe(const Installation& installation) {
-  auto worker = std::make_unique<Worker>(installation);
+  auto worker = std::make_unique<Worker>(installation, kinship_);
   Toolchain toolchain{installation, worker->capabilities()};
   Compilation test;
   try {
@@ -86,7 +86,7 @@ std::unique_ptr<Worker> Pool::take(const Digest& habit, const Installation& inst
       return worker;
     }
   }
-  return std::make_unique<Worker>(installation);
+  return std::make_unique<Worker>(installation, kinship_);
 }
 
 void Pool::give_back(std::unique_ptr<Worker> worker, const Digest& habit, const Toolchain& toolchain) {

@@ -14,8 +14,8 @@ namespace gpukern {
 // thread gets a worker of its own, and waits its turn if `most_at_once` are busy.
 class Pool {
  public:
-  Pool(const CompileLimits& limits, unsigned most_at_once)
-      : limits_(limits), most_idle_(most_at_once), turns_(most_at_once) {}
+  Pool(const CompileLimits& limits, unsigned most_at_once, Kinship kinship)
+      : limits_(limits), kinship_(kinship), most_idle_(most_at_once), turns_(most_at_once) {}
 
   // Loads an NVRTC, asks it what it supports, and tests whether its file calls can be seen. Throws a machine error.
   Capabilities probe(const Installation& installation);
@@ -28,6 +28,7 @@ class Pool {
   void give_back(std::unique_ptr<Worker> worker, const Digest& habit, const Toolchain& toolchain);
 
   CompileLimits limits_;
+  Kinship kinship_;
   std::size_t most_idle_;
   Turns turns_;
   std::mutex mutex_;

@@ -1,4 +1,4 @@
-// The conversation with a worker, which is started as `gpukern-worker LIBRARY BUILTINS`.
+// The conversation with a worker, which is started as `gpukern-worker LIBRARY BUILTINS child|orphan`.
 //
 //   conversation = <Greeting (>Job <Compilation)*
 //   message      = 8 bytes of length, then a value coded as in util/codec.h
@@ -22,8 +22,9 @@ struct Greeting {
   std::string version = GPUKERN_VERSION;
   Capabilities capabilities;
   std::optional<Failure> failure;  // NVRTC could not be loaded.
+  int process_id = 0;
 
-  static auto fields(auto& self) { return std::tie(self.version, self.capabilities, self.failure); }
+  static auto fields(auto& self) { return std::tie(self.version, self.capabilities, self.failure, self.process_id); }
 };
 
 struct Job {

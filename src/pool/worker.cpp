@@ -9,20 +9,17 @@
 #include <cstring>
 
 #include "util/codec.h"
-#include "util/paths.h"
 
 namespace gpukern {
 namespace {
 
-// The tool lies in PREFIX/bin and the library in PREFIX/lib.
-std::string worker_program() {
-  return join_path(folder_of(folder_of(path_of_this_module())), "lib/gpukern/gpukern-worker");
-}
+std::string worker_program() { return path_of_part("gpukern-worker"); }
 
 }  // namespace
 
-Worker::Worker(const Installation& installation)
-    : process_({worker_program(), installation.library, installation.builtins}) {
+Worker::Worker(const Installation& installation, Kinship kinship)
+    : process_({worker_program(), installation.library, installation.builtins,
+                kinship == Kinship::orphan ? "orphan" : "child"}) {
   std::optional<Greeting> greeting;
   try {
     greeting = decode<Greeting>(await_reply({}));
@@ -33,6 +30,7 @@ Worker::Worker(const Installation& installation)
   if (!greeting || greeting->version != GPUKERN_VERSION) {
     throw Error(ErrorKind::machine, worker_program() + " belongs to another version of gpukern", "reinstall gpukern");
   }
+  if (kinship == Kinship::orphan) process_.follow(greeting->process_id);
   if (greeting->failure) throw greeting->failure->error();
   capabilities_ = greeting->capabilities;
 }

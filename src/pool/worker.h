@@ -16,11 +16,15 @@ struct CompileLimits {
   std::uint64_t memory_bytes = 8 * kGibibyte;
 };
 
+// An orphan is no child of this process, so a program that waits for all its children does not wait for it. The price
+// is that how it crashed stays unknown.
+enum class Kinship { child, orphan };
+
 // A process that has one NVRTC loaded. It ends when this is destroyed, or when this process ends in any way.
 class Worker {
  public:
   // Throws a machine error if the process cannot start or cannot load NVRTC.
-  explicit Worker(const Installation& installation);
+  Worker(const Installation& installation, Kinship kinship);
 
   const Capabilities& capabilities() const { return capabilities_; }
   std::uint64_t resident_bytes() const { return process_.resident_bytes(); }

@@ -13,17 +13,6 @@
 namespace gpukern {
 namespace {
 
-std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view flag,
-                                                     std::string_view form) {
-  const std::size_t equals = text.find('=');
-  const std::string_view name = trim(std::string_view(text).substr(0, equals));
-  if (equals == std::string::npos || name.empty()) {
-    throw Error(ErrorKind::input, fmt::format("{} cannot read '{}'", flag, text),
-                fmt::format("write {} {}", flag, form));
-  }
-  return {std::string(name), text.substr(equals + 1)};
-}
-
 Parameter read_parameter(const std::string& assignment, std::string_view flag) {
   const bool is_list = flag != "--set";
   const auto [name, text] = split_assignment(assignment, flag, is_list ? "KEY=a,b,c" : "KEY=VALUE");
@@ -92,11 +81,12 @@ std::vector<Family> read_one_input(const std::string& input) {
   }
   const std::string extension = extension_of(input);
   if (extension == ".json") return read_manifest(input);
-  if (extension == ".gpkb") {
-    throw Error(ErrorKind::input, input + ": a bundle cannot be used here",
-                "give bundles to compile, inspect or warm, apart from other inputs");
+  if (extension == ".gpkb" || extension == ".jsonl") {
+    const char* const kind = extension == ".gpkb" ? "bundle" : "recording";
+    throw Error(ErrorKind::input, fmt::format("{}: a {} cannot be used here", input, kind),
+                fmt::format("give {}s to compile, inspect or warm, apart from other inputs", kind));
   }
-  if (extension == ".ptx" || extension == ".cubin" || extension == ".jsonl") {
+  if (extension == ".ptx" || extension == ".cubin") {
     throw Error(ErrorKind::input, fmt::format("{}: a {} file cannot be an input", input, extension),
                 "name a CUDA source file, a manifest (.json) or builtin:NAME");
   }
@@ -144,6 +134,17 @@ std::vector<Parameter> typed_parameters(const Inputs& inputs) {
   for (const std::string& text : inputs.each_define) params.push_back(read_parameter(text, "--each-define"));
   for (const std::string& text : inputs.set) params.push_back(read_parameter(text, "--set"));
   return params;
+}
+
+std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view flag,
+                                                     std::string_view form) {
+  const std::size_t equals = text.find('=');
+  const std::string_view name = trim(std::string_view(text).substr(0, equals));
+  if (equals == std::string::npos || name.empty()) {
+    throw Error(ErrorKind::input, fmt::format("{} cannot read '{}'", flag, text),
+                fmt::format("write {} {}", flag, form));
+  }
+  return {std::string(name), text.substr(equals + 1)};
 }
 
 bool changes_the_compile(const Inputs& inputs) {

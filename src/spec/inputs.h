@@ -17,7 +17,8 @@ struct Inputs {
   std::vector<std::string> each_define;  // NAME=a,b,c
   std::vector<std::string> headers;      // NAME=FILE
   std::vector<std::string> names;
-  std::vector<std::string> options;  // The compiler's, -D and -I among them.
+  std::vector<std::string> options;      // The compiler's, -D and -I among them.
+  std::vector<std::string> folder_maps;  // OLD=NEW, for recordings.
   std::string opt;
   bool no_default_includes = false;
   bool device_only = false;
@@ -31,6 +32,10 @@ std::vector<Family> builtin_families();
 
 // Those of --each, --each-define and --set.
 std::vector<Parameter> typed_parameters(const Inputs& inputs);
+
+// The two sides of a value such as KEY=VALUE, which is its `form`. Throws an input error that names `flag`.
+std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view flag,
+                                                     std::string_view form);
 
 // Whether anything is given beyond inputs, kernels and values.
 bool changes_the_compile(const Inputs& inputs);

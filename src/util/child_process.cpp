@@ -64,13 +64,21 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
   }
 }
 
+void ChildProcess::follow(pid_t successor) {
+  const pid_t id = std::exchange(id_, -1);
+  TEMP_FAILURE_RETRY(::waitpid(id, &status_, 0));
+  successor_ = successor;
+}
+
 std::uint64_t ChildProcess::resident_bytes() const {
-  const std::string pages = try_read_file(fmt::format("/proc/{}/statm", id_), 256).value_or("");
+  const pid_t id = successor_ > 0 ? successor_ : id_;
+  const std::string pages = try_read_file(fmt::format("/proc/{}/statm", id), 256).value_or("");
   const std::vector<std::string_view> figures = split(pages, " ");
   return figures.size() > 1 ? parse_integer(figures[1]).value_or(0) * ::sysconf(_SC_PAGESIZE) : 0;
 }
 
 int ChildProcess::stop() {
+  if (std::exchange(successor_, -1) > 0) ::shutdown(socket_.number(), SHUT_RDWR);
   const pid_t id = std::exchange(id_, -1);
   // Ask first: where SIGCHLD is ignored, the id of a child that has ended may already be another process's.
   if (id > 0 && ::waitpid(id, &status_, WNOHANG) == 0) {
@@ -93,6 +101,12 @@ std::string path_of_this_module() {
   dladdr1(reinterpret_cast<void*>(&path_of_this_module), &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
   const bool is_library = module != nullptr && module->l_name[0] != '\0';
   return resolved_path(is_library ? module->l_name : "/proc/self/exe").value_or("");
+}
+
+// The tool lies in PREFIX/bin, the library in PREFIX/lib, and the stand-in for NVRTC among the parts.
+std::string path_of_part(const std::string& name) {
+  const std::string here = folder_of(path_of_this_module());
+  return join_path(here.ends_with("/lib/gpukern") ? here : join_path(folder_of(here), "lib/gpukern"), name);
 }
 
 }  // namespace gpukern

@@ -23,6 +23,10 @@ class ChildProcess {
   const Descriptor& socket() const { return socket_; }
   const Descriptor& output() const { return output_; }
 
+  // For a helper that forks and lets its child do the work: waits for it to end, and watches that child instead. This
+  // process cannot kill the child or learn its status, so the child must end when its socket is shut.
+  void follow(pid_t successor);
+
   // 0 once it has ended.
   std::uint64_t resident_bytes() const;
 
@@ -34,6 +38,7 @@ class ChildProcess {
 
  private:
   pid_t id_ = -1;
+  pid_t successor_ = -1;
   int status_ = 0;
   Descriptor socket_;
   Descriptor output_;
@@ -41,5 +46,8 @@ class ChildProcess {
 
 // The file that holds this code: the tool, or the shared library.
 std::string path_of_this_module();
+
+// Where a file of gpukern's own lies: in PREFIX/lib/gpukern.
+std::string path_of_part(const std::string& name);
 
 }  // namespace gpukern

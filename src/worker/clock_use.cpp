@@ -1,38 +1,15 @@
 #include "worker/clock_use.h"
 
-#include <algorithm>
 #include <array>
-#include <cstring>
 
-#include "util/lexer.h"
 #include "util/paths.h"
 #include "util/strings.h"
+#include "worker/traces.h"
 
 namespace gpukern {
 namespace {
 
 constexpr std::array<std::string_view, 3> kClockMacros{"__TIME__", "__DATE__", "__TIMESTAMP__"};
-
-// The first clock macro that stands in code. Megabytes of toolkit headers come through here, so the few that mention
-// one are picked out before any is read as tokens.
-std::string_view clock_macro_in(std::string_view text) {
-  const auto is_mentioned = [&](std::string_view macro) {
-    return memmem(text.data(), text.size(), macro.data(), macro.size()) != nullptr;
-  };
-  if (std::ranges::none_of(kClockMacros, is_mentioned)) return {};
-  Lexer lexer(text);
-  while (const auto token = lexer.next()) {
-    if (std::ranges::count(kClockMacros, token->text) > 0) return token->text;
-  }
-  return {};
-}
-
-// A string as it stands in a PTX initialiser: "49, 50, 58".
-std::string as_byte_list(std::string_view text) {
-  std::vector<std::string> bytes;
-  for (const char character : text) bytes.push_back(std::to_string(character));
-  return join(bytes, ", ");
-}
 
 // Catches a macro whose name was pasted together. `clock` reads "Fri Dec 25 12:07:47 2026".
 bool holds_clock_text(const std::string& ptx, const std::string& clock) {
@@ -46,7 +23,7 @@ bool holds_clock_text(const std::string& ptx, const std::string& clock) {
 std::string find_clock_use(const Job& job, const Observer& observer, const std::string& ptx) {
   std::string use;
   const auto scan = [&](std::string_view text, const std::string& place) {
-    const std::string_view macro = use.empty() ? clock_macro_in(text) : "";
+    const std::string_view macro = use.empty() ? first_in_code(text, kClockMacros) : "";
     if (!macro.empty()) use = place + " uses " + std::string(macro);
   };
   scan(job.request.source, job.request.program_name);

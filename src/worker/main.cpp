@@ -15,6 +15,7 @@
 #include "worker/clock_use.h"
 #include "worker/device_only.h"
 #include "worker/hooks.h"
+#include "worker/verbatim.h"
 
 namespace gpukern {
 namespace {
@@ -47,17 +48,23 @@ Compilation run(const NvrtcLibrary& nvrtc, const Job& job) {
   if (const auto& refusal = observer.recorder().refusal()) return {.failure = Failure::of(*refusal)};
 
   Artifact& artifact = compilation.artifact;
-  artifact.kernels = kernels_in_ptx(artifact.ptx);
-  extract_assembler_report(artifact, asks_for_assembler_report(job.request));
+  if (!job.request.verbatim || !job.request.verbatim->lto) artifact.kernels = kernels_in_ptx(artifact.ptx);
+  if (job.request.verbatim) {
+    split_log(artifact);
+  } else {
+    extract_assembler_report(artifact, asks_for_assembler_report(job.request));
+  }
   compilation.dependencies = observer.recorder().dependencies();
-  compilation.unrepeatable = find_clock_use(job, observer, artifact.ptx);
+  std::string& why_not = compilation.unrepeatable;
+  if (why_not.empty()) why_not = find_clock_use(job, observer, artifact.ptx);
+  if (why_not.empty() && job.request.verbatim) why_not = find_departure(job, observer.recorder(), artifact);
   return compilation;
 }
 
 void serve(const char* library, const char* builtins) {
   const Descriptor socket(STDIN_FILENO);
   std::optional<NvrtcLibrary> nvrtc;
-  Greeting greeting;
+  Greeting greeting{.process_id = ::getpid()};
   try {
     greeting.capabilities = nvrtc.emplace(library, builtins).capabilities();
   } catch (const Error& error) {
@@ -75,10 +82,11 @@ void serve(const char* library, const char* builtins) {
 }  // namespace gpukern
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the parent reports any end as a crash.
-  if (argc != 3) {
+  if (argc != 4) {
     std::fputs("gpukern-worker is started by gpukern, and is of no use by itself\n", stderr);
     return 2;
   }
+  if (std::string_view(argv[3]) == "orphan" && ::fork() != 0) std::_Exit(EXIT_SUCCESS);
   const rlimit no_core_files{};
   setrlimit(RLIMIT_CORE, &no_core_files);
   gpukern::exit_with_parent();

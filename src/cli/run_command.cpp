@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/subprocess.h"
+#include "engine/journal.h"
+#include "engine/recording_file.h"
+#include "util/files.h"
+#include "util/paths.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+struct RunOptions {
+  std::string recording;
+  std::vector<std::string> command;
+};
+
+void set_variable(const char* name, const std::string& value) { ::setenv(name, value.c_str(), /*replace=*/1); }
+
+void put_stand_in_first() {
+  const std::string auditor = path_of_part("libgpukern-shim.so");
+  if (!is_regular_file(auditor)) {
+    throw Error(ErrorKind::machine, auditor + " is missing", "keep gpukern's bin and lib folders together");
+  }
+  // The loader ignores a longer one.
+  if (auditor.find_first_of(":$") != std::string::npos || auditor.size() >= 255) {
+    throw Error(ErrorKind::machine, fmt::format("LD_AUDIT cannot name {}", auditor),
+                "install gpukern in a folder with a short path that has no : or $");
+  }
+  // Two stand-ins, as from a `run` within a `run`, would each take the other for NVRTC.
+  std::vector<std::string> auditors{auditor};
+  const std::string inherited = environment_variable("LD_AUDIT");
+  for (const std::string_view other : split(inherited, ":")) {
+    if (!other.empty() && file_name_of(other) != file_name_of(auditor)) auditors.emplace_back(other);
+  }
+  set_variable("LD_AUDIT", join(auditors, ":"));
+}
+
+// The folder is absolute, as the command may change its own.
+void pass_settings(const Settings& settings) {
+  if (!settings.cache_folder.empty()) set_variable("GPUKERN_CACHE_DIR", settings.cache_folder);
+  if (settings.read_only) set_variable("GPUKERN_READ_ONLY", "1");
+  if (settings.no_cache) set_variable("GPUKERN_NO_CACHE", "1");
+  if (settings.no_compile) set_variable("GPUKERN_NO_COMPILE", "1");
+}
+
+void start_recording(const std::string& path, Console& console) {
+  if (extension_of(path) != ".jsonl") {
+    throw Error(ErrorKind::input, fmt::format("--record {}: a recording's name must end in .jsonl", path),
+                "call it app.jsonl, say");
+  }
+  Warnings warnings([&](const std::string& text) { console.warn(text); });
+  RecordingFile(absolute_path(path), warnings).check();
+  set_variable(kRecordVariable, absolute_path(path));
+}
+
+std::string start_journal() {
+  std::error_code no_folder;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(no_folder);
+  std::string path = absolute_path(join_path(no_folder ? "/tmp" : folder.native(), "gpukern-run-XXXXXX"));
+  if (!Descriptor(::mkstemp(path.data()))) {
+    const std::string reason = last_system_error();
+    throw Error(ErrorKind::machine, fmt::format("cannot create a file in {}: {}", folder_of(path), reason),
+                "set TMPDIR to a writable folder");
+  }
+  set_variable(kJournalVariable, path);
+  return path;
+}
+
+void summarise(const std::vector<Event>& events, Console& console) {
+  using enum Event::Kind;
+  Seconds saved{};
+  for (const Event& event : events) {
+    saved += Seconds(event.saved_seconds);
+    if (event.kind == hit) continue;
+    const char* const verb = event.kind == compiled ? "compiled" : event.kind == refused ? "refused" : "left to NVRTC";
+    console.note(fmt::format("gpukern: {}: {} ({})", event.label, verb, event.reason));
+  }
+  const auto count = [&](Event::Kind kind) { return std::ranges::count(events, kind, &Event::kind); };
+  std::string tally = counted(count(hit), "hit") + ", " + counted(count(compiled) + count(passed_on), "compile");
+  if (count(passed_on) > 0) tally += fmt::format(" ({} not cached)", count(passed_on));
+  if (count(refused) > 0) tally += fmt::format(", {} refused", count(refused));
+  console.note(fmt::format("gpukern: {}; {} saved", tally, format_duration(std::max(saved, Seconds{}))));
+}
+
+int run_with_stand_in(Invocation& invocation, const RunOptions& options) {
+  Console& console = invocation.console;
+  if (options.command.empty()) {
+    throw Error(ErrorKind::input, "no command was given to run", "write it after --, as in `gpukern run -- ./app`");
+  }
+  pass_settings(invocation.settings());
+  put_stand_in_first();
+  if (!options.recording.empty()) start_recording(options.recording, console);
+  if (!console.verbose && options.recording.empty()) become(options.command, console);
+
+  const std::string journal = start_journal();
+  const int status = run_and_wait(options.command, console);
+  const std::vector<Event> events = read_journal(journal);
+  ::unlink(journal.c_str());
+  if (events.empty()) {
+    console.note(
+        "gpukern: no NVRTC call was seen: the program compiled nothing, or used a cache of its own, or has a "
+        "statically linked NVRTC, which cannot be reached");
+  } else if (console.verbose) {
+    summarise(events, console);
+  }
+  return end_like(status);
+}
+
+}  // namespace
+
+Command run_command(Invocation& invocation) {
+  const auto options = std::make_shared<RunOptions>();
+  return {.name = "run",
+          .summary = "Run an unmodified program with its NVRTC calls served from the cache",
+          .examples =
+              "The program keeps its own NVRTC, its streams and its exit status. -v ends with the hits, the compiles\n"
+              "and the reason for each. Under --no-compile, a miss fails that call of NVRTC.\n\n"
+              "Examples:\n"
+              "  gpukern run --record app.jsonl -- python train.py\n"
+              "  gpukern warm app.jsonl --arch all\n"
+              "  gpukern run --no-compile -- python train.py",
+          .operands = {"COMMAND", "", "After --, the program and its arguments", store_in(options->command)},
+          .options = {{"--record", "FILE.jsonl", "Add each compile to a recording for `warm` [GPUKERN_RECORD]",
+                       store_in(options->recording)}},
+          .runs_a_program = true,
+          .run = [&invocation, options] { return run_with_stand_in(invocation, *options); }};
+}
+
+}  // namespace gpukern

@@ -1,0 +1,73 @@
+#include "cli/subprocess.h"
+
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+
+#include "util/descriptor.h"
+#include "util/error.h"
+
+namespace gpukern {
+
+void become(const std::vector<std::string>& command, Console& console) {
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](const auto& word) { return const_cast<char*>(word.c_str()); });
+  ::execvp(arguments[0], arguments.data());
+  const bool is_missing = errno == ENOENT;
+  const std::string reason = last_system_error();
+  console.error(fmt::format("cannot run {}: {}", command[0], reason),
+                is_missing ? "check its spelling and the PATH" : "name a program that may be executed");
+  std::_Exit(is_missing ? 127 : 126);
+}
+
+int run_and_wait(const std::vector<std::string>& command, Console& console) {
+  sigset_t awaited;
+  sigset_t inherited;
+  sigfillset(&awaited);
+  // A shell must see this process stop when the terminal stops the command.
+  for (const int number : {SIGTSTP, SIGTTIN, SIGTTOU}) sigdelset(&awaited, number);
+  ::sigprocmask(SIG_BLOCK, &awaited, &inherited);
+  const auto inherited_action = std::signal(SIGCHLD, SIG_DFL);
+
+  const pid_t child = ::fork();
+  if (child < 0) throw Error(ErrorKind::machine, "cannot start a process: " + last_system_error());
+  if (child == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // The one signal that cannot be passed on.
+    std::signal(SIGCHLD, inherited_action);
+    ::sigprocmask(SIG_SETMASK, &inherited, nullptr);
+    become(command, console);
+  }
+
+  int status = 0;
+  while (::waitpid(child, &status, WNOHANG) == 0) {
+    siginfo_t origin{};
+    const int number = ::sigwaitinfo(&awaited, &origin);
+    // The terminal sends its signals to the command too, but for the hang-up that it sends a session's leader.
+    const bool is_ours_alone = origin.si_code <= 0 ? origin.si_pid != child : number == SIGHUP || number == SIGALRM;
+    if (number > 0 && is_ours_alone) ::kill(child, number);
+  }
+  return status;
+}
+
+int end_like(int status) {
+  if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
+  const int number = WTERMSIG(status);
+  const rlimit no_core_file{};  // It would overwrite the command's.
+  ::setrlimit(RLIMIT_CORE, &no_core_file);
+  std::signal(number, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  ::sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  std::raise(number);
+  return 128 + number;  // A container's first process survives it.
+}
+
+}  // namespace gpukern

@@ -1,0 +1,120 @@
+#include "shim/service.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "engine/calls.h"
+#include "util/files.h"
+#include "util/paths.h"
+#include "util/source_text.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+// Not through stdio, whose buffers are the program's.
+void say(const std::string& line) { std::ignore = ::write(STDERR_FILENO, line.data(), line.size()); }
+
+void warn(const std::string& text) { say(fmt::format("gpukern: warning: {}\n", text)); }
+
+// A worker's environment is empty.
+void refuse_compiler_variables() {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view whole = *entry;
+    const std::string_view name = whole.substr(0, whole.find('='));
+    const bool is_read = name.starts_with("EDG_") || name.starts_with("NVVM_") || name.starts_with("LIBNVVM_") ||
+                         name == "USR_INCLUDE" || (name.starts_with("NVRTC_") && name.ends_with("_FLAGS"));
+    if (is_read) throw Error(ErrorKind::input, fmt::format("{} is set, which NVRTC reads", name));
+  }
+}
+
+void refuse_what_differs_in_a_worker(const Call& call) {
+  refuse_compiler_variables();
+  const auto is_too_large = [](const std::string& text) { return text.size() > kMaxSourceBytes; };
+  if (is_too_large(call.source) || std::ranges::any_of(call.headers, is_too_large, &Header::text)) {
+    throw too_large("its text", "source", kMaxSourceBytes);
+  }
+  if (call.is_debug() && (!call.paths_in_options().empty() || path_exists(call.name) ||
+                          std::ranges::any_of(call.headers, path_exists, &Header::name))) {
+    throw Error(ErrorKind::input, "debug information holds the times of files on disk");
+  }
+}
+
+}  // namespace
+
+Service::Service(const std::string& library) : journal_(environment_variable(kJournalVariable)) {
+  try {
+    Settings settings = Settings::from_environment();
+    settings.nvrtc = {library};
+    settings.cubins_with_ptx = true;
+    settings.workers = Kinship::orphan;
+    recording_ = RecordingFile::from_environment(backend_.emplace(std::move(settings), warn).warnings);
+  } catch (const Error& error) {
+    warn("NVRTC is not cached: " + error.cause_and_fix());
+    backend_.reset();
+  }
+}
+
+Service::Answer Service::compile(Call call, const std::vector<std::string>& options) {
+  std::string label = file_name_of(call.name);
+  if (!backend_) return pass_on(label, "a GPUKERN_ variable is wrong");
+  if (backend_->settings.no_cache && !recording_) return pass_on(label, "the cache is turned off");
+  try {
+    call.set_options(options);
+    if (call.target) label += " for " + call.target->name();
+    call.working_folder = absolute_path(".");
+    refuse_what_differs_in_a_worker(call);
+    return through_cache(call, label);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::machine) backend_->warnings.warn("NVRTC is not cached: " + error.cause());
+    return pass_on(label, error.cause());
+  }
+}
+
+Service::Answer Service::through_cache(const Call& call, const std::string& label) {
+  const auto start = std::chrono::steady_clock::now();
+  const Toolchain& toolchain = *backend_->compiler.toolchains().at(0);
+  if (call.target && !toolchain.supports(call.target->arch)) {
+    return pass_on(label, fmt::format("NVRTC {} does not list that architecture", toolchain.version()));
+  }
+  Snapshot snapshot = backend_->engine.snapshot();
+  auto [result, request, exposure] = get_call(backend_->engine, call, std::nullopt, snapshot);
+  if (result.status == Status::miss) return refuse(label, result.reason);
+  // Only the real library can say how it fails, and a worker has limits that it has not.
+  if (result.failure) return pass_on(label, result.failure->cause.empty() ? "it has errors" : result.failure->cause);
+  if (result.is_uncacheable) return pass_on(label, result.reason);
+
+  if (recording_) recording_->add(call, exposure, result);
+  if (result.status == Status::hit) {
+    const Seconds saved = std::chrono::milliseconds(result.compile_ms) - (std::chrono::steady_clock::now() - start);
+    report({Event::Kind::hit, label, "", saved.count()});
+  } else {
+    report({Event::Kind::compiled, label, result.reason});
+  }
+  return {.artifact = with_own_names(std::move(result.artifact), call, request),
+          .is_lto_ir = request.verbatim->lto.has_value()};
+}
+
+Service::Answer Service::pass_on(const std::string& label, const std::string& reason) {
+  if (backend_ && backend_->settings.no_compile) return refuse(label, reason);
+  report({Event::Kind::passed_on, label, reason});
+  return {};
+}
+
+// On standard error too, since not every program shows the log.
+Service::Answer Service::refuse(const std::string& label, const std::string& reason) {
+  report({Event::Kind::refused, label, reason});
+  std::string log =
+      fmt::format("gpukern: error: {} is not in the cache, and --no-compile forbids compiling it: {}\n", label, reason);
+  say(log);
+  return {.refusal = std::move(log)};
+}
+
+void Service::report(const Event& event) const {
+  if (!journal_.empty()) append_to_journal(journal_, event);
+}
+
+}  // namespace gpukern

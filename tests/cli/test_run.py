@@ -1,0 +1,220 @@
+"""`gpukern run`: every way of loading NVRTC is caught, and a program cannot tell."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from nvrtc_client import answers, command, job
+from project import BUILD, kernel, wait_until
+
+CLIENTS = Path(__file__).parent / "clients"
+CONDA_CLIENT = Path(os.environ.get("XDG_DATA_HOME", Path.home() / ".local/share")) / "gpukern/python-client/bin/python"
+INTERNAL = "namespace { __device__ int count; } template <class T> __global__ void t(T* o) { *o = count++; }"
+
+
+def plainly(project, *words, stdin=""):
+    return subprocess.run([str(word) for word in words], cwd=project.folder, env=project.env, input=stdin, text=True,
+                          stdout=subprocess.PIPE, check=True).stdout
+
+
+def real_answers(project, toolchain, jobs):
+    # Beside a driver, NVRTC would use its own cache.
+    project.env["CUDA_CACHE_DISABLE"] = "1"
+    return json.loads(plainly(project, *command(toolchain), stdin=json.dumps(jobs)))
+
+
+def differences(found, expected):
+    assert len(found) == len(expected)
+    return [(i, what, ours[what], real[what]) for i, (ours, real) in enumerate(zip(found, expected)) for what in real
+            if ours[what] != real[what]]
+
+
+def assert_invisible(project, toolchain, jobs, tally, *words, **options):
+    found, said = answers(project, toolchain, jobs, *words, **options)
+    assert differences(found, real_answers(project, toolchain, jobs)) == []
+    assert f"gpukern: {tally};" in said
+    return said
+
+
+def test_every_way_of_loading(project, each_nvrtc):
+    library = Path(each_nvrtc["path"])
+    soname = "libnvrtc.so." + each_nvrtc["version"].split(".")[0]
+    build = ["gcc", CLIENTS / "loader.c", f"-I{library.parent.parent}/include", f"-L{library.parent}",
+             f"-Wl,--disable-new-dtags,-rpath,{library.parent}"]
+    plainly(project, *build, "-o", "opens", "-ldl")
+    plainly(project, *build, "-o", "lazy", "-DLINKED", "-lnvrtc")
+    plainly(project, *build, "-o", "eager", "-DLINKED", "-lnvrtc", "-fno-plt", "-Wl,-z,now")
+    (project / "other-name.so").symlink_to(library)
+    ways = [["./lazy"], ["./eager"], ["sh", "-c", "cd / && $OLDPWD/lazy"],
+            *(["./opens", name, "plain"] for name in (soname, "libnvrtc.so", library, "./other-name.so")),
+            *(["./opens", soname, way] for way in ("deep", "versioned", "namespace"))]
+    expected = plainly(project, "./lazy")
+    assert f"release {each_nvrtc['version']}" in expected
+    assert "0 hits, 1 compile;" in project.run("run", "-v", "./lazy").stderr
+    for way in ways:
+        done = project.run("run", "-v", "--no-compile", "--", *way)
+        assert (done.stdout, "1 hit, 0 compiles;" in done.stderr) == (expected, True), way
+
+    for way, tally in ("twice", "1 hit, 1 compile;"), ("fork", "1 hit, 2 compiles;"):
+        project.env["GPUKERN_CACHE_DIR"] = str(project / way)
+        project.run("run", "./lazy")
+        done = project.run("run", "-v", "./opens", soname, way)
+        assert tally in done.stderr
+        assert done.stdout == plainly(project, "./opens", soname, way)
+
+    project.env.update(LD_AUDIT=str(BUILD / "lib/gpukern/libgpukern-shim.so"), GPUKERN_NO_COMPILE="1")
+    assert plainly(project, "./eager") == expected
+    assert "1 hit, 0 compiles;" in project.run("run", "-v", "./lazy").stderr
+    project.env["GPUKERN_CACHE_DIR"] = str(project / "empty")
+    with pytest.raises(subprocess.CalledProcessError):
+        plainly(project, "./eager")
+
+
+def test_cuda_bindings_with_its_own_nvrtc(project):
+    if not CONDA_CLIENT.exists():
+        pytest.skip("conda-forge's cuda-bindings is not installed; ./dev test installs it")
+    client = [CONDA_CLIENT, CLIENTS / "with_cuda_bindings.py"]
+    project.env["CUDA_CACHE_DISABLE"] = "1"
+    expected = plainly(project, *client)
+    first = project.run("run", "-v", "--record", "app.jsonl", "--", *client)
+    assert (first.stdout, "0 hits, 3 compiles;" in first.stderr) == (expected, True)
+
+    project.env["GPUKERN_CACHE_DIR"] = str(project / "warmed")
+    assert "name the application's NVRTC with --nvrtc" in project.run("warm", "app.jsonl").stderr
+    project.run("warm", "app.jsonl", "--nvrtc", CONDA_CLIENT.parents[1])
+    second = project.run("run", "-v", "--no-compile", "--", *client)
+    assert (second.stdout, "3 hits, 0 compiles;" in second.stderr) == (expected, True)
+
+
+def test_what_is_cached_is_what_nvrtc_gives(project, each_nvrtc):
+    include = project.write("my include/noisy.h", "#warning noisy\n#define V 3\n").parent
+    project.write("asserts/check.h", "__device__ void check(int x) { assert(x > 0); }\n")
+    project.write("here.h", "#warning here\n#define V 4\n")
+    digest = "0123456789abcdef0123456789abcdef01234567"
+    uses_v = kernel("V", '#include "noisy.h"')
+    jobs = [job(kernel()), job("", "-arch=sm_80"), job(kernel("2"), "-arch=compute_80", name=None),
+            job(kernel("3"), "--gpu-architecture", "sm_90a", "-use_fast_math", "-Xptxas=-O1", name=""),
+            job(kernel("4"), "-arch=sm_80", "-dlto", name=project / "lto.cu"),
+            job(kernel("5"), "-arch=sm_80", "-rdc=true", "--no-cache"),
+            job(kernel("6"), "-arch=sm_80", "-lineinfo"), job(kernel("7"), "-arch=sm_80", "-G"),
+            job(kernel("8", "#warning both"), "-arch=sm_80", "--maxrregcount=1"),
+            job(kernel("V", '#include "m.h"\n' + INTERNAL), "-arch=sm_80", headers={"m.h": "#define V 9"},
+                names=["t<float>", "t<int>", "&count"], name=project / f"{digest}.cubin.cu"),
+            job(kernel("1", INTERNAL), "-arch=sm_120", names=["t<char>"], name=f"{digest}.cu"),
+            job(uses_v, f"-I{include}"), job(uses_v, "-DA", "-I", f"{include}/"), job(uses_v, "-Imy include"),
+            job(uses_v, name=include / "beside.cu"), job(kernel("V", '#include "here.h"'), "-dlto", "-arch=sm_80"),
+            job(kernel("V"), f"--pre-include={project / 'here.h'}"),
+            job(kernel("(check(*out), 1)", "#include <check.h>"), f"-I{project / 'asserts'}", "-arch=sm_80"),
+            job(kernel("sizeof __FILE__"), name=project / "sized.cu"),
+            job(kernel("(assert(*out), 1)"), name=f"{digest}.cu"), job(kernel("1", "// caf\xe9\r\n#warning \xe9"))]
+    expected = real_answers(project, each_nvrtc, jobs)
+    assert [answer["code"] for answer in expected] == [0] * len(jobs)
+    for words, tally in ([], f"0 hits, {len(jobs)} compiles;"), (["--no-compile"], f"{len(jobs)} hits, 0 compiles;"):
+        found, said = answers(project, each_nvrtc, jobs, *words)
+        assert differences(found, expected) == []
+        assert tally in said
+
+
+def test_all_else_is_left_to_nvrtc(project, each_nvrtc):
+    project.write("marked.h", b"\xef\xbb\xbf#define V 1\n")
+    project.write("plain.h", "__device__ int v() { return 1; }\n")
+    jobs = [job(kernel("undeclared")), job(kernel(), "--from-the-future"), job(kernel(), "-arch=sm_11"),
+            job(kernel(), "-arch=80"), job(kernel(), "-arch=sm_80", "-arch=sm_90"), job(kernel(), "-std=c++99"),
+            job(kernel(), "-O3"), job(kernel(), "--optix-ir"), job(kernel("1", "#include <stdint.h>")),
+            job(kernel("V", '#include "marked.h"')), job(kernel("v()", '#include "plain.h"'), "-lineinfo"),
+            job(kernel("sizeof __TIME__")), job(kernel(), before=["cancel"])]
+    for _ in range(2):
+        said = assert_invisible(project, each_nvrtc, jobs, f"0 hits, {len(jobs)} compiles ({len(jobs)} not cached)")
+    for reason in "it has errors", "'--from-the-future'", "byte-order mark", "__TIME__", "nvrtcSetFlowCallback":
+        assert reason in said
+
+
+def test_a_cubins_compile_also_serves_its_ptx(project, each_nvrtc):
+    for arch, tally in ("sm_80", "0 hits, 2 compiles"), ("compute_80", "2 hits, 0 compiles"):
+        jobs = [job(kernel("1", before), f"-arch={arch}", "--maxrregcount=1") for before in ("", "#warning first")]
+        assert_invisible(project, each_nvrtc, jobs, tally)
+
+
+def test_calls_that_need_the_real_compile_after_a_hit(project, nvrtc13):
+    jobs = [job(kernel(), "-arch=sm_80", after=calls) for calls in ([], ["pch"], ["again"])]
+    assert_invisible(project, nvrtc13, jobs, "2 hits, 4 compiles (3 not cached)")
+
+
+def test_variables_that_nvrtc_reads(project, nvrtc13):
+    jobs = [job(kernel("V", "#ifndef V\n#define V 1\n#endif"))]
+    answers(project, nvrtc13, jobs)
+    project.env["NVRTC_APPEND_FLAGS"] = "-DV=2"
+    assert "NVRTC_APPEND_FLAGS is set" in assert_invisible(project, nvrtc13, jobs, "0 hits, 1 compile (1 not cached)")
+
+
+def test_many_threads_compile_each_program_once(project, nvrtc13):
+    jobs = [job(kernel(str(i % 4)), "-arch=sm_80") for i in range(24)]
+    assert_invisible(project, nvrtc13, jobs, "20 hits, 4 compiles", threads=8)
+
+
+def test_fresh_folders_hit_and_their_headers_are_tracked(project, nvrtc13):
+    def in_folder(name, value=1):
+        project.write(f"{name}/inc/v.h", f"#warning v\n#define V {value}\n")
+        digest = name[-1] * 40
+        return [job(kernel("V", f'#include "v.h"\n{INTERNAL}'), "-arch=sm_80", f"-I{project / name}/inc",
+                    names=["t<int>"], name=project.write(f"{name}/{digest}.cubin.cu", "unread"))]
+
+    assert_invisible(project, nvrtc13, in_folder("a"), "0 hits, 1 compile")
+    assert_invisible(project, nvrtc13, in_folder("longer-b"), "1 hit, 0 compiles")
+    assert "c/inc/v.h changed" in assert_invisible(project, nvrtc13, in_folder("c", 2), "0 hits, 1 compile")
+    project.write("d/v.h", "#define V 3\n")
+    assert "d/v.h now exists" in assert_invisible(project, nvrtc13, in_folder("d"), "0 hits, 1 compile")
+
+
+def test_code_that_holds_its_path_does_not_hit_elsewhere(project, nvrtc13):
+    for folder in "a", "longer":
+        jobs = [job(kernel(value), name=project / folder / "k.cu") for value in ("sizeof __FILE__", "(assert(0), 1)")]
+        assert "depends on the paths" in assert_invisible(project, nvrtc13, jobs, "0 hits, 2 compiles")
+
+
+def test_a_miss_under_no_compile_fails_that_call(project, nvrtc13):
+    found, said = answers(project, nvrtc13, [job(kernel()), job(kernel(), "--optix-ir")], "--no-compile")
+    assert [answer["code"] for answer in found] == [6, 6]
+    assert "k.cu is not in the cache" in found[0]["ProgramLog"]["bytes"]
+    assert "0 hits, 0 compiles, 2 refused;" in said
+
+
+def test_a_broken_cache_fails_no_compile(project, nvrtc13):
+    jobs = [job(kernel("1")), job(kernel("2"))]
+    said = assert_invisible(project, nvrtc13, jobs, "0 hits, 2 compiles", "--cache-dir", project.write("file", ""))
+    assert said.count("results are not being cached") == 1
+
+
+@pytest.mark.parametrize("words", [[], ["-v"]])
+def test_streams_arguments_and_status_pass_through(project, words):
+    script = 'cat; printf "%s|" "$@"; echo oops >&2; exit 7'
+    done = project.run("run", *words, "--", "sh", "-c", script, "sh", "--json", "--", "", "a b", stdin="in ", code=7)
+    assert done.stdout == "in --json|--||a b|"
+    assert done.stderr.startswith("oops\n")
+    assert ("statically linked NVRTC" in done.stderr) if words else done.stderr == "oops\n"
+    project.run("run", *words, "sh", "-c", "kill -USR1 $$", code=-signal.SIGUSR1)
+    assert "cannot run absent" in project.error("run", *words, "absent", code=127)
+    project.run("run", *words, project.write("text", ""), code=126)
+
+
+@pytest.mark.parametrize("words", [[], ["-v"]])
+def test_signals_reach_the_command(project, words):
+    script = "trap 'exit 5' TERM; touch ready; while :; do sleep 0.01; done"
+    with project.start("run", *words, "sh", "-c", script) as process:
+        wait_until((project / "ready").exists)
+        process.terminate()
+        assert process.wait(60) == 5
+
+
+def test_mistakes_start_nothing(project):
+    project.write("data.jsonl", '{"mine": 1}')
+    for words, cause in ((["--record", "app.txt"], "must end in .jsonl"), (["--recrod", "x"], "did you mean --record"),
+                         (["--record", "data.jsonl"], "something other than a recording")):
+        assert cause in project.error("run", *words, "--", "touch", "started")
+    assert "no command was given" in project.error("run", "--")
+    assert not (project / "started").exists()
+    assert (project / "data.jsonl").read_text() == '{"mine": 1}'

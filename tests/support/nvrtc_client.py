@@ -1,0 +1,81 @@
+"""A program that knows nothing of gpukern. Usage: nvrtc_client.py LIBRARY [THREADS] < jobs
+
+It compiles a JSON list of jobs, and prints all that NVRTC answers, to right calls and to wrong ones.
+"""
+
+import ctypes
+import hashlib
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from direct_nvrtc import c_strings
+
+
+def job(source, *options, name="k.cu", **more):
+    """`more` may have headers, names, and lists of the functions to call `before` and `after` the compile."""
+    return {"source": source, "options": [str(option) for option in options], "name": name and str(name), **more}
+
+
+def command(toolchain, threads=1):
+    return [sys.executable, __file__, toolchain["path"], threads]
+
+
+def answers(project, toolchain, jobs, *words, threads=1):
+    """What the client prints under `gpukern run -v WORDS`, and what that says."""
+    done = project.run("run", "-v", *words, "--", *command(toolchain, threads), stdin=json.dumps(jobs))
+    return json.loads(done.stdout), done.stderr
+
+
+def fetch(nvrtc, program, what):
+    size = ctypes.c_size_t(77)
+    size_code = getattr(nvrtc, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
+    buffer = ctypes.create_string_buffer(b"x" * (size.value + 1))
+    code = getattr(nvrtc, f"nvrtcGet{what}")(program, buffer)
+    is_text = what in ("PTX", "ProgramLog")
+    return {"codes": [size_code, code, getattr(nvrtc, f"nvrtcGet{what}Size")(program, None)], "size": size.value,
+            "bytes": buffer.raw.decode("latin-1") if is_text else hashlib.sha1(buffer.raw).hexdigest()}
+
+
+def lowered(nvrtc, program, expression):
+    symbol = ctypes.c_char_p()
+    code = nvrtc.nvrtcGetLoweredName(program, expression.encode(), ctypes.byref(symbol))
+    return [code, symbol.value and symbol.value.decode()]
+
+
+@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+def cancel(_payload, _unused):
+    return 1
+
+
+def perform(nvrtc, wanted):
+    program = ctypes.c_void_p()
+    headers, names = wanted.get("headers", {}), wanted.get("names", [])
+    calls = {"cancel": lambda: nvrtc.nvrtcSetFlowCallback(program, cancel, None),
+             "pch": lambda: nvrtc.nvrtcGetPCHCreateStatus(program),
+             "again": lambda: nvrtc.nvrtcCompileProgram(program, 1, c_strings(["-arch=compute_90"]))}
+    codes = [nvrtc.nvrtcCreateProgram(ctypes.byref(program), wanted["source"].encode("latin-1"),
+                                      wanted["name"] and wanted["name"].encode(), len(headers),
+                                      c_strings(list(headers.values())), c_strings(list(headers)))]
+    codes += [nvrtc.nvrtcAddNameExpression(program, name.encode()) for name in names]
+    codes += [lowered(nvrtc, program, "too early"), *(calls[name]() for name in wanted.get("before", []))]
+    answer = {"code": nvrtc.nvrtcCompileProgram(program, len(wanted["options"]), c_strings(wanted["options"]))}
+    codes += [calls[name]() for name in wanted.get("after", [])]
+    products = ["ProgramLog", "PTX", "CUBIN", "LTOIR", "OptiXIR", *(["NVVM"] if hasattr(nvrtc, "nvrtcGetNVVM") else [])]
+    answer.update({what: fetch(nvrtc, program, what) for what in products})
+    answer["lowered"] = [lowered(nvrtc, program, name) for name in [*names, "never added"]]
+    codes += [nvrtc.nvrtcAddNameExpression(program, b"too late"), nvrtc.nvrtcGetLoweredName(program, None, None),
+              nvrtc.nvrtcDestroyProgram(ctypes.byref(program)), program.value, nvrtc.nvrtcGetPTX(program, None)]
+    return {**answer, "codes": codes}
+
+
+def main(library, threads="1"):
+    ctypes.CDLL(str(max(Path(library).parent.glob("libnvrtc-builtins.so*"))), ctypes.RTLD_GLOBAL)
+    nvrtc = ctypes.CDLL(library)
+    with ThreadPoolExecutor(int(threads)) as pool:
+        print(json.dumps(list(pool.map(lambda wanted: perform(nvrtc, wanted), json.load(sys.stdin)))))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
