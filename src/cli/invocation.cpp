@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
+
 namespace gpukern {
 
 std::vector<Option> Invocation::options() {
@@ -23,6 +26,13 @@ Settings Invocation::settings() const {
   Settings settings = Settings::from_environment();
   for (const auto& [name, value] : typed_settings_) settings.set(name, value);
   return settings;
+}
+
+void Invocation::export_settings() const {
+  for (const auto& [name, value] : typed_settings_) {
+    const char* const variable = std::ranges::find(setting_table(), name, &SettingSpec::name)->variable;
+    if (variable != nullptr) ::setenv(variable, value.c_str(), /*replace=*/1);
+  }
 }
 
 Backend Invocation::backend(Settings chosen) {

@@ -21,6 +21,9 @@ class Invocation {
   // The command line over the environment. Throws an input error.
   Settings settings() const;
 
+  // Sets the variable of each setting that was typed, for a program that this one starts.
+  void export_settings() const;
+
   // One whose warnings go to the console.
   Backend backend(Settings chosen);
   Backend backend() { return backend(settings()); }

@@ -43,12 +43,12 @@ void put_stand_in_first() {
   set_variable("LD_AUDIT", join(auditors, ":"));
 }
 
-// The folder is absolute, as the command may change its own.
-void pass_settings(const Settings& settings) {
+// Folders are made absolute, as the command may change its own.
+void pass_settings(const Invocation& invocation) {
+  const Settings settings = invocation.settings();
+  invocation.export_settings();
   if (!settings.cache_folder.empty()) set_variable("GPUKERN_CACHE_DIR", settings.cache_folder);
-  if (settings.read_only) set_variable("GPUKERN_READ_ONLY", "1");
-  if (settings.no_cache) set_variable("GPUKERN_NO_CACHE", "1");
-  if (settings.no_compile) set_variable("GPUKERN_NO_COMPILE", "1");
+  if (!settings.remote.empty()) set_variable("GPUKERN_REMOTE", settings.remote);
 }
 
 void start_recording(const std::string& path, Console& console) {
@@ -95,7 +95,7 @@ int run_with_stand_in(Invocation& invocation, const RunOptions& options) {
   if (options.command.empty()) {
     throw Error(ErrorKind::input, "no command was given to run", "write it after --, as in `gpukern run -- ./app`");
   }
-  pass_settings(invocation.settings());
+  pass_settings(invocation);
   put_stand_in_first();
   if (!options.recording.empty()) start_recording(options.recording, console);
   if (!console.verbose && options.recording.empty()) become(options.command, console);

@@ -209,7 +209,8 @@ Result Engine::finished(const Request& request, Result result) {
   result.diagnostics = read_diagnostics(log, request, result.roots);
   if (upkeep_ != nullptr && result.status == Status::hit) {
     upkeep_->count({.hits = 1, .saved_ms = result.compile_ms});
-  } else if (upkeep_ != nullptr && (result.status != Status::miss || settings_.no_compile)) {
+  } else if (upkeep_ != nullptr && (result.status != Status::miss || (settings_.no_compile && !request.verbatim))) {
+    // A call is looked up as several requests, so whoever refuses it counts that.
     upkeep_->count({.misses = 1});
   }
   if (!result.has_image()) return result;

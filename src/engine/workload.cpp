@@ -44,6 +44,7 @@ Workload::Subject Workload::subject(std::size_t index) const {
 }
 
 std::vector<DeclaredType> Workload::types(std::size_t index) const {
+  if (replay_) return std::vector<DeclaredType>(replay_->request(index).origin.params.size());
   if (!plan_) return packed_[index].variant->types;
   std::vector<DeclaredType> all;
   std::ranges::transform(plan_->parameters(index), std::back_inserter(all), &Parameter::type);

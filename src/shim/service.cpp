@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "engine/calls.h"
+#include "store/upkeep.h"
 #include "util/files.h"
 #include "util/paths.h"
 #include "util/source_text.h"
@@ -106,6 +107,7 @@ Service::Answer Service::pass_on(const std::string& label, const std::string& re
 
 // On standard error too, since not every program shows the log.
 Service::Answer Service::refuse(const std::string& label, const std::string& reason) {
+  if (backend_->upkeep) backend_->upkeep->count({.misses = 1});
   report({Event::Kind::refused, label, reason});
   std::string log =
       fmt::format("gpukern: error: {} is not in the cache, and --no-compile forbids compiling it: {}\n", label, reason);
@@ -114,6 +116,7 @@ Service::Answer Service::refuse(const std::string& label, const std::string& rea
 }
 
 void Service::report(const Event& event) const {
+  if (backend_ && backend_->upkeep) backend_->upkeep->write_counts();
   if (!journal_.empty()) append_to_journal(journal_, event);
 }
 

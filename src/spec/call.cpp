@@ -123,7 +123,9 @@ bool can_hide(std::string_view folder) {
   return folder.starts_with('/') && trim(folder) == folder && folder.find_first_of("\",\\") == std::string::npos;
 }
 
-std::string hidden_name(std::size_t folder) { return Roots::hidden_name(Root::Role::include, fmt::format("I{}", folder)); }
+std::string hidden_name(std::size_t folder) {
+  return Roots::hidden_name(Root::Role::include, fmt::format("I{}", folder));
+}
 
 void hide_names(Request& request) {
   const auto hide = [&folders = request.include_folders](std::string_view folder) {

@@ -32,6 +32,11 @@ void Upkeep::count(const Usage& change) {
   flush_and_fold_at(kReadersFoldAt);
 }
 
+void Upkeep::write_counts() {
+  const std::lock_guard lock(mutex_);
+  flush();
+}
+
 bool Upkeep::keep_limit() {
   const std::lock_guard lock(mutex_);
   flush_and_fold_at(kWritersFoldAt);

@@ -27,6 +27,9 @@ class Upkeep {
 
   void count(const Usage& change);
 
+  // What has been counted goes to the ledger now, for an owner that is never destroyed.
+  void write_counts();
+
   // For after a write: trims if the ledger says so. False if the pinned results alone pass the limit. Throws a machine
   // error if the cache cannot be trimmed.
   bool keep_limit();

@@ -107,6 +107,7 @@ def test_what_is_cached_is_what_nvrtc_gives(project, each_nvrtc):
             job(kernel("1", INTERNAL), "-arch=sm_120", names=["t<char>"], name=f"{digest}.cu"),
             job(uses_v, f"-I{include}"), job(uses_v, "-DA", "-I", f"{include}/"), job(uses_v, "-Imy include"),
             job(uses_v, name=include / "beside.cu"), job(kernel("V", '#include "here.h"'), "-dlto", "-arch=sm_80"),
+            job(kernel("V", '#include "../here.h"'), f"-I{include}"),
             job(kernel("V"), f"--pre-include={project / 'here.h'}"),
             job(kernel("(check(*out), 1)", "#include <check.h>"), f"-I{project / 'asserts'}", "-arch=sm_80"),
             job(kernel("sizeof __FILE__"), name=project / "sized.cu"),
@@ -154,6 +155,8 @@ def test_variables_that_nvrtc_reads(project, nvrtc13):
 def test_many_threads_compile_each_program_once(project, nvrtc13):
     jobs = [job(kernel(str(i % 4)), "-arch=sm_80") for i in range(24)]
     assert_invisible(project, nvrtc13, jobs, "20 hits, 4 compiles", threads=8)
+    stats = project.json("cache", "stats")
+    assert (stats["hits"], stats["misses"]) == (20, 4)
 
 
 def test_fresh_folders_hit_and_their_headers_are_tracked(project, nvrtc13):
