@@ -66,6 +66,17 @@ Target like(Target recorded, Target wanted, const TargetChoice& choice, const To
   return wanted;
 }
 
+Result named(const std::string& name, const Params& params, const Call& call, CallResult found) {
+  Result& result = found.result;
+  result.name = name;
+  result.params = params;
+  for (Diagnostic& diagnostic : result.diagnostics) {
+    for (std::string* text : {&diagnostic.headline, &diagnostic.text, &diagnostic.with_source})
+      *text = with_own_names(*text, call, found.request);
+  }
+  return std::move(result);
+}
+
 }  // namespace
 
 Replay::Replay(const Inputs& inputs, const TargetChoice& choice, Backend& backend) : backend_(backend) {
@@ -178,21 +189,16 @@ Result Replay::look_up(std::size_t index, Snapshot& snapshot) const {
   const auto asked = call(index);
   if (!asked) return backend_.engine.look_up(request(index), snapshot);
   const Subject& subject = subjects_[items_[index].subject];
-  return named(index, look_up_call(backend_.engine, *asked, subject.compiler, snapshot).result);
+  return named(subject.name, subject.params, *asked, look_up_call(backend_.engine, *asked, subject.compiler, snapshot));
 }
 
 Result Replay::get(std::size_t index, Snapshot& snapshot) const {
   const auto asked = call(index);
   if (!asked) return backend_.engine.get(request(index), snapshot);
   const Subject& subject = subjects_[items_[index].subject];
-  Result result = named(index, get_call(backend_.engine, *asked, subject.compiler, snapshot).result);
+  Result result =
+      named(subject.name, subject.params, *asked, get_call(backend_.engine, *asked, subject.compiler, snapshot));
   if (result.is_uncacheable) backend_.warnings.warn(fmt::format("{} is compiled, but {}", result.name, result.reason));
-  return result;
-}
-
-Result Replay::named(std::size_t index, Result result) const {
-  result.name = subjects_[items_[index].subject].name;
-  result.params = subjects_[items_[index].subject].params;
   return result;
 }
 

@@ -45,7 +45,6 @@ class Replay {
   void add_items(std::size_t subject, const TargetChoice& choice);
   const Toolchain* toolchain_for(const Record& record);
   std::optional<Call> call(std::size_t index) const;
-  Result named(std::size_t index, Result result) const;
 
   Backend& backend_;
   std::vector<Subject> subjects_;

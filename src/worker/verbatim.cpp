@@ -17,7 +17,9 @@ constexpr auto kPathWords = std::to_array<std::string_view>(
     {"__FILE__", "__BASE_FILE__", "__FILE_NAME__", "__builtin_FILE", "source_location", "include_next"});
 
 // NVIDIA's libraries only ever pass a path on as a string, which then shows in the PTX.
-bool is_nvidias(std::string_view portable_path) {
+bool is_nvidias(std::string_view portable_path, std::string_view text) {
+  const std::string_view notice = text.substr(0, 2048);
+  if (!contains(notice, "NVIDIA") && !contains(notice, "libcu++") && !contains(notice, "LLVM")) return false;
   std::string_view below = portable_path.substr(portable_path.find('/') + 1);
   consume_prefix(below, "cccl/");
   const auto is_top = [&](const char* top) { return below.starts_with(top); };
@@ -28,8 +30,9 @@ bool mentions_paths(const Request& request, const Recorder& recorder) {
   const auto mentions = [](std::string_view text) { return !first_in_code(text, kPathWords).empty(); };
   return mentions(request.source) || std::ranges::any_of(request.headers, mentions, &Header::text) ||
          std::ranges::any_of(request.options, mentions) || std::ranges::any_of(request.name_expressions, mentions) ||
-         std::ranges::any_of(recorder.answers(),
-                             [&](const auto& read) { return !is_nvidias(read.first) && mentions(read.second.text); });
+         std::ranges::any_of(recorder.answers(), [&](const auto& read) {
+           return !is_nvidias(read.first, read.second.text) && mentions(read.second.text);
+         });
 }
 
 bool shows_hidden_names(const Job& job, const Recorder& recorder, const Artifact& artifact) {

@@ -23,8 +23,8 @@ def timer(rounds: int, source: str, *options: str) -> list[str]:
     listing = json.loads(subprocess.check_output([TOOL, "inspect", "--toolchains", "--json"]))
     library = Path(listing["toolchains"][0]["path"])
     include = library.parents[1] / "include"
-    subprocess.check_call(["cc", "-O2", ROOT / "tests/benchmarks/compile_timer.c", f"-I{include}", "-o", "timer", "-ldl",
-                           f"-Wl,--disable-new-dtags,-rpath,{library.parent}"])
+    subprocess.check_call(["cc", "-O2", ROOT / "tests/benchmarks/compile_timer.c", f"-I{include}", "-o", "timer",
+                           "-ldl", f"-Wl,--disable-new-dtags,-rpath,{library.parent}"])
     return ["./timer", str(library), str(rounds), source, "-arch=sm_80", f"-I{include}", f"-I{include}/cccl", *options]
 
 
@@ -56,8 +56,8 @@ def start() -> None:
     program = find("true")
     plain, own, verbose = median_seconds(300, lambda: run(program), lambda: run(*RUN, program),
                                          lambda: run(*RUN, "-vq", program))
-    print(f"start of a program with no NVRTC: {plain * 1e3:.2f} ms alone; {(own - plain) * 1e3:.2f} ms later under run, "
-          f"and {(verbose - plain) * 1e3:.2f} ms with -v")
+    print(f"start of a program with no NVRTC: {plain * 1e3:.2f} ms alone; {(own - plain) * 1e3:.2f} ms later under "
+          f"run, and {(verbose - plain) * 1e3:.2f} ms with -v")
 
 
 def cupy() -> None:

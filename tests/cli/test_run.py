@@ -175,8 +175,10 @@ def test_fresh_folders_hit_and_their_headers_are_tracked(project, nvrtc13):
 
 def test_code_that_holds_its_path_does_not_hit_elsewhere(project, nvrtc13):
     for folder in "a", "longer":
-        jobs = [job(kernel(value), name=project / folder / "k.cu") for value in ("sizeof __FILE__", "(assert(0), 1)")]
-        assert "depends on the paths" in assert_invisible(project, nvrtc13, jobs, "0 hits, 2 compiles")
+        project.write(f"{folder}/cuda/own.h", "constexpr int length = sizeof __FILE__;\n")
+        sources = kernel("sizeof __FILE__"), kernel("(assert(0), 1)"), kernel("length", '#include "cuda/own.h"')
+        jobs = [job(source, name=project / folder / "k.cu") for source in sources]
+        assert "depends on the paths" in assert_invisible(project, nvrtc13, jobs, "0 hits, 3 compiles")
 
 
 def test_a_miss_under_no_compile_fails_that_call(project, nvrtc13):

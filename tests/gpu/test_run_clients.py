@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("client, modules", [("cupy", "cupy"), ("torch", "torch"), ("cuda_core", "cupy cuda cuda.core")])
+@pytest.mark.parametrize("client, modules",
+                         [("cupy", "cupy"), ("torch", "torch"), ("cuda_core", "cupy cuda cuda.core")])
 def test_a_second_run_compiles_nothing(project, client, modules):
     for module in modules.split():
         if importlib.util.find_spec(module) is None:
@@ -19,7 +20,8 @@ def test_a_second_run_compiles_nothing(project, client, modules):
         (project / own_cache).mkdir()
         for variable in "CUPY_CACHE_DIR", "PYTORCH_KERNEL_CACHE_PATH", "CUDA_CACHE_PATH":
             project.env[variable] = str(project / own_cache)
-        return project.run("run", "-v", *words, sys.executable, Path(__file__).parent / f"clients/with_{client}.py").stderr
+        script = Path(__file__).parent / f"clients/with_{client}.py"
+        return project.run("run", "-v", *words, sys.executable, script).stderr
 
     project.env["GPUKERN_CACHE_DIR"] = str(project.cache)
     assert re.search(r"\d+ hits?, [1-9]\d* compiles?;", run("first", "--record", "app.jsonl"))
