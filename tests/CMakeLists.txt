@@ -25,3 +25,7 @@ add_dependencies(gpu_tests gpukern-worker)
 set_target_properties(gpu_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 include(benchmarks/ReduceBesideCub.cmake)
+
+# Their scripts build these against each NVRTC. The target tells the linter how.
+add_library(nvrtc_clients OBJECT EXCLUDE_FROM_ALL cli/clients/loader.c benchmarks/compile_timer.c)
+target_include_directories(nvrtc_clients SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})

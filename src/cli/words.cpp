@@ -70,6 +70,17 @@ void descend(ChosenCommand& chosen, const Spellings& common, std::vector<std::st
   }
 }
 
+// Gives the command every word from the first operand or "--" on, and removes those.
+void take_program(const Command& command, const Spellings& own, std::vector<std::string>& words) {
+  std::size_t start = 0;
+  while (start < words.size() && words[start] != "--" && is_option(words[start])) {
+    start += std::max(1, own_length(own, words[start]));
+  }
+  if (start >= words.size()) return;
+  for (std::size_t i = start + (words[start] == "--" ? 1 : 0); i < words.size(); ++i) command.operands.take(words[i]);
+  words.resize(start);
+}
+
 }  // namespace
 
 ChosenCommand choose_command(const Command& root, const std::vector<Option>& common, std::vector<std::string> words) {
@@ -78,13 +89,10 @@ ChosenCommand choose_command(const Command& root, const std::vector<Option>& com
   ChosenCommand chosen{&root, root.name};
   descend(chosen, own, words);
   add_spellings(own, chosen.command->options);
+  if (chosen.command->runs_a_program) take_program(*chosen.command, own, words);
 
   for (auto word = words.begin(); word != words.end();) {
     const auto left = static_cast<int>(words.end() - word);
-    if (chosen.command->runs_a_program && (*word == "--" || !is_option(*word))) {
-      std::for_each(*word == "--" ? word + 1 : word, words.end(), chosen.command->operands.take);
-      break;
-    }
     int length = *word == "--" ? left : is_option(*word) ? own_length(own, *word) : 1;
     Taker take = store_in(chosen.words);
     if (length == 0) {

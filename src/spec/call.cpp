@@ -158,7 +158,10 @@ void Call::set_options(const std::vector<std::string>& words) {
   options.clear();
   for (const GivenOption& option : read_options(words)) {
     const std::string& word = words[option.first_word];
-    if (option.spec->use == Use::arch && !target && (target = target_in(option, word))) continue;
+    if (option.spec->use == Use::arch && !target) {
+      target = target_in(option, word);
+      if (target) continue;
+    }
     if (!is_understood(option)) throw not_understood(word);
     options.push_back(word);
     if (option.last_word != option.first_word) options.push_back(words[option.last_word]);
