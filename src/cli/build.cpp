@@ -33,9 +33,14 @@ class Listener : public BatchListener {
 
 }  // namespace
 
-void build(const Workload& workload, Console& console, Report& report, const Delivery& deliver) {
+void build(const Workload& workload, Console& console, Report& report, const Delivery& deliver, const Shard& shard) {
   Listener listener(console, report, deliver);
-  run_batch(workload, listener);
+  run_batch(workload, listener, shard);
+}
+
+Option shard_option(Shard& shard) {
+  return {"--shard", "I/N|auto", "Do only part I, from 0, of N; auto reads a Slurm array or a parallel GitLab job",
+          [&shard](const std::string& value) { shard = Shard::parse(value); }};
 }
 
 }  // namespace gpukern

@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <functional>
 
+#include "cli/command.h"
 #include "cli/report.h"
+#include "engine/shard.h"
 #include "engine/workload.h"
 
 namespace gpukern {
@@ -11,7 +13,10 @@ namespace gpukern {
 // Does something with each result that has an image, such as writing it out. Called from many threads.
 using Delivery = std::function<ResultExtras(std::size_t index, const Result&)>;
 
-// Gets every item into `report`, showing progress meanwhile.
-void build(const Workload& workload, Console& console, Report& report, const Delivery& deliver);
+// Gets every item of the shard into `report`, showing progress meanwhile.
+void build(const Workload& workload, Console& console, Report& report, const Delivery& deliver,
+           const Shard& shard = {});
+
+Option shard_option(Shard& shard);
 
 }  // namespace gpukern

@@ -18,6 +18,7 @@ struct CompileOptions {
   RequestOptions request;
   std::string output;
   std::string depfile;
+  Shard shard;
 };
 
 void write_image(Console& console, const std::string& path, const Result& result) {
@@ -59,19 +60,23 @@ int run_compile(Invocation& invocation, const CompileOptions& options) {
   Depfile depfile(options.depfile, workload.files());
   Report report(console, workload.size(), Report::Misses::are_errors);
   std::string only_outcome;
-  build(workload, console, report, [&](std::size_t index, const Result& result) {
+  const auto deliver = [&](std::size_t index, const Result& result) {
     write_image(console, paths[index], result);
     depfile.add(result);
     if (workload.size() == 1) only_outcome = result.outcome(/*with_reason=*/false);
     return ResultExtras{.output = paths[index]};
-  });
-  if (report.exit_code() == 0) depfile.write(options.output == "-" ? std::vector<std::string>{} : paths);
+  };
+  build(workload, console, report, deliver, options.shard);
+  std::vector<std::string> written;
+  for (const std::size_t index : options.shard.items(options.output == "-" ? 0 : paths.size()))
+    written.push_back(paths[index]);
+  if (report.exit_code() == 0) depfile.write(written);
 
   report.show();
   if (workload.size() > 1) {
     console.summarise(fmt::format("{}; the files are in {}", report.tally(),
                                   options.output.empty() ? "the working folder" : options.output));
-  } else if (report.exit_code() == 0 && options.output != "-") {
+  } else if (report.exit_code() == 0 && !written.empty()) {
     console.summarise(fmt::format("{}, wrote {}", only_outcome, paths.front()));
   }
   return report.exit_code();
@@ -92,6 +97,7 @@ Command compile_command(Invocation& invocation) {
                               {"--depfile", "FILE", "Write the files that were read, in Make's syntax",
                                store_in(options->depfile)}},
                   .run = [&invocation, options] { return run_compile(invocation, *options); }};
+  command.options.push_back(shard_option(options->shard));
   options->request.add_to(command);
   return command;
 }

@@ -18,6 +18,7 @@ struct WarmOptions {
   RequestOptions request;
   std::string bundle;
   std::string depfile;
+  Shard shard;
 };
 
 std::vector<std::string> default_inputs() {
@@ -55,11 +56,12 @@ int run_warm(Invocation& invocation, WarmOptions options) {
   BundleWriter bundle;
   Depfile depfile(options.depfile, workload.files());
   Report report(console, workload.size(), Report::Misses::are_errors);
-  build(workload, console, report, [&](std::size_t index, const Result& result) {
+  const auto deliver = [&](std::size_t index, const Result& result) {
     if (writes_bundle) pack(bundle, result, workload.types(index));
     depfile.add(result);
     return ResultExtras{};
-  });
+  };
+  build(workload, console, report, deliver, options.shard);
 
   if (report.exit_code() == 0) backend.engine.confirm_stored();
   std::string summary = report.tally();
@@ -91,6 +93,7 @@ Command warm_command(Invocation& invocation) {
                   {"--depfile", "FILE", "Write the files that were read, in Make's syntax",
                    store_in(options->depfile)}},
       .run = [&invocation, options] { return run_warm(invocation, *options); }};
+  command.options.push_back(shard_option(options->shard));
   options->request.add_to(command);
   return command;
 }

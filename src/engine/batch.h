@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "engine/shard.h"
 #include "engine/workload.h"
 
 namespace gpukern {
@@ -18,8 +19,9 @@ class BatchListener {
   virtual void on_result(std::size_t index, Result result) = 0;
 };
 
-// Gets every item of a workload, on as many threads as the settings allow. All are looked up before any is compiled, so
-// a mistake in one stops the batch before it has cost anything. Throws as Plan::request and Engine::get do.
-void run_batch(const Workload& workload, BatchListener& listener);
+// Gets every item of a workload's shard, with as many compiles at once as the settings, the machine and make's
+// jobserver allow. All are looked up before any is compiled, so a mistake in one stops the batch before it has cost
+// anything. Throws as Plan::request and Engine::get do.
+void run_batch(const Workload& workload, BatchListener& listener, const Shard& shard = {});
 
 }  // namespace gpukern

@@ -75,8 +75,11 @@ constexpr auto kSettings = std::to_array<SettingSpec>({
      [](Settings& settings, std::string_view value) { settings.no_cache = read_switch(value); }},
     {"no-compile", "GPUKERN_NO_COMPILE", "", "Compile nothing; a miss is exit 4",
      [](Settings& settings, std::string_view value) { settings.no_compile = read_switch(value); }},
-    {"jobs", nullptr, "N", "Compiles at once; by default one for each core",
-     [](Settings& settings, std::string_view value) { settings.jobs = read_jobs(value); }},
+    {"jobs", nullptr, "N", "Compiles at once; by default as cores, cgroup and memory allow",
+     [](Settings& settings, std::string_view value) {
+       settings.jobs = read_jobs(value);
+       settings.jobs_were_chosen = true;
+     }},
     {"timeout", nullptr, "SECONDS", "The time that one compile may take; by default 1200",
      [](Settings& settings, std::string_view value) { settings.limits.time = read_seconds(value); }},
     {"memory-limit", nullptr, "SIZE", "The memory that one compile may take; by default 8G",
