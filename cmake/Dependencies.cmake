@@ -6,6 +6,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_path(FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
 find_path(SQLITE_INCLUDE_DIR sqlite3.h REQUIRED)
@@ -22,6 +23,7 @@ endif()
 
 add_library(gpukern_dependencies INTERFACE)
 target_include_directories(gpukern_dependencies SYSTEM INTERFACE
-  ${FMT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${SQLITE_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
+  ${FMT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${SQLITE_INCLUDE_DIR} ${CURL_INCLUDE_DIR}
+  ${CUDA_INCLUDE_DIR})
 target_link_libraries(gpukern_dependencies INTERFACE
   nlohmann_json::nlohmann_json ${ZSTD_LIBRARY} ${SQLITE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})

@@ -43,6 +43,10 @@ int run_warm(Invocation& invocation, WarmOptions options) {
                 "give the depfile a name of its own");
   }
   Settings settings = invocation.settings();
+  if (settings.push && (settings.remote.empty() || !settings.may_write())) {
+    throw Error(ErrorKind::input, "--push has nowhere to write",
+                "name a remote with --remote or GPUKERN_REMOTE, and leave out --read-only and --no-cache");
+  }
   settings.cubins_with_ptx = true;
   settings.must_store = !writes_bundle || settings.may_write();
   if (settings.no_cache && !writes_bundle)

@@ -1,5 +1,6 @@
 #include "engine/backend.h"
 
+#include "engine/remote_cache.h"
 #include "store/upkeep.h"
 
 namespace gpukern {
@@ -11,10 +12,17 @@ std::unique_ptr<Upkeep> upkeep_for(const Settings& settings, DiskStorage& storag
                                   settings.must_store ? Upkeep::OwnResults::pinned : Upkeep::OwnResults::expendable);
 }
 
+std::shared_ptr<RemoteCache> remote_for(const Settings& settings, Warnings& warnings) {
+  return settings.remote.empty() || settings.no_cache ? nullptr : std::make_shared<RemoteCache>(settings, warnings);
+}
+
 }  // namespace
 
 Backend::Backend(Settings chosen, Warnings::Listener listener)
-    : settings(std::move(chosen)), warnings(std::move(listener)), upkeep(upkeep_for(settings, storage)) {}
+    : settings(std::move(chosen)),
+      warnings(std::move(listener)),
+      upkeep(upkeep_for(settings, storage)),
+      remote(remote_for(settings, warnings)) {}
 
 Backend::~Backend() = default;
 

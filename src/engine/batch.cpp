@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "engine/durations.h"
+#include "engine/remote_cache.h"
 #include "pool/capacity.h"
 #include "pool/jobserver.h"
 #include "util/parallel.h"
@@ -58,7 +59,8 @@ void run_batch(const Workload& workload, BatchListener& listener, const Shard& s
 
   std::vector<Miss> misses;
   std::mutex mutex;
-  parallel_for(items.size(), settings.jobs, [&](std::size_t position) {
+  const unsigned threads = std::max(settings.jobs, settings.remote.empty() ? 1 : RemoteCache::kLookUpsAtOnce);
+  parallel_for(items.size(), threads, [&](std::size_t position) {
     const std::size_t index = items[position];
     Result result = workload.look_up(index, snapshot);
     if (result.status != Status::miss || settings.no_compile) {

@@ -77,12 +77,19 @@ void publish(const Result& result, Cache& cache) {
   for (const Output output : {Output::ptx, Output::cubin}) {
     if (result.artifact.image(output).empty()) continue;
     candidate.artifact = cache.write_blob(result.artifact.only(output));
-    Entry entry{result.name,
-                result.params,
-                {result.target.arch, output},
-                cache.read_entry(result.key_for(output)).value_or(Entry{}).candidates};
-    entry.add(candidate);
-    cache.write_entry(result.key_for(output), entry);
+    const auto is_this = [&](const Candidate& other) {
+      return other.has_inputs_of(candidate) && other.artifact == candidate.artifact;
+    };
+    // With no lock, as on a remote, another writer may replace the entry with one that lacks this candidate.
+    for (int tries = 0; tries < 3; ++tries) {
+      Entry entry{result.name,
+                  result.params,
+                  {result.target.arch, output},
+                  cache.read_entry(result.key_for(output)).value_or(Entry{}).candidates};
+      if (std::ranges::any_of(entry.candidates, is_this)) break;
+      entry.add(candidate);
+      cache.write_entry(result.key_for(output), entry);
+    }
   }
 }
 

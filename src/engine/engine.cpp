@@ -9,6 +9,7 @@
 #include "cubin/budget.h"
 #include "engine/candidates.h"
 #include "engine/history.h"
+#include "engine/remote_cache.h"
 #include "store/upkeep.h"
 #include "util/strings.h"
 
@@ -62,8 +63,10 @@ Result Engine::get(const Request& request, Snapshot& snapshot) {
   if (settings_.may_write()) {
     tolerating_broken_cache([&] { lock = cache_.storage().lock(task.keys.ptx, settings_.limits.time); });
     // Whoever held the lock may have compiled it.
-    if (Result again = find_in(cache_, task, snapshot); again.status == Status::hit)
+    if (Result again = find_in(cache_, task, snapshot); again.status == Status::hit) {
+      if (remote_ != nullptr && settings_.must_store) remote_->push(again);
       return finished(request, std::move(again));
+    }
   }
   compile(task, result);
   return finished(request, std::move(result));
@@ -78,7 +81,20 @@ Engine::Task Engine::task_for(const Request& request) {
       Roots(request, toolchain->installation.default_includes, can_hide ? Roots::Naming::hidden : Roots::Naming::real)};
 }
 
-Result Engine::find(const Task& task, Snapshot& snapshot) { return find_in(cache_, task, snapshot); }
+Result Engine::find(const Task& task, Snapshot& snapshot) {
+  Result result = find_in(cache_, task, snapshot);
+  if (remote_ == nullptr) return result;
+  if (result.status == Status::hit) {
+    // Only for `warm`, since other hits must not wait for a network.
+    if (settings_.must_store) remote_->push(result);
+    return result;
+  }
+  Result pulled = find_in(remote_->cache(), task, snapshot);
+  if (pulled.status != Status::hit) return result;
+  if (upkeep_ != nullptr) upkeep_->count({.remote_hits = 1});
+  if (settings_.may_write()) store(pulled);
+  return pulled;
+}
 
 Result Engine::find_in(const Cache& source, const Task& task, Snapshot& snapshot) {
   const Request& request = task.request;
@@ -147,6 +163,7 @@ void Engine::compile(const Task& task, Result& result) {
   } else if (settings_.may_write()) {
     remember_request(cache_, task.request, task.keys);
     store(result);
+    if (remote_ != nullptr) remote_->push(result);
   }
   if (result.target.output == Output::cubin && !settings_.cubins_with_ptx) result.artifact.ptx = std::string();
 }
@@ -159,6 +176,7 @@ void Engine::adopt(const Result& result) {
     Lock lock;
     tolerating_broken_cache([&] { lock = cache_.storage().lock(result.key_for(Output::ptx), settings_.limits.time); });
     store(result);
+    if (remote_ != nullptr) remote_->push(result);
   }
 }
 
@@ -181,8 +199,9 @@ void Engine::keep_size_limit() {
 }
 
 void Engine::confirm_stored() {
-  static_cast<void>(remote_);
-  if (settings_.must_store) keep_size_limit();
+  if (!settings_.must_store) return;
+  keep_size_limit();
+  if (remote_ != nullptr) remote_->confirm_pushed();
 }
 
 void Engine::refuse_if_read_only(const Result& result) const {

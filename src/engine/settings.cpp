@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "remote/address.h"
 #include "util/parallel.h"
 #include "util/paths.h"
 #include "util/strings.h"
@@ -41,6 +42,13 @@ std::vector<std::string> read_paths(std::string_view value) {
   return paths;
 }
 
+// An empty one turns off the environment's.
+std::string read_remote(std::string_view value) {
+  std::string_view remote = trim(value);
+  consume_prefix(remote, "file://");
+  return remote.empty() || is_remote_url(remote) ? std::string(remote) : read_path(remote);
+}
+
 unsigned read_jobs(std::string_view value) {
   const auto jobs = parse_integer(trim(value));
   if (!jobs || *jobs < 1 || *jobs > 4096) throw bad_value(value, "write a whole number from 1 to 4096");
@@ -69,6 +77,12 @@ constexpr auto kSettings = std::to_array<SettingSpec>({
      [](Settings& settings, std::string_view value) { settings.max_bytes = read_bytes(value); }},
     {"nvrtc", "GPUKERN_NVRTC", "PATH[:PATH]", "NVRTC libraries or toolkit folders to use instead of the search",
      [](Settings& settings, std::string_view value) { settings.nvrtc = read_paths(value); }},
+    {"remote", "GPUKERN_REMOTE", "URL", "A second cache to read: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH",
+     [](Settings& settings, std::string_view value) { settings.remote = read_remote(value); }},
+    {"push", "GPUKERN_PUSH", "", "Also write to the remote",
+     [](Settings& settings, std::string_view value) { settings.push = read_switch(value); }},
+    {"remote-timeout", "GPUKERN_REMOTE_TIMEOUT", "SECONDS", "How long the remote may be silent; by default 3",
+     [](Settings& settings, std::string_view value) { settings.remote_timeout = read_seconds(value); }},
     {"read-only", "GPUKERN_READ_ONLY", "", "Use the cache, but write nothing to it",
      [](Settings& settings, std::string_view value) { settings.read_only = read_switch(value); }},
     {"no-cache", "GPUKERN_NO_CACHE", "", "Neither read nor write the cache",

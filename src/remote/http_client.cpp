@@ -1,0 +1,191 @@
+#include "remote/http_client.h"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "util/error.h"
+#include "util/shared_library.h"
+
+namespace gpukern {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Beyond its time-out, a request gets a second for each so many bytes that it has moved.
+constexpr double kLeastBytesPerSecond = 4096;
+
+// What libcurl's callbacks share during one request.
+struct Transfer {
+  Seconds timeout;
+  std::uint64_t most_bytes = 0;
+  std::string body;
+  bool is_too_large = false;
+  Clock::time_point start = Clock::now();
+  Clock::time_point last_progress = start;
+  curl_off_t bytes_moved = 0;
+
+  static std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* self) {
+    Transfer& transfer = *static_cast<Transfer*>(self);
+    transfer.is_too_large = transfer.body.size() + count > transfer.most_bytes;
+    if (transfer.is_too_large) return 0;
+    try {
+      transfer.body.append(bytes, count);
+    } catch (const std::bad_alloc&) {
+      return 0;
+    }
+    return count;
+  }
+
+  // libcurl's own limit on low speed takes several seconds to notice silence.
+  static int is_stalled(void* self, curl_off_t /*to_get*/, curl_off_t got, curl_off_t /*to_send*/, curl_off_t sent) {
+    Transfer& transfer = *static_cast<Transfer*>(self);
+    const Clock::time_point now = Clock::now();
+    if (std::exchange(transfer.bytes_moved, got + sent) != got + sent) transfer.last_progress = now;
+    const Seconds earned(static_cast<double>(transfer.bytes_moved) / kLeastBytesPerSecond);
+    return now - transfer.last_progress > transfer.timeout || now - transfer.start > transfer.timeout + earned ? 1 : 0;
+  }
+};
+
+// As when a server closes a connection that it had kept.
+bool is_broken_connection(CURLcode code) {
+  return code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_GOT_NOTHING ||
+         code == CURLE_PARTIAL_FILE || code == CURLE_HTTP2 || code == CURLE_HTTP2_STREAM;
+}
+
+}  // namespace
+
+struct HttpClient::Curl {
+  Curl() {
+    library.bind(global_init, "curl_global_init");
+    library.bind(init, "curl_easy_init");
+    library.bind(setopt, "curl_easy_setopt");
+    library.bind(perform, "curl_easy_perform");
+    library.bind(getinfo, "curl_easy_getinfo");
+    library.bind(cleanup, "curl_easy_cleanup");
+    library.bind(strerror, "curl_easy_strerror");
+    if (global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) throw Error(ErrorKind::machine, "libcurl cannot start");
+  }
+
+  SharedLibrary library{"libcurl.so.4", "install libcurl"};
+  decltype(curl_global_init)* global_init = nullptr;
+  decltype(curl_easy_init)* init = nullptr;
+  decltype(curl_easy_setopt)* setopt = nullptr;
+  decltype(curl_easy_perform)* perform = nullptr;
+  decltype(curl_easy_getinfo)* getinfo = nullptr;
+  decltype(curl_easy_cleanup)* cleanup = nullptr;
+  decltype(curl_easy_strerror)* strerror = nullptr;
+};
+
+class HttpClient::Connection {
+ public:
+  Connection(const Curl& curl, const Endpoint& endpoint, Seconds timeout)
+      : curl_(curl), timeout_(timeout), lines_(endpoint.headers) {
+    // Waiting for "100 Continue" would cost a round trip.
+    lines_.insert(lines_.end(), {"Expect:", "Content-Type: application/octet-stream"});
+    headers_.resize(lines_.size());
+    for (std::size_t i = 0; i < lines_.size(); ++i)
+      headers_[i] = {lines_[i].data(), i + 1 < lines_.size() ? &headers_[i + 1] : nullptr};
+
+    set(CURLOPT_HTTPHEADER, headers_.data());
+    set(CURLOPT_USERAGENT, "gpukern/" GPUKERN_VERSION);
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_ERRORBUFFER, detail_.data());
+    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(std::clamp(timeout.count() * 1000, 1.0, 1e9)));
+    set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
+    set(CURLOPT_XFERINFOFUNCTION, &Transfer::is_stalled);
+    set(CURLOPT_NOPROGRESS, 0L);
+    if (!endpoint.certificates.empty()) set(CURLOPT_CAINFO, endpoint.certificates.c_str());
+    if (endpoint.signing_scope.empty()) return;
+    set(CURLOPT_AWS_SIGV4, endpoint.signing_scope.c_str());
+    set(CURLOPT_USERNAME, endpoint.access_key.c_str());
+    set(CURLOPT_PASSWORD, endpoint.secret_key.c_str());
+  }
+
+  Reply request(const std::string& url, std::optional<std::string_view> upload, std::uint64_t most_bytes) {
+    Transfer transfer{timeout_, most_bytes};
+    set(CURLOPT_URL, url.c_str());
+    set(CURLOPT_WRITEDATA, &transfer);
+    set(CURLOPT_XFERINFODATA, &transfer);
+    set(CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(most_bytes));
+    set(CURLOPT_CUSTOMREQUEST, upload ? "PUT" : nullptr);
+    if (upload) {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(upload->size()));
+      set(CURLOPT_POSTFIELDS, upload->data());  // NOLINT(bugprone-suspicious-stringview-data-usage): its size is set.
+    } else {
+      set(CURLOPT_HTTPGET, 1L);
+    }
+
+    const CURLcode code = curl_.perform(handle_.get());
+    Reply reply{.body = std::move(transfer.body)};
+    if (code == CURLE_OK) {
+      curl_.getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &reply.status);
+      return reply;
+    }
+    if (transfer.is_too_large || code == CURLE_FILESIZE_EXCEEDED)
+      throw Error(ErrorKind::machine, "a reply is larger than " + format_bytes(most_bytes));
+    if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_OPERATION_TIMEDOUT)
+      throw Error(ErrorKind::machine, "it timed out after " + format_duration(timeout_));
+    // Other details may quote the server, which may quote a credential.
+    const bool may_tell = code == CURLE_PEER_FAILED_VERIFICATION && detail_.front() != '\0';
+    reply.failure = may_tell ? detail_.data() : curl_.strerror(code);
+    if (!is_broken_connection(code)) throw Error(ErrorKind::machine, reply.failure);
+    return reply;
+  }
+
+ private:
+  void set(CURLoption option, auto value) {
+    const CURLcode code = curl_.setopt(handle_.get(), option, value);
+    if (code != CURLE_OK) throw Error(ErrorKind::machine, fmt::format("libcurl is unfit: {}", curl_.strerror(code)));
+  }
+
+  const Curl& curl_;
+  Seconds timeout_;
+  std::vector<std::string> lines_;
+  std::vector<curl_slist> headers_;
+  std::array<char, CURL_ERROR_SIZE> detail_{};
+  std::unique_ptr<CURL, decltype(curl_easy_cleanup)*> handle_{curl_.init(), curl_.cleanup};
+};
+
+HttpClient::HttpClient(Endpoint endpoint, Seconds timeout) : endpoint_(std::move(endpoint)), timeout_(timeout) {}
+
+HttpClient::~HttpClient() = default;
+
+Reply HttpClient::request(std::string_view path, std::optional<std::string_view> upload, std::uint64_t most_bytes) {
+  try {
+    std::unique_ptr<Connection> connection = take_connection();
+    Reply reply = connection->request(fmt::format("{}/{}", endpoint_.url, path), upload, most_bytes);
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(connection));
+    if (connections_to_open_ < 8) ++connections_to_open_;
+    changed_.notify_all();
+    return reply;
+  } catch (const Error& error) {
+    give_up(error.cause_and_fix());
+  }
+}
+
+void HttpClient::give_up(const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  if (failure_.empty()) failure_ = reason;
+  changed_.notify_all();
+  throw Error(ErrorKind::machine, failure_);
+}
+
+std::unique_ptr<HttpClient::Connection> HttpClient::take_connection() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return !failure_.empty() || !idle_.empty() || connections_to_open_ > 0; });
+  if (!failure_.empty()) throw Error(ErrorKind::machine, failure_);
+  if (!curl_) curl_ = std::make_unique<const Curl>();
+  if (idle_.empty()) {
+    --connections_to_open_;
+    return std::make_unique<Connection>(*curl_, endpoint_, timeout_);
+  }
+  std::unique_ptr<Connection> connection = std::move(idle_.back());
+  idle_.pop_back();
+  return connection;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "remote/address.h"
+#include "util/units.h"
+
+namespace gpukern {
+
+struct Reply {
+  long status = 0;  // 0 if the connection broke.
+  std::string body;
+  std::string failure;  // Why it broke.
+};
+
+// GET and PUT through libcurl, which the first request loads. Connections are kept, certificates are verified, and no
+// redirect is followed. Safe to call from many threads, whose requests overlap.
+class HttpClient {
+ public:
+  // A request fails once the server has been silent for `timeout`, or has only dripped.
+  HttpClient(Endpoint endpoint, Seconds timeout);
+  ~HttpClient();
+
+  // A PUT if there is an `upload`. Throws a machine error for what another try would not mend: no libcurl, no
+  // connection, a time-out, or a reply past `most_bytes`. Every request then fails at once in the same way.
+  Reply request(std::string_view path, std::optional<std::string_view> upload, std::uint64_t most_bytes);
+
+  // Makes that happen for a reason of the caller's.
+  [[noreturn]] void give_up(const std::string& reason);
+
+ private:
+  struct Curl;
+  class Connection;
+
+  std::unique_ptr<Connection> take_connection();
+
+  const Endpoint endpoint_;
+  const Seconds timeout_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::unique_ptr<const Curl> curl_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+  unsigned connections_to_open_ = 8;  // One more with each reply, as many handshakes at once could pass the time-out.
+  std::string failure_;
+};
+
+}  // namespace gpukern
