@@ -200,7 +200,8 @@ void Engine::keep_size_limit() {
 
 void Engine::confirm_stored() {
   if (!settings_.must_store) return;
-  keep_size_limit();
+  // A cache that this user can only read holds its hits all the same.
+  if (upkeep_ != nullptr && upkeep_->may_trim()) keep_size_limit();
   if (remote_ != nullptr) remote_->confirm_pushed();
 }
 

@@ -1,5 +1,7 @@
 #include "store/upkeep.h"
 
+#include <unistd.h>
+
 #include <utility>
 
 #include "util/error.h"
@@ -51,6 +53,8 @@ bool Upkeep::keep_limit() {
   const TrimPolicy policy{.max_bytes = max_bytes_ - max_bytes_ / 10, .pins = pins_};
   return trim_cache(storage_, policy, writers).after.bytes <= max_bytes_;
 }
+
+bool Upkeep::may_trim() const { return ::access(storage_.folder().c_str(), W_OK) == 0; }
 
 // Returns the size of the ledger, if there was anything to write.
 std::uint64_t Upkeep::flush() {

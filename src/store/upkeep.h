@@ -34,6 +34,9 @@ class Upkeep {
   // error if the cache cannot be trimmed.
   bool keep_limit();
 
+  // Whether the cache exists, and this user may change it.
+  bool may_trim() const;
+
  private:
   std::uint64_t flush();
   void flush_and_fold_at(std::uint64_t most_bytes);

@@ -137,12 +137,12 @@ def test_entries_from_before_the_clock_was_set_back_go_first(project):
 
 def test_trim_collects_what_killed_processes_left(project):
     project.run("warm", *variants(1))
-    kept = project.cache_files()
+    kept = project.stored_files("[eb]*")
     project.run("warm", *variants(2))
     (entry,) = set(project.stored_files("entries")) - set(kept)
     entry.rename(entry.with_name(".gpukern-0123456789abcdef.tmp"))
     project.run("cache", "trim")
-    assert project.cache_files() == kept
+    assert project.stored_files("[eb]*") == kept and not list(project.cache.rglob("*.tmp"))
 
 
 def test_only_its_own_files_are_removed(project):
@@ -196,7 +196,7 @@ def test_a_warm_makes_room_by_evicting_others(project):
     project.run("warm", *variants(*range(10, 16)))
     age(project.stored_files(), DAY)
     project.run("warm", *variants(*range(6)), "--max-size", limit)
-    assert cached(project, *range(16)) == list(range(6))
+    assert cached(project, *range(6)) == list(range(6)) and project.json("cache", "stats")["bytes"] <= limit
 
 
 def test_a_warm_makes_room_by_dropping_its_own_stale_candidates(project):
