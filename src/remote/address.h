@@ -17,7 +17,7 @@ struct Endpoint {
   std::string signing_scope;  // These three are for S3's signatures; empty if there are none.
   std::string access_key;
   std::string secret_key;
-  std::string certificates;  // A file of authorities to trust in place of the system's.
+  std::string certificates;  // A file of authorities to trust, if not the system's.
 
   // Takes the credentials from the environment. Throws an input error.
   static Endpoint of(std::string_view remote_url);

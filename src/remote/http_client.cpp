@@ -83,8 +83,7 @@ class HttpClient::Connection {
  public:
   Connection(const Curl& curl, const Endpoint& endpoint, Seconds timeout)
       : curl_(curl), timeout_(timeout), lines_(endpoint.headers) {
-    // Waiting for "100 Continue" would cost a round trip.
-    lines_.insert(lines_.end(), {"Expect:", "Content-Type: application/octet-stream"});
+    lines_.emplace_back("Content-Type: application/octet-stream");
     headers_.resize(lines_.size());
     for (std::size_t i = 0; i < lines_.size(); ++i)
       headers_[i] = {lines_[i].data(), i + 1 < lines_.size() ? &headers_[i + 1] : nullptr};
@@ -159,7 +158,7 @@ Reply HttpClient::request(std::string_view path, std::optional<std::string_view>
     Reply reply = connection->request(fmt::format("{}/{}", endpoint_.url, path), upload, most_bytes);
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(connection));
-    if (connections_to_open_ < 8) ++connections_to_open_;
+    ++connections_to_open_;
     changed_.notify_all();
     return reply;
   } catch (const Error& error) {

@@ -48,7 +48,8 @@ class HttpClient {
   std::condition_variable changed_;
   std::unique_ptr<const Curl> curl_;
   std::vector<std::unique_ptr<Connection>> idle_;
-  unsigned connections_to_open_ = 8;  // One more with each reply, as many handshakes at once could pass the time-out.
+  // One more with each reply, as many handshakes at once could pass the time-out.
+  std::uint64_t connections_to_open_ = 8;
   std::string failure_;
 };
 
