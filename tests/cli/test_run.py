@@ -188,6 +188,14 @@ def test_a_miss_under_no_compile_fails_that_call(project, nvrtc13):
     assert "0 hits, 0 compiles, 2 refused;" in said
 
 
+def test_a_remote_is_pushed_to_and_read(project, nvrtc13):
+    jobs = [job(kernel(), "-arch=sm_80"), job(kernel("(assert(0), 1)"), name=project / "k.cu")]
+    (project / "remote").mkdir()
+    assert_invisible(project, nvrtc13, jobs, "0 hits, 2 compiles", "--remote", "remote", "--push")
+    assert_invisible(project, nvrtc13, jobs, "2 hits, 0 compiles", "--remote", "remote", "--cache-dir", "other",
+                     "--no-compile")
+
+
 def test_a_broken_cache_fails_no_compile(project, nvrtc13):
     jobs = [job(kernel("1")), job(kernel("2"))]
     said = assert_invisible(project, nvrtc13, jobs, "0 hits, 2 compiles", "--cache-dir", project.write("file", ""))
