@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "util/files.h"
+
 namespace gpukern {
 
 std::vector<const Toolchain*> NvrtcCompiler::toolchains() {
@@ -37,7 +39,8 @@ bool NvrtcCompiler::find_another() {
       found_.push_back({std::move(installation), std::move(capabilities)});
       return true;
     } catch (const Error& error) {
-      if (search_.places_were_named()) {
+      // Without the worker, passing over this one would end in blaming NVRTC.
+      if (search_.places_were_named() || !is_regular_file(worker_program())) {
         refusal_ = error;
         throw;
       }

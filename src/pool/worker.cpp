@@ -11,11 +11,8 @@
 #include "util/codec.h"
 
 namespace gpukern {
-namespace {
 
 std::string worker_program() { return path_of_part("gpukern-worker"); }
-
-}  // namespace
 
 Worker::Worker(const Installation& installation, Kinship kinship)
     : process_({worker_program(), installation.library, installation.builtins,

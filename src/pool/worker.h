@@ -20,6 +20,8 @@ struct CompileLimits {
 // is that how it crashed stays unknown.
 enum class Kinship { child, orphan };
 
+std::string worker_program();
+
 // A process that has one NVRTC loaded. It ends when this is destroyed, or when this process ends in any way.
 class Worker {
  public:

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 
 #include "util/files.h"
@@ -60,7 +61,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
   if (connected && output_) errno = spawn(id_, command, far_end, output_);
   if (errno != 0) {
     throw Error(ErrorKind::machine, fmt::format("cannot start {}: {}", command[0], last_system_error()),
-                errno == ENOENT ? "keep gpukern's bin and lib folders together" : "run fewer jobs with -j");
+                errno == ENOENT ? "copy gpukern's whole lib folder, beside its bin" : "run fewer jobs with -j");
   }
 }
 
@@ -95,18 +96,19 @@ std::string ChildProcess::last_words() const {
   return std::string(trim(split(trim(tail), "\n").back()));
 }
 
-std::string path_of_this_module() {
+std::string path_of_part(const std::string& name) {
   Dl_info symbol{};
   link_map* module = nullptr;
-  dladdr1(reinterpret_cast<void*>(&path_of_this_module), &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
-  const bool is_library = module != nullptr && module->l_name[0] != '\0';
-  return resolved_path(is_library ? module->l_name : "/proc/self/exe").value_or("");
-}
-
-// The tool lies in PREFIX/bin, the library in PREFIX/lib, and the stand-in for NVRTC among the parts.
-std::string path_of_part(const std::string& name) {
-  const std::string here = folder_of(path_of_this_module());
-  return join_path(here.ends_with("/lib/gpukern") ? here : join_path(folder_of(here), "lib/gpukern"), name);
+  dladdr1(reinterpret_cast<void*>(&path_of_part), &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+  if (module == nullptr || module->l_name[0] == '\0') {
+    return folder_of(folder_of(resolved_path("/proc/self/exe").value_or(""))) + "/lib/gpukern/" + name;
+  }
+  // The loader made this absolute when it loaded the library, before the program could change its working folder.
+  std::array<char, PATH_MAX> origin{};
+  dlinfo(module, RTLD_DI_ORIGIN, origin.data());
+  const std::string library = join_path(origin.data(), file_name_of(module->l_name));
+  const std::string folder = folder_of(resolved_path(library).value_or(library));
+  return folder + (file_name_of(library).starts_with("libgpukern.so") ? "/gpukern/" : "/") + name;
 }
 
 }  // namespace gpukern

@@ -44,10 +44,7 @@ class ChildProcess {
   Descriptor output_;
 };
 
-// The file that holds this code: the tool, or the shared library.
-std::string path_of_this_module();
-
-// Where a file of gpukern's own lies: in PREFIX/lib/gpukern.
+// Where a file of gpukern's own lies: in the folder `gpukern` beside the library, which for the tool is ../lib/gpukern.
 std::string path_of_part(const std::string& name);
 
 }  // namespace gpukern

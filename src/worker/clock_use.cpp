@@ -13,7 +13,6 @@ constexpr std::array<std::string_view, 3> kClockMacros{"__TIME__", "__DATE__", "
 
 // Catches a macro whose name was pasted together. `clock` reads "Fri Dec 25 12:07:47 2026".
 bool holds_clock_text(const std::string& ptx, const std::string& clock) {
-  if (clock.size() < 24) return false;
   return contains(ptx, as_byte_list(clock.substr(11, 8))) ||
          contains(ptx, as_byte_list(clock.substr(4, 7) + clock.substr(20, 4)));
 }
@@ -31,7 +30,7 @@ std::string find_clock_use(const Job& job, const Observer& observer, const std::
   for (const std::string& option : job.request.options) scan(option, "an option");
   for (const std::string& name : job.request.name_expressions) scan(name, "a name expression");
   for (const auto& [path, answer] : observer.recorder().answers()) scan(answer.text, file_name_of(path));
-  if (use.empty() && holds_clock_text(ptx, observer.clock())) use = "the code holds the date or time of the compile";
+  if (use.empty() && holds_clock_text(ptx, observer.clock)) use = "the code holds the date or time of the compile";
   return use;
 }
 

@@ -59,12 +59,8 @@ char* hooked_working_folder(char* buffer, std::size_t size) {
 }
 
 char* hooked_clock(const time_t* time) {
-  char* const text = from_libc<char*(const time_t*)>("ctime")(time);
-  const auto hooked = [&](Observer& observer) {
-    if (text != nullptr) observer.note_clock(text);
-    return text;
-  };
-  return dispatch(hooked, [&] { return text; });
+  return dispatch([](Observer& observer) { return observer.clock.data(); },
+                  [&] { return from_libc<char*(const time_t*)>("ctime")(time); });
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <thread>
 
 #include "cubin/assembler_report.h"
@@ -40,9 +41,7 @@ Compilation compile_observed(const NvrtcLibrary& nvrtc, const Job& job, Observer
   }
 }
 
-Compilation run(const NvrtcLibrary& nvrtc, const Job& job) {
-  const RealFileSystem files;
-  Observer observer(files, job);
+Compilation run_observed(const NvrtcLibrary& nvrtc, const Job& job, Observer& observer) {
   Compilation compilation = compile_observed(nvrtc, job, observer);
   // NVRTC's log would only say that the refused header was not found.
   if (const auto& refusal = observer.recorder().refusal()) return {.failure = Failure::of(*refusal)};
@@ -55,9 +54,23 @@ Compilation run(const NvrtcLibrary& nvrtc, const Job& job) {
     extract_assembler_report(artifact, asks_for_assembler_report(job.request));
   }
   compilation.dependencies = observer.recorder().dependencies();
-  std::string& why_not = compilation.unrepeatable;
-  if (why_not.empty()) why_not = find_clock_use(job, observer, artifact.ptx);
-  if (why_not.empty() && job.request.verbatim) why_not = find_departure(job, observer.recorder(), artifact);
+  return compilation;
+}
+
+Compilation run(const NvrtcLibrary& nvrtc, const Job& job) {
+  const RealFileSystem files;
+  Observer observer(files, job);
+  Compilation compilation = run_observed(nvrtc, job, observer);
+  if (const std::string use = find_clock_use(job, observer, compilation.artifact.ptx); !use.empty()) {
+    Observer with_real_time(files, job);
+    const std::time_t now = std::time(nullptr);
+    with_real_time.clock = std::ctime(&now);
+    compilation = run_observed(nvrtc, job, with_real_time);
+    compilation.unrepeatable = use;
+  }
+  if (compilation.unrepeatable.empty() && job.request.verbatim && !observer.recorder().refusal()) {
+    compilation.unrepeatable = find_departure(job, observer.recorder(), compilation.artifact);
+  }
   return compilation;
 }
 

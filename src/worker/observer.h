@@ -27,9 +27,9 @@ class Observer {
   // NVRTC asks after a file before it writes to it, which does not make it an input. For --device-only.
   void allow_output(const std::string& path);
 
-  // NVRTC reads the clock for __DATE__ and __TIME__ whether they are used or not.
-  void note_clock(const char* ctime_text) { clock_ = ctime_text; }
-  const std::string& clock() const { return clock_; }
+  // What ctime gives NVRTC, which asks for __DATE__ and __TIME__ whether they are used or not. Unless it is set, the
+  // clock stands still, so that even a use that nothing detects gives the same output every time.
+  std::string clock = "Sun Sep  9 01:46:40 2001\n";
 
   const Recorder& recorder() const { return recorder_; }
 
@@ -44,7 +44,6 @@ class Observer {
   std::map<std::string, Recorder::Answer> rewritten_;  // By portable path.
   std::set<std::string> in_memory_;
   std::map<std::string, ino_t> folder_inodes_;
-  std::string clock_;
 };
 
 }  // namespace gpukern

@@ -186,6 +186,15 @@ def test_the_clock_makes_a_compile_uncacheable(project, use):
     assert project.status("k.cu") == "compiled"
 
 
+def test_the_clock_is_real_where_its_use_is_seen_and_stands_still_elsewhere(project):
+    project.write("k.cu", kernel("1000 * (__DATE__[9] - '0') + 100 * (__DATE__[10] - '0')"))
+    assert f", {time.gmtime().tm_year % 100}00;" in project.ptx("k.cu")
+    project.write("k.cu", kernel("PASTE(__TI, ME__)[7]", "#define PASTE(a, b) a##b"))
+    cached = project.ptx("k.cu")
+    time.sleep(1)
+    assert project.ptx("k.cu", "--no-cache") == cached
+
+
 def test_a_clock_macro_in_a_comment_does_not(project):
     project.write("k.cu", kernel(before="// Never use __TIME__."))
     assert [project.status("k.cu") for _ in range(2)] == ["compiled", "hit"]

@@ -67,3 +67,18 @@ def test_it_prints_nothing(project):
     done = subprocess.run([sys.executable, APP / "from_strings.py"], capture_output=True, text=True, check=True,
                           env={**project.env, "LD_LIBRARY_PATH": str(BUILD / "lib")})
     assert (len(done.stdout.splitlines()), done.stderr) == (2, "")
+
+
+def test_it_finds_its_worker_from_any_folder_after_chdir(project):
+    shutil.copytree(BUILD / "lib/gpukern", project / "package/gpukern")
+    shutil.copy(LIBRARY, project / "package/libgpukern.so.0")
+    script = ("import ctypes, os, runpy; ctypes.CDLL('package/libgpukern.so.0'); os.chdir('/');"
+              f"runpy.run_path({str(APP / 'from_strings.py')!r}, run_name='__main__')")
+
+    def run():
+        return subprocess.run([sys.executable, "-c", script], cwd=project.folder, capture_output=True, text=True,
+                              env={**project.env, "GPUKERN_NO_CACHE": "1"})
+
+    assert "compiled" in run().stdout
+    shutil.rmtree(project / "package/gpukern")
+    assert "package/gpukern/gpukern-worker" in run().stderr
