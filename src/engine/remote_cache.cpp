@@ -16,8 +16,10 @@ std::unique_ptr<Storage> storage_for(const Settings& settings, Warnings& warning
   const auto complain = [&settings, &warnings](const std::string& reason) {
     warnings.warn_about(kTopic, fmt::format("cannot read the remote {}: {}", settings.remote, reason));
   };
+  // A server that has answered a GET is alive, and `warm` would fail for giving up on its PUT.
+  const Timeouts timeouts{settings.remote_timeout, settings.remote_timeout * (settings.must_store ? 10 : 1)};
   if (is_remote_url(settings.remote))
-    return std::make_unique<HttpStorage>(Endpoint::of(settings.remote), settings.remote_timeout, complain);
+    return std::make_unique<HttpStorage>(Endpoint::of(settings.remote), timeouts, complain);
   if (!settings.push && !is_folder(settings.remote)) complain("there is no such folder");
   return std::make_unique<DiskStorage>(settings.remote);
 }

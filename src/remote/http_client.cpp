@@ -81,8 +81,8 @@ struct HttpClient::Curl {
 
 class HttpClient::Connection {
  public:
-  Connection(const Curl& curl, const Endpoint& endpoint, Seconds timeout)
-      : curl_(curl), timeout_(timeout), lines_(endpoint.headers) {
+  Connection(const Curl& curl, const Endpoint& endpoint, Timeouts timeouts)
+      : curl_(curl), timeouts_(timeouts), lines_(endpoint.headers) {
     lines_.emplace_back("Content-Type: application/octet-stream");
     headers_.resize(lines_.size());
     for (std::size_t i = 0; i < lines_.size(); ++i)
@@ -92,7 +92,7 @@ class HttpClient::Connection {
     set(CURLOPT_USERAGENT, "gpukern/" GPUKERN_VERSION);
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_ERRORBUFFER, detail_.data());
-    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(std::clamp(timeout.count() * 1000, 1.0, 1e9)));
+    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(std::clamp(timeouts.get.count() * 1000, 1.0, 1e9)));
     set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
     set(CURLOPT_XFERINFOFUNCTION, &Transfer::is_stalled);
     set(CURLOPT_NOPROGRESS, 0L);
@@ -104,7 +104,7 @@ class HttpClient::Connection {
   }
 
   Reply request(const std::string& url, std::optional<std::string_view> upload, std::uint64_t most_bytes) {
-    Transfer transfer{timeout_, most_bytes};
+    Transfer transfer{upload ? timeouts_.put : timeouts_.get, most_bytes};
     set(CURLOPT_URL, url.c_str());
     set(CURLOPT_WRITEDATA, &transfer);
     set(CURLOPT_XFERINFODATA, &transfer);
@@ -126,7 +126,7 @@ class HttpClient::Connection {
     if (transfer.is_too_large || code == CURLE_FILESIZE_EXCEEDED)
       throw Error(ErrorKind::machine, "a reply is larger than " + format_bytes(most_bytes));
     if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_OPERATION_TIMEDOUT)
-      throw Error(ErrorKind::machine, "it timed out after " + format_duration(timeout_));
+      throw Error(ErrorKind::machine, "it timed out after " + format_duration(transfer.timeout));
     // Other details may quote the server, which may quote a credential.
     const bool may_tell = code == CURLE_PEER_FAILED_VERIFICATION && detail_.front() != '\0';
     reply.failure = may_tell ? detail_.data() : curl_.strerror(code);
@@ -141,14 +141,14 @@ class HttpClient::Connection {
   }
 
   const Curl& curl_;
-  Seconds timeout_;
+  Timeouts timeouts_;
   std::vector<std::string> lines_;
   std::vector<curl_slist> headers_;
   std::array<char, CURL_ERROR_SIZE> detail_{};
   std::unique_ptr<CURL, decltype(curl_easy_cleanup)*> handle_{curl_.init(), curl_.cleanup};
 };
 
-HttpClient::HttpClient(Endpoint endpoint, Seconds timeout) : endpoint_(std::move(endpoint)), timeout_(timeout) {}
+HttpClient::HttpClient(Endpoint endpoint, Timeouts timeouts) : endpoint_(std::move(endpoint)), timeouts_(timeouts) {}
 
 HttpClient::~HttpClient() = default;
 
@@ -180,7 +180,7 @@ std::unique_ptr<HttpClient::Connection> HttpClient::take_connection() {
   if (!curl_) curl_ = std::make_unique<const Curl>();
   if (idle_.empty()) {
     --connections_to_open_;
-    return std::make_unique<Connection>(*curl_, endpoint_, timeout_);
+    return std::make_unique<Connection>(*curl_, endpoint_, timeouts_);
   }
   std::unique_ptr<Connection> connection = std::move(idle_.back());
   idle_.pop_back();

@@ -20,12 +20,17 @@ struct Reply {
   std::string failure;  // Why it broke.
 };
 
+// A request fails once the server has been silent for this long, or has only dripped.
+struct Timeouts {
+  Seconds get;
+  Seconds put;
+};
+
 // GET and PUT through libcurl, which the first request loads. Connections are kept, certificates are verified, and no
 // redirect is followed. Safe to call from many threads, whose requests overlap.
 class HttpClient {
  public:
-  // A request fails once the server has been silent for `timeout`, or has only dripped.
-  HttpClient(Endpoint endpoint, Seconds timeout);
+  HttpClient(Endpoint endpoint, Timeouts timeouts);
   ~HttpClient();
 
   // A PUT if there is an `upload`. Throws a machine error for what another try would not mend: no libcurl, no
@@ -42,7 +47,7 @@ class HttpClient {
   std::unique_ptr<Connection> take_connection();
 
   const Endpoint endpoint_;
-  const Seconds timeout_;
+  const Timeouts timeouts_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

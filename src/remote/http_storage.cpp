@@ -50,8 +50,22 @@ std::optional<std::string> HttpStorage::get(Shelf shelf, const Digest& name) con
 void HttpStorage::put(Shelf shelf, const Digest& name, std::string_view bytes) {
   if (bytes.size() > most_bytes_on(shelf))
     throw Error(ErrorKind::machine, "a result is larger than " + format_bytes(most_bytes_on(shelf)));
+  // Variants share blobs, and some servers stall over two PUTs of one file at once.
+  const auto upload = shelf == Shelf::blobs ? upload_of(name) : std::make_shared<Upload>();
+  const std::lock_guard lock(upload->mutex);
+  if (upload->is_done) return;
   const Reply reply = exchange(shelf, name, bytes);
   if (!is_success(reply.status)) throw Error(ErrorKind::machine, describe(reply));
+  upload->is_done = true;
+}
+
+// The one that is under way, or else a new one.
+std::shared_ptr<HttpStorage::Upload> HttpStorage::upload_of(const Digest& blob) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(uploads_, [](const auto& upload) { return upload.second.expired(); });
+  std::shared_ptr<Upload> upload = uploads_[blob].lock();
+  if (!upload) uploads_[blob] = upload = std::make_shared<Upload>();
+  return upload;
 }
 
 Reply HttpStorage::exchange(Shelf shelf, const Digest& name, std::optional<std::string_view> upload) const {

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <string>
 
 #include "remote/http_client.h"
@@ -14,8 +17,8 @@ class HttpStorage : public Storage {
   // Told why a file could not be read, unless it is just absent.
   using Complaint = std::function<void(const std::string& reason)>;
 
-  HttpStorage(Endpoint endpoint, Seconds timeout, Complaint complain)
-      : client_(std::move(endpoint), timeout), complain_(std::move(complain)) {}
+  HttpStorage(Endpoint endpoint, Timeouts timeouts, Complaint complain)
+      : client_(std::move(endpoint), timeouts), complain_(std::move(complain)) {}
 
   std::optional<std::string> get(Shelf shelf, const Digest& name) const override;
   void put(Shelf shelf, const Digest& name, std::string_view bytes) override;
@@ -23,10 +26,19 @@ class HttpStorage : public Storage {
   Lock lock(const Digest& /*name*/, Seconds /*patience*/) override { return Lock(); }
 
  private:
+  struct Upload {
+    std::mutex mutex;
+    bool is_done = false;
+  };
+
+  std::shared_ptr<Upload> upload_of(const Digest& blob);
   Reply exchange(Shelf shelf, const Digest& name, std::optional<std::string_view> upload) const;
 
   mutable HttpClient client_;
   Complaint complain_;
+
+  std::mutex mutex_;
+  std::map<Digest, std::weak_ptr<Upload>> uploads_;
 };
 
 }  // namespace gpukern
