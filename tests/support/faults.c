@@ -18,11 +18,19 @@
 #include <time.h>
 #include <unistd.h>
 
-#define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+#define IN_PLACE_OF(name) __typeof__(name) faulty_##name __asm__(#name)
+
+IN_PLACE_OF(write);
+IN_PLACE_OF(rename);
+IN_PLACE_OF(unlink);
+IN_PLACE_OF(open);
+IN_PLACE_OF(fcntl);
+IN_PLACE_OF(clock_gettime);
 
 static int fault_is(const char* name) { return strncmp(getenv("FAULT"), name, strlen(name)) == 0; }
 
-static long fault_number(void) { return atol(strchr(getenv("FAULT"), ' ')); }
+static long fault_number(void) { return strtol(strchr(getenv("FAULT"), ' '), NULL, 10); }
 
 static int is_in_cache(const char* path) { return strstr(path, "/cache/v1/") != NULL; }
 
@@ -36,7 +44,7 @@ static int fail(int reason) {
   return -1;
 }
 
-ssize_t write(int file, const void* bytes, size_t size) {
+ssize_t faulty_write(int file, const void* bytes, size_t size) {
   char link[64];
   char path[4096] = "";
   snprintf(link, sizeof link, "/proc/self/fd/%d", file);
@@ -50,7 +58,7 @@ ssize_t write(int file, const void* bytes, size_t size) {
   return REAL(write)(file, bytes, size);
 }
 
-int rename(const char* from, const char* to) {
+int faulty_rename(const char* from, const char* to) {
   static _Thread_local int calls;
   if (is_in_cache(to) && is_due("kill")) raise(SIGKILL);
   if (fault_is("hang") && strstr(to, "/v1/blobs/") != NULL) {
@@ -63,12 +71,12 @@ int rename(const char* from, const char* to) {
   return fail(ENOENT);
 }
 
-int unlink(const char* path) {
+int faulty_unlink(const char* path) {
   if (is_in_cache(path) && is_due("kill")) raise(SIGKILL);
   return REAL(unlink)(path);
 }
 
-int open(const char* path, int flags, ...) {
+int faulty_open(const char* path, int flags, ...) {
   static _Thread_local int calls;
   va_list rest;
   va_start(rest, flags);
@@ -79,7 +87,7 @@ int open(const char* path, int flags, ...) {
   return REAL(open)(path, flags, mode);
 }
 
-int fcntl(int file, int command, ...) {
+int faulty_fcntl(int file, int command, ...) {
   va_list rest;
   va_start(rest, command);
   void* const argument = va_arg(rest, void*);
@@ -88,7 +96,7 @@ int fcntl(int file, int command, ...) {
   return REAL(fcntl)(file, command, argument);
 }
 
-int clock_gettime(clockid_t clock, struct timespec* time) {
+int faulty_clock_gettime(clockid_t clock, struct timespec* time) {
   const int result = REAL(clock_gettime)(clock, time);
   if ((clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE) && fault_is("clock")) time->tv_sec += fault_number();
   return result;
