@@ -15,7 +15,7 @@ target_link_libraries(expansion PRIVATE gpukern_core)
 include(fuzz/Fuzzers.cmake)
 include(library/Library.cmake)
 
-# Run by gpu/test_library.py, which skips it where there is no GPU.
+# Run by gpu/test_on_device.py, which skips it where there is no GPU.
 file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)
 add_executable(gpu_tests unit/main.cpp ${gpu_sources})
 target_link_libraries(gpu_tests PRIVATE gpukern_core doctest::doctest)
