@@ -50,7 +50,7 @@ std::optional<std::string> HttpStorage::get(Shelf shelf, const Digest& name) con
 void HttpStorage::put(Shelf shelf, const Digest& name, std::string_view bytes) {
   if (bytes.size() > most_bytes_on(shelf))
     throw Error(ErrorKind::machine, "a result is larger than " + format_bytes(most_bytes_on(shelf)));
-  // Variants share blobs, and some servers stall over two PUTs of one file at once.
+  // Variants share blobs, which many threads would otherwise send at once.
   const auto upload = shelf == Shelf::blobs ? upload_of(name) : std::make_shared<Upload>();
   const std::lock_guard lock(upload->mutex);
   if (upload->is_done) return;

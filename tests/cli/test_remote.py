@@ -190,6 +190,7 @@ def test_certificates_are_verified(project, start_nginx):
 
 @pytest.mark.skipif(not servers.WEED, reason="SeaweedFS is not installed")
 def test_s3(project, tmp_path_factory):
+    """A SeaweedFS that has just started holds up its first PUT for as much as 20 s."""
     with servers.seaweedfs(tmp_path_factory.mktemp("s3"), "fleet", SECRET) as port:
         project.env.update(GPUKERN_REMOTE="s3://kernels/team", AWS_ENDPOINT_URL=f"http://127.0.0.1:{port}",
                            AWS_ACCESS_KEY_ID="fleet", AWS_SECRET_ACCESS_KEY=SECRET + "-stale")
