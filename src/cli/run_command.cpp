@@ -41,6 +41,13 @@ void put_stand_in_first() {
     if (!other.empty() && file_name_of(other) != file_name_of(auditor)) auditors.emplace_back(other);
   }
   set_variable("LD_AUDIT", join(auditors, ":"));
+
+  // With an auditor, the loader sizes thread-local storage before it has seen the program's libraries, such as
+  // jemalloc. Much more would not fit on the smallest stacks.
+  const std::string tunables = environment_variable("GLIBC_TUNABLES");
+  if (!contains(tunables, "optional_static_tls")) {
+    set_variable("GLIBC_TUNABLES", tunables + (tunables.empty() ? "" : ":") + "glibc.rtld.optional_static_tls=8192");
+  }
 }
 
 // Folders are made absolute, as the command may change its own.
@@ -97,7 +104,8 @@ int run_with_stand_in(Invocation& invocation, const RunOptions& options) {
   }
   pass_settings(invocation);
   put_stand_in_first();
-  if (!options.recording.empty()) start_recording(options.recording, console);
+  const std::string recording = options.recording.empty() ? environment_variable(kRecordVariable) : options.recording;
+  if (!recording.empty()) start_recording(recording, console);
   if (!console.verbose && options.recording.empty()) become(options.command, console);
 
   const std::string journal = start_journal();
@@ -106,10 +114,14 @@ int run_with_stand_in(Invocation& invocation, const RunOptions& options) {
   ::unlink(journal.c_str());
   if (events.empty()) {
     console.note(
-        "gpukern: no NVRTC call was seen: the program compiled nothing, or used a cache of its own, or has a "
+        "gpukern: no NVRTC call was seen: the program compiled nothing, or used a cache of its own, or cleared its "
+        "environment, or has a "
         "statically linked NVRTC, which cannot be reached");
   } else if (console.verbose) {
     summarise(events, console);
+  } else if (const auto left = std::ranges::count(events, Event::Kind::passed_on, &Event::kind); left > 0) {
+    console.warn(fmt::format("{} could not be recorded, and will be refused under --no-compile; -v says why",
+                             counted(left, "compile")));
   }
   return end_like(status);
 }

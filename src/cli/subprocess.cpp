@@ -45,6 +45,11 @@ int run_and_wait(const std::vector<std::string>& command, Console& console) {
     become(command, console);
   }
 
+  // When the command closes a pipe, its other end must see that.
+  ::close(STDIN_FILENO);
+  ::close(STDOUT_FILENO);
+  ::closefrom(STDERR_FILENO + 1);
+
   int status = 0;
   while (::waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t origin{};

@@ -101,13 +101,13 @@ void RecordingFile::catch_up(const Descriptor& file) {
   }
 
   std::string_view whole = *text;
-  if (const std::size_t end = whole.rfind('\n') + 1; end < whole.size()) {
-    // An editor may drop the last line feed, and a crash may cut a line anywhere.
-    const bool is_cut = !is_whole_line(whole.substr(end));
-    if (is_cut ? ::ftruncate(file.number(), known_bytes_ + static_cast<off_t>(end)) != 0 : !file.write_all("\n")) {
-      throw unwritable();
-    }
-    if (is_cut) whole = whole.substr(0, end);
+  // An editor may add or drop the last line feed, and a crash may cut a line anywhere.
+  const std::size_t last = whole.substr(0, whole.find_last_not_of("\r\n") + 1).rfind('\n') + 1;
+  if (!trim(whole.substr(last)).empty() && !is_whole_line(whole.substr(last))) {
+    if (::ftruncate(file.number(), known_bytes_ + static_cast<off_t>(last)) != 0) throw unwritable();
+    whole = whole.substr(0, last);
+  } else if (!whole.empty() && !whole.ends_with('\n') && !file.write_all("\n")) {
+    throw unwritable();
   }
   for (const std::string_view line : lines_of(whole)) {
     const auto [id, content] = marks_of(line);

@@ -32,7 +32,8 @@ Worker::Worker(const Installation& installation, Kinship kinship)
   capabilities_ = greeting->capabilities;
 }
 
-bool Worker::is_waiting() const {
+bool Worker::is_waiting() {
+  if (!process_.keeps_descriptors()) return false;
   pollfd hang_up{process_.socket().number(), POLLIN, 0};
   return ::poll(&hang_up, 1, 0) == 0;
 }

@@ -32,7 +32,7 @@ class Worker {
   std::uint64_t resident_bytes() const { return process_.resident_bytes(); }
 
   // Whether it is still there, between two jobs.
-  bool is_waiting() const;
+  bool is_waiting();
 
   // Throws a kernel error if the process crashes or passes a limit. It is then of no further use.
   Compilation compile(const Job& job, const CompileLimits& limits);

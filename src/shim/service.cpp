@@ -21,6 +21,18 @@ void say(const std::string& line) { std::ignore = ::write(STDERR_FILENO, line.da
 
 void warn(const std::string& text) { say(fmt::format("gpukern: warning: {}\n", text)); }
 
+// For when another variable is wrong, and there are no settings.
+bool is_compiling_forbidden() {
+  Settings settings;
+  const std::string value = environment_variable("GPUKERN_NO_COMPILE");
+  try {
+    if (!value.empty()) settings.set("no-compile", value);
+    return settings.no_compile;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 // A worker's environment is empty.
 void refuse_compiler_variables() {
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
@@ -85,7 +97,7 @@ Service::Answer Service::through_cache(const Call& call, const std::string& labe
   auto [result, request, exposure] = get_call(backend_->engine, call, std::nullopt, snapshot);
   if (result.status == Status::miss) return refuse(label, result.reason);
   // Only the real library can say how it fails, and a worker has limits that it has not.
-  if (result.failure) return pass_on(label, result.failure->cause.empty() ? "it has errors" : result.failure->cause);
+  if (result.failure) return pass_on(label, result.diagnostics.empty() ? result.failure->cause : "it has errors");
   if (result.is_uncacheable) return pass_on(label, result.reason);
 
   if (recording_) recording_->add(call, exposure, result);
@@ -100,14 +112,14 @@ Service::Answer Service::through_cache(const Call& call, const std::string& labe
 }
 
 Service::Answer Service::pass_on(const std::string& label, const std::string& reason) {
-  if (backend_ && backend_->settings.no_compile) return refuse(label, reason);
+  if (backend_ ? backend_->settings.no_compile : is_compiling_forbidden()) return refuse(label, reason);
   report({Event::Kind::passed_on, label, reason});
   return {};
 }
 
 // On standard error too, since not every program shows the log.
 Service::Answer Service::refuse(const std::string& label, const std::string& reason) {
-  if (backend_->upkeep) backend_->upkeep->count({.misses = 1});
+  if (backend_ && backend_->upkeep) backend_->upkeep->count({.misses = 1});
   report({Event::Kind::refused, label, reason});
   std::string log =
       fmt::format("gpukern: error: {} is not in the cache, and --no-compile forbids compiling it: {}\n", label, reason);

@@ -230,6 +230,7 @@ std::string with_own_names(std::string text, const Call& call, const Request& re
   for (std::size_t i = 0; i < request.include_folders.size(); ++i) {
     const std::string& folder = request.include_folders[i];
     text = replace_all(text, hidden_name(i) + "/", folder.ends_with('/') ? folder : folder + "/");
+    text = replace_all(text, hidden_name(i), folder);
   }
   text = replace_all(text, Roots::hidden_name(Root::Role::source, "src") + "/", call.working_folder + "/");
   unmask(text, call, request);

@@ -1,6 +1,7 @@
 #include "util/child_process.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <link.h>
 #include <spawn.h>
@@ -14,13 +15,21 @@
 #include <cerrno>
 #include <climits>
 #include <csignal>
+#include <memory>
 
 #include "util/files.h"
+#include "util/fork.h"
 #include "util/paths.h"
 #include "util/strings.h"
 
 namespace gpukern {
 namespace {
+
+// A program that has closed its standard streams expects to get their numbers back.
+Descriptor above_standard_streams(Descriptor low) {
+  if (!low || low.number() > STDERR_FILENO) return low;
+  return Descriptor(::fcntl(low.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
 
 // Returns 0, or an error number.
 int spawn(pid_t& id, const std::vector<std::string>& command, const Descriptor& input, const Descriptor& output) {
@@ -55,10 +64,12 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
   std::array ends{-1, -1};
   const bool connected = ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
   const Descriptor far_end(ends[0]);
-  socket_ = Descriptor(ends[1]);
+  socket_ = above_standard_streams(Descriptor(ends[1]));
   // A file in memory, unlike a pipe, never fills and so needs no reader.
-  output_ = Descriptor(::memfd_create("gpukern-output", MFD_CLOEXEC));
-  if (connected && output_) errno = spawn(id_, command, far_end, output_);
+  output_ = above_standard_streams(Descriptor(::memfd_create("gpukern-output", MFD_CLOEXEC)));
+  socket_inode_ = inode_behind(socket_.number());
+  output_inode_ = inode_behind(output_.number());
+  if (connected && socket_ && output_) errno = spawn(id_, command, far_end, output_);
   if (errno != 0) {
     throw Error(ErrorKind::machine, fmt::format("cannot start {}: {}", command[0], last_system_error()),
                 errno == ENOENT ? "copy gpukern's whole lib folder, beside its bin" : "run fewer jobs with -j");
@@ -71,6 +82,13 @@ void ChildProcess::follow(pid_t successor) {
   successor_ = successor;
 }
 
+bool ChildProcess::keeps_descriptors() {
+  // Made anew and not assigned, which would close the number.
+  if (inode_behind(socket_.number()) != socket_inode_) std::construct_at(&socket_);
+  if (inode_behind(output_.number()) != output_inode_) std::construct_at(&output_);
+  return socket_ && output_;
+}
+
 std::uint64_t ChildProcess::resident_bytes() const {
   const pid_t id = successor_ > 0 ? successor_ : id_;
   const std::string pages = try_read_file(fmt::format("/proc/{}/statm", id), 256).value_or("");
@@ -79,6 +97,7 @@ std::uint64_t ChildProcess::resident_bytes() const {
 }
 
 int ChildProcess::stop() {
+  keeps_descriptors();
   if (std::exchange(successor_, -1) > 0) ::shutdown(socket_.number(), SHUT_RDWR);
   const pid_t id = std::exchange(id_, -1);
   // Ask first: where SIGCHLD is ignored, the id of a child that has ended may already be another process's.

@@ -27,6 +27,9 @@ class ChildProcess {
   // process cannot kill the child or learn its status, so the child must end when its socket is shut.
   void follow(pid_t successor);
 
+  // False if the program has closed our descriptors, as a daemon closes all. Their numbers are then left to it.
+  bool keeps_descriptors();
+
   // 0 once it has ended.
   std::uint64_t resident_bytes() const;
 
@@ -42,6 +45,8 @@ class ChildProcess {
   int status_ = 0;
   Descriptor socket_;
   Descriptor output_;
+  std::uint64_t socket_inode_ = 0;
+  std::uint64_t output_inode_ = 0;
 };
 
 // Where a file of gpukern's own lies: in the folder `gpukern` beside the library, which for the tool is ../lib/gpukern.

@@ -1,6 +1,7 @@
 #include "util/fork.h"
 
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -13,14 +14,16 @@ namespace {
 // A fork handler has nowhere else to keep its state. It is never destroyed, since threads may outlive main.
 struct ForkState {
   std::mutex mutex;
-  std::vector<int> descriptors;
+  std::vector<std::pair<int, std::uint64_t>> descriptors;  // With their inodes.
   std::atomic<std::uint64_t> depth = 0;
 };
 
 ForkState& state();
 
 void in_child() {
-  for (const int descriptor : state().descriptors) ::close(descriptor);
+  for (const auto& [descriptor, inode] : state().descriptors) {
+    if (inode_behind(descriptor) == inode) ::close(descriptor);
+  }
   state().descriptors.clear();
   ++state().depth;
   state().mutex.unlock();
@@ -38,14 +41,19 @@ ForkState& state() {
 
 std::uint64_t fork_depth() { return state().depth; }
 
-KeptFromChildren::KeptFromChildren(int descriptor) : descriptor_(descriptor) {
+std::uint64_t inode_behind(int descriptor) {
+  struct stat status{};
+  return ::fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+}
+
+KeptFromChildren::KeptFromChildren(int descriptor) : descriptor_(descriptor), inode_(inode_behind(descriptor)) {
   const std::lock_guard lock(state().mutex);
-  state().descriptors.push_back(descriptor);
+  state().descriptors.emplace_back(descriptor_, inode_);
 }
 
 KeptFromChildren::~KeptFromChildren() {
   const std::lock_guard lock(state().mutex);
-  std::erase(state().descriptors, descriptor_);
+  std::erase(state().descriptors, std::pair(descriptor_, inode_));
 }
 
 }  // namespace gpukern

@@ -1,0 +1,74 @@
+"""What a program under `gpukern run` does with its own descriptors, folders and threads stays its own affair."""
+
+import subprocess
+import sys
+
+import pytest
+
+from project import BUILD
+
+PRELUDE = """
+import ctypes, os, socket, sys
+nvrtc = ctypes.CDLL(sys.argv[1])
+def compile(value):
+    program = ctypes.c_void_p()
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), b"__global__ void k(int* p) { *p = %s; }" % value, b"k.cu", 0, 0, 0)
+    return nvrtc.nvrtcCompileProgram(program, 0, None)
+"""
+
+
+@pytest.fixture
+def client(project, nvrtc13):
+    def command(script):
+        return [sys.executable, "-c", PRELUDE + script, nvrtc13["path"]]
+
+    project.env["LD_LIBRARY_PATH"] = nvrtc13["path"].rsplit("/", 1)[0]
+    return command
+
+
+def test_descriptors_that_it_closes_and_reuses_are_left_alone(project, client):
+    project.run("run", "--", *client("""
+assert compile(b"1") == 0
+os.closerange(3, 64)
+pairs = [socket.socketpair() for _ in range(4)]
+if os.fork() == 0:
+    os._exit(0 if all(os.fstat(end.fileno()) for pair in pairs for end in pair) else 1)
+assert os.wait()[1] == 0 and compile(b"2") == 0
+for one, other in pairs:
+    one.send(b"a"), other.send(b"b")
+    assert (other.recv(99), one.recv(99)) == (b"a", b"b")
+"""))
+
+
+def test_a_pipe_that_it_closes_is_closed(project):
+    process = project.start("run", "-v", "--", "sh", "-c", "exec >&-; read reply", stdin=subprocess.PIPE)
+    assert process.stdout.read() == ""
+    process.communicate("a reply\n")
+    assert process.returncode == 0
+
+
+def test_a_library_with_static_thread_local_storage_still_loads(project):
+    project.write("t.c", '__thread char b[4096] __attribute__((tls_model("initial-exec"))); int f() { return b[9]; }')
+    project.write("main.c", "int f(); int main() { return f(); }")
+    for words in (["-shared", "-fPIC", "t.c", "-o", "libt.so"], ["main.c", "./libt.so"]):
+        subprocess.run(["cc", *words], cwd=project.folder, check=True)
+    project.run("run", "--", "./a.out")
+
+
+def test_a_relative_recording_stays_put_and_loses_a_cut_line(project, client):
+    project.env["GPUKERN_RECORD"] = "r.jsonl"
+    project.write("r.jsonl", '{"gpukern":1,"id":"ab\n')
+    project.run("run", "--", *client('os.chdir(".."); assert compile(b"1") == 0'))
+    assert project.run("inspect", "r.jsonl").stderr == ""
+    assert len((project / "r.jsonl").read_text().splitlines()) == 1
+
+
+def test_recording_counts_what_it_had_to_leave_out(project, client):
+    done = project.run("run", "--record", "r.jsonl", "--", *client('assert compile(b"nobody") != 0'))
+    assert "1 compile could not be recorded" in done.stderr
+
+
+def test_another_wrong_variable_does_not_allow_compiling(project, client):
+    project.env.update(LD_AUDIT=str(BUILD / "lib/gpukern/libgpukern-shim.so"), GPUKERN_NO_COMPILE="1",
+                       GPUKERN_MAX_SIZE="lots")
+    subprocess.run(client('assert compile(b"1") != 0'), env=project.env, check=True)
