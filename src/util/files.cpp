@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 
 #include "util/descriptor.h"
@@ -24,6 +25,34 @@ mode_t type_of(const std::string& path) {
 Error cannot_write(const std::string& path, ErrorKind blame) {
   return {blame, fmt::format("cannot write {}: {}", path, last_system_error()),
           "choose a place that is writable and has room"};
+}
+
+void write_and_move(const std::string& path, std::string_view bytes, ErrorKind blame,
+                    int (*move)(const char*, const char*)) {
+  // Process ids repeat across the containers and machines that share a folder.
+  std::uint64_t random = 0;
+  if (::getentropy(&random, sizeof random) != 0) throw cannot_write(path, blame);
+  const std::string folder = folder_of(path);
+  const std::string temporary = join_path(folder, fmt::format(".gpukern-{:016x}.tmp", random));
+
+  constexpr int flags = O_WRONLY | O_CREAT | O_EXCL;
+  Descriptor file = Descriptor::open(temporary, flags);
+  if (!file && errno == ENOENT && !folder.empty()) {
+    make_folders(folder, blame);
+    file = Descriptor::open(temporary, flags);
+  }
+  if (!file) throw cannot_write(path, blame);
+  if (file.write_all(bytes) && file.close() && move(temporary.c_str(), path.c_str()) == 0) return;
+
+  const int reason = errno;
+  ::unlink(temporary.c_str());
+  errno = reason;
+  throw cannot_write(path, blame);
+}
+
+// As rename, which on ext4 flushes a file that replaces another. That would take a third of a cache hit's time.
+int swap_and_remove(const char* from, const char* to) {
+  return ::renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) == 0 ? ::unlink(from) : ::rename(from, to);
 }
 
 }  // namespace
@@ -85,35 +114,14 @@ Error too_large(std::string_view what, std::string_view role, std::uint64_t limi
 }
 
 void replace_file(const std::string& path, std::string_view bytes, ErrorKind blame) {
-  // Process ids repeat across the containers and machines that share a folder.
-  std::uint64_t random = 0;
-  if (::getentropy(&random, sizeof random) != 0) throw cannot_write(path, blame);
-  const std::string folder = folder_of(path);
-  const std::string temporary = join_path(folder, fmt::format(".gpukern-{:016x}.tmp", random));
-
-  constexpr int flags = O_WRONLY | O_CREAT | O_EXCL;
-  Descriptor file = Descriptor::open(temporary, flags);
-  if (!file && errno == ENOENT && !folder.empty()) {
-    make_folders(folder, blame);
-    file = Descriptor::open(temporary, flags);
-  }
-  if (!file) throw cannot_write(path, blame);
-  // ext4 would otherwise flush the file when it replaces another, which takes a quarter of a cache hit's time.
-  ::fallocate(file.number(), 0, 0, static_cast<off_t>(bytes.size()));
-  if (file.write_all(bytes) && file.close() && ::rename(temporary.c_str(), path.c_str()) == 0) return;
-
-  const int reason = errno;
-  ::unlink(temporary.c_str());
-  errno = reason;
-  throw cannot_write(path, blame);
+  write_and_move(path, bytes, blame, ::rename);
 }
 
 void write_output(const std::string& path, std::string_view bytes) {
   const mode_t type = type_of(path);
-  if (type == 0 || type == S_IFREG) {
-    replace_file(type == 0 ? path : resolved_path(path).value_or(path), bytes, ErrorKind::input);
-    return;
-  }
+  if (type == 0) return replace_file(path, bytes, ErrorKind::input);
+  if (type == S_IFREG)
+    return write_and_move(resolved_path(path).value_or(path), bytes, ErrorKind::input, swap_and_remove);
   const Descriptor stream = Descriptor::open(path, O_WRONLY);
   if (!stream || !stream.write_all(bytes)) throw cannot_write(path, ErrorKind::input);
 }

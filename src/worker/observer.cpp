@@ -1,5 +1,7 @@
 #include "worker/observer.h"
 
+#include <stdio_ext.h>
+
 #include <algorithm>
 #include <cerrno>
 
@@ -48,7 +50,10 @@ std::FILE* Observer::open(const char* path) {
     return nullptr;
   }
   in_memory_.erase(roots_.portable_path(path));  // Once opened, it is a header like any other.
-  return fmemopen(const_cast<char*>(answer.text.data()), answer.text.size(), "r");
+  std::FILE* const stream = fmemopen(const_cast<char*>(answer.text.data()), answer.text.size(), "r");
+  // NVRTC reads a character at a time, and locking for each would add a twentieth to a compile with CUB.
+  if (stream != nullptr) __fsetlocking(stream, FSETLOCKING_BYCALLER);
+  return stream;
 }
 
 int Observer::status(const char* path, struct stat& status) {
