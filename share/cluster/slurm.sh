@@ -26,5 +26,6 @@ JOB
 
 array=$(submit --job-name=gpukern-warm --array="0-$((${SHARDS:-8} - 1))" --cpus-per-task="${CPUS:-4}" \
   -- --shard auto --push "$@")
-# After any outcome, so that the gate names what is missing.
-submit --job-name=gpukern-gate --dependency="afterany:${array%%;*}" --wait -- --no-compile -o "$bundle" "$@"
+# After any outcome, so that the gate names what is missing; and with no local cache, so that it proves the remote.
+submit --job-name=gpukern-gate --dependency="afterany:${array%%;*}" --wait \
+  -- --no-compile --read-only --cache-dir /nonexistent -o "$bundle" "$@"

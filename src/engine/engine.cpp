@@ -186,7 +186,8 @@ void Engine::store(const Result& result) {
     for (const Digest& key : {result.key, result.key_for(Output::ptx)}) upkeep_->note_use(key, dependencies);
   }
   tolerating_broken_cache([&] { publish(result, cache_); });
-  keep_size_limit();
+  // A warm that is still looking up has not pinned all its hits, and keeps the limit when it ends.
+  if (!settings_.must_store || result.status != Status::hit) keep_size_limit();
 }
 
 void Engine::keep_size_limit() {

@@ -33,6 +33,8 @@ void RemoteCache::push(const Result& result) {
   if (!settings_.push || !settings_.may_write() || !push_failure().empty()) return;
   try {
     publish(result, cache_);
+    // A sign-in page, say, answers every request with success.
+    if (!cache_.read_entry(result.key)) throw Error(ErrorKind::machine, "what was sent cannot be read back");
   } catch (const Error& error) {
     const std::string failure = fmt::format("cannot push to the remote {}: {}", settings_.remote, error.cause());
     warnings_.warn_about(kTopic, failure);

@@ -46,7 +46,13 @@ std::vector<std::string> read_paths(std::string_view value) {
 std::string read_remote(std::string_view value) {
   std::string_view remote = trim(value);
   consume_prefix(remote, "file://");
-  return remote.empty() || is_remote_url(remote) ? std::string(remote) : read_path(remote);
+  if (remote.empty() || is_remote_url(remote)) return std::string(remote);
+  // Not repeated, as it may hold a password.
+  if (split(remote, "/").front().find_first_of(":@") != std::string_view::npos) {
+    throw Error(ErrorKind::input, "looks like a URL without its scheme",
+                "start it with https://, http:// or s3://, or with ./ for a folder");
+  }
+  return read_path(remote);
 }
 
 unsigned read_jobs(std::string_view value) {

@@ -134,7 +134,7 @@ void DiskStorage::remove_temporaries(Time time) const {
 Lock DiskStorage::take_lock(const Digest& name, short type, Seconds patience) const {
   require_folder();
   const std::string path = join_path(folder_, "lock");
-  constexpr int flags = O_RDWR | O_CREAT | O_NONBLOCK;
+  constexpr int flags = O_RDWR | O_CREAT | O_NONBLOCK | O_NOFOLLOW;
   Descriptor file = Descriptor::open(path, flags);
   if (!file) {
     make_folders(folder_, ErrorKind::machine);

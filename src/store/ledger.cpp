@@ -95,6 +95,11 @@ std::uint64_t Ledger::append(const Usage& change) const {
   if (path_.empty()) return 0;
   const std::string record = record_of(change, /*is_measured=*/false);
   const Descriptor file = open_to_append(path_);
+  if (!file && errno == EACCES) {
+    // Another user wrote it last, under a stricter umask.
+    const std::string records = try_read_file(path_, kMostBytes).value_or("") + record;
+    return try_replace(path_, records) ? records.size() : 0;
+  }
   if (!file) return errno == ENOENT && is_folder(folder_of(path_)) && try_replace(path_, record) ? record.size() : 0;
   return file.write_all(record) ? std::max<off_t>(::lseek(file.number(), 0, SEEK_CUR), 0) : 0;
 }

@@ -1,6 +1,7 @@
 #include "store/trim.h"
 
 #include <algorithm>
+#include <cerrno>
 
 #include "store/ledger.h"
 
@@ -38,13 +39,16 @@ class Inventory {
     for (const StoredFile& file : counted(Shelf::blobs)) blobs_.push_back({file});
     for (const StoredFile& file : counted(Shelf::notes)) items.push_back({Shelf::notes, file});
     for (const StoredFile& file : counted(Shelf::entries)) {
-      items.push_back({Shelf::entries, file, blobs_of(cache_.read_entry(file.name).value_or(Entry{}))});
+      const auto entry = cache_.read_entry(file.name);
+      if (!entry && !storage_.get(Shelf::entries, file.name) && errno == EACCES) knows_every_use_ = false;
+      items.push_back({Shelf::entries, file, blobs_of(entry.value_or(Entry{}))});
       use(items.back().blobs);
       ++size.entries;
     }
   }
 
   void remove_unused_blobs(Clock::time_point written_before) {
+    if (!knows_every_use_) return;
     for (const Blob& blob : blobs_) {
       if (blob.users == 0 && blob.file.last_use < written_before) remove_file(Shelf::blobs, blob.file);
     }
@@ -101,7 +105,8 @@ class Inventory {
 
   DiskStorage& storage_;
   Cache cache_{storage_, Cache::Notes::dropped};
-  std::vector<Blob> blobs_;  // By name.
+  std::vector<Blob> blobs_;      // By name.
+  bool knows_every_use_ = true;  // No entry is another user's secret.
 };
 
 }  // namespace

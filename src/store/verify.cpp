@@ -1,6 +1,7 @@
 #include "store/verify.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <mutex>
 #include <set>
 
@@ -41,7 +42,10 @@ class Verifier {
       return;
     }
     // It may have been trimmed since it was listed, and even written again.
-    if (!storage_.get(shelf, name) || cache_.is_intact(shelf, name)) return;
+    errno = 0;
+    const bool was_read = storage_.get(shelf, name).has_value();
+    if (!was_read && errno == EACCES) return report(stored_path(shelf, name), "this user may not read it");
+    if ((!was_read && errno != 0) || cache_.is_intact(shelf, name)) return;
     report(stored_path(shelf, name), kCorrupt);
     if (mode_ == Mode::repair) storage_.remove(shelf, name);
   }
