@@ -53,7 +53,9 @@ class Module {
   CUmod_st* handle() const { return handle_.get(); }
 
   // For when its context is gone.
-  void abandon() { handle_.get_deleter() = [](CUmod_st*) {}; }
+  void abandon() {
+    handle_.get_deleter() = [](CUmod_st*) {};
+  }
 
   // Copies a __device__ variable, which must have the size of `destination`.
   void read_variable(const std::string& symbol, std::span<std::byte> destination, StreamHandle stream) const;
