@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "cli/build.h"
@@ -48,14 +47,7 @@ int run_compile(Invocation& invocation, const CompileOptions& options) {
   Backend backend = invocation.backend();
   const Workload workload = options.request.workload(Output::ptx, backend);
   const std::vector<std::string> paths = output_paths(workload, options.output);
-
-  const auto is_depfile = [&](const std::string& path) {
-    return absolute_path(path) == absolute_path(options.depfile);
-  };
-  if (!options.depfile.empty() && std::ranges::any_of(paths, is_depfile)) {
-    throw Error(ErrorKind::input, options.depfile + " is both the depfile and an output",
-                "give the depfile a name of its own");
-  }
+  refuse_depfile_among(options.depfile, paths, "an output");
 
   Depfile depfile(options.depfile, workload.files());
   Report report(console, workload.size(), Report::Misses::are_errors);
@@ -94,8 +86,7 @@ Command compile_command(Invocation& invocation) {
                       "  gpukern compile sort.cu --each T=int,float --arch sm_80,sm_90 -o out/",
                   .options = {{"-o,--output", "PATH", "A file, - for standard output, or a folder for several results",
                                store_in(options->output)},
-                              {"--depfile", "FILE", "Write the files that were read, in Make's syntax",
-                               store_in(options->depfile)}},
+                              depfile_option(options->depfile)},
                   .run = [&invocation, options] { return run_compile(invocation, *options); }};
   command.options.push_back(shard_option(options->shard));
   options->request.add_to(command);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "util/embedded.h"
 #include "util/files.h"
 #include "util/paths.h"
@@ -29,6 +31,16 @@ std::string escaped(const std::string& path) {
 }
 
 }  // namespace
+
+Option depfile_option(std::string& path) {
+  return {"--depfile", "FILE", "Write the files that were read, in Make's syntax", store_in(path)};
+}
+
+void refuse_depfile_among(const std::string& path, const std::vector<std::string>& outputs, const char* what) {
+  if (path.empty() || std::ranges::count(outputs, absolute_path(path), absolute_path) == 0) return;
+  throw Error(ErrorKind::input, fmt::format("{} is both the depfile and {}", path, what),
+              "give the depfile a name of its own");
+}
 
 void Depfile::add(const Result& result) {
   if (path_.empty()) return;

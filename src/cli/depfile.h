@@ -5,9 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "cli/command.h"
 #include "engine/result.h"
 
 namespace gpukern {
+
+Option depfile_option(std::string& path);
+
+// Throws an input error if the depfile at `path` would replace one of `outputs`, which the error calls `what`.
+void refuse_depfile_among(const std::string& path, const std::vector<std::string>& outputs, const char* what);
 
 // The files that a command read, for Make and Ninja.
 class Depfile {

@@ -37,10 +37,9 @@ void check_bundle_path(const std::string& path) {
 int run_warm(Invocation& invocation, WarmOptions options) {
   Console& console = invocation.console;
   const bool writes_bundle = !options.bundle.empty();
-  if (writes_bundle) check_bundle_path(options.bundle);
-  if (writes_bundle && options.depfile == options.bundle) {
-    throw Error(ErrorKind::input, options.depfile + " is both the depfile and the bundle",
-                "give the depfile a name of its own");
+  if (writes_bundle) {
+    check_bundle_path(options.bundle);
+    refuse_depfile_among(options.depfile, {options.bundle}, "the bundle");
   }
   Settings settings = invocation.settings();
   if (settings.push && (settings.remote.empty() || !settings.may_write())) {
@@ -94,8 +93,7 @@ Command warm_command(Invocation& invocation) {
           "  gpukern warm --arch all -o app.gpkb\n"
           "  gpukern warm kernel.cu --each-define W=1,2,4 --arch 80-90",
       .options = {{"-o,--output", "FILE.gpkb", "Also write everything into one bundle", store_in(options->bundle)},
-                  {"--depfile", "FILE", "Write the files that were read, in Make's syntax",
-                   store_in(options->depfile)}},
+                  depfile_option(options->depfile)},
       .run = [&invocation, options] { return run_warm(invocation, *options); }};
   command.options.push_back(shard_option(options->shard));
   options->request.add_to(command);

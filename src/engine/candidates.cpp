@@ -9,8 +9,6 @@
 namespace gpukern {
 namespace {
 
-constexpr const char* kDamaged = "its cached result was removed or damaged";
-
 std::string describe_changes(const std::vector<Change>& changes) {
   std::vector<std::string> phrases;
   phrases.reserve(changes.size());
@@ -51,7 +49,7 @@ Selection select_candidate(const Entry& entry, const Toolchain* toolchain, int n
     is_damaged = true;
   }
 
-  if (is_damaged) return {.reason = kDamaged};
+  if (is_damaged) return {.reason = kResultIsDamaged};
   if (nearest) return {.reason = describe_changes(nearest->changes), .dependencies = {nearest, &nearest->dependencies}};
   if (toolchain == nullptr)
     return {.reason = fmt::format("the driver is too old for what NVRTC {} built",

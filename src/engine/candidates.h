@@ -12,6 +12,8 @@
 
 namespace gpukern {
 
+constexpr const char* kResultIsDamaged = "its cached result was removed or damaged";
+
 // The candidate of an entry that holds now, or the reason why none does.
 struct Selection {
   const Candidate* candidate = nullptr;

@@ -83,19 +83,26 @@ Engine::Task Engine::task_for(const Request& request) {
 
 Result Engine::find(const Task& task, Snapshot& snapshot) {
   Result result = find_in(cache_, task, snapshot);
-  if (remote_ == nullptr) return result;
   if (result.status == Status::hit) {
     // Only for `warm`, since other hits must not wait for a network.
-    if (settings_.must_store) remote_->push(result);
+    if (remote_ != nullptr && settings_.must_store) remote_->push(result);
     return result;
   }
-  Result pulled = find_in(remote_->cache(), task, snapshot);
-  if (pulled.status != Status::hit) return result;
-  if (upkeep_ != nullptr) upkeep_->count({.remote_hits = 1});
-  if (settings_.may_write()) store(pulled);
-  return pulled;
+  if (remote_ != nullptr) {
+    if (Result pulled = find_in(remote_->cache(), task, snapshot); pulled.status == Status::hit) {
+      if (upkeep_ != nullptr) upkeep_->count({.remote_hits = 1});
+      if (settings_.may_write()) store(pulled);
+      return pulled;
+    }
+  }
+  if (result.reason.empty()) {
+    result.reason =
+        settings_.no_cache ? "the cache is turned off" : explain_new_request(cache_, task.request, task.keys);
+  }
+  return result;
 }
 
+// A miss has no reason yet if `source` has no entry at all.
 Result Engine::find_in(const Cache& source, const Task& task, Snapshot& snapshot) {
   const Request& request = task.request;
   Result result{.name = request.origin.name,
@@ -107,10 +114,7 @@ Result Engine::find_in(const Cache& source, const Task& task, Snapshot& snapshot
                 .roots = task.roots,
                 .sources = request.origin.paths()};
   const auto entry = source.read_entry(result.key);
-  if (!entry) {
-    result.reason = settings_.no_cache ? "the cache is turned off" : explain_new_request(cache_, request, task.keys);
-    return result;
-  }
+  if (!entry) return result;
 
   Selection selection = select_candidate(*entry, task.toolchain, request.newest_compiler, task.roots, source, snapshot);
   result.reason = std::move(selection.reason);
@@ -119,8 +123,10 @@ Result Engine::find_in(const Cache& source, const Task& task, Snapshot& snapshot
   const bool needs_ptx = settings_.cubins_with_ptx && request.target.output == Output::cubin;
   if (needs_ptx) {
     selection.artifact.ptx = ptx_beside(*selection.candidate, task.keys.ptx, source);
-    if (selection.artifact.ptx.empty()) result.reason = "its PTX was removed or damaged";
-    if (selection.artifact.ptx.empty()) return result;
+    if (selection.artifact.ptx.empty()) {
+      result.reason = "its PTX was removed or damaged";
+      return result;
+    }
   }
   if (upkeep_ != nullptr && &source == &cache_) {
     upkeep_->note_use(result.key, selection.candidate->dependencies);

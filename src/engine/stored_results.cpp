@@ -1,5 +1,6 @@
 #include "engine/stored_results.h"
 
+#include "engine/candidates.h"
 #include "store/contents.h"
 
 namespace gpukern {
@@ -17,7 +18,7 @@ std::vector<Result> stored_results(const Cache& cache, std::string_view hex_pref
     auto artifact = cache.read_blob<Artifact>(newest.artifact);
     auto dependencies = cache.read_blob<Dependencies>(newest.dependencies);
     if (!artifact || !dependencies) {
-      result.reason = "its cached result was removed or damaged";
+      result.reason = kResultIsDamaged;
       continue;
     }
     result.status = Status::hit;

@@ -44,9 +44,10 @@ bool saw(const Compilation& compilation, std::string_view path, PathKind kind) {
 Capabilities Pool::probe(const Installation& installation) {
   auto worker = std::make_unique<Worker>(installation, kinship_);
   Toolchain toolchain{installation, worker->capabilities()};
+  const Job job = self_test(toolchain);
   Compilation test;
   try {
-    test = worker->compile(self_test(toolchain), {});
+    test = worker->compile(job, {});
   } catch (const Error& error) {
     test.failure = Failure{ErrorKind::machine, error.cause(), "reinstall NVRTC, or name another with --nvrtc"};
   }
@@ -56,7 +57,7 @@ Capabilities Pool::probe(const Installation& installation) {
   }
   toolchain.capabilities.observable =
       !test.failure && saw(test, "src/self_test.cuh", PathKind::file) && saw(test, "src/absent.cuh", PathKind::missing);
-  give_back(std::move(worker), habit_of(self_test(toolchain), installation), toolchain);
+  give_back(std::move(worker), habit_of(job, installation), toolchain);
   return toolchain.capabilities;
 }
 

@@ -86,6 +86,7 @@ def test_a_failed_warm_leaves_the_old_bundle(bundled):
     (["inspect", "app.gpkb", "--source"], "no sources"),
     (["warm", "app.gpkb", "k.cu"], "apart from other inputs"),
     (["warm", "app.gpkb", "-o", "app.gpkb"], "overwritten"),
+    (["warm", "-o", "new.gpkb", "--depfile", "./new.gpkb"], "both the depfile and the bundle"),
     (["warm", "-o", "k.cu"], ".gpkb"),
     (["inspect", "absent.gpkb"], "No such file"),
 ])
