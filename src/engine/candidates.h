@@ -29,9 +29,6 @@ Selection select_candidate(const Entry& entry, const Toolchain* toolchain, int n
 // The PTX under `ptx_key` that has the same inputs as `cubin`; empty if there is none.
 std::string ptx_beside(const Candidate& cubin, const Digest& ptx_key, const Cache& cache);
 
-// Makes each image of the result a candidate of its key, and writes only what is lacking. Throws a machine error.
-void publish(const Result& result, Cache& cache);
-
 // A candidate's default_includes.
 Digest digest_of_default_includes(const Roots& roots);
 

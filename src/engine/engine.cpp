@@ -9,6 +9,7 @@
 #include "cubin/budget.h"
 #include "engine/candidates.h"
 #include "engine/history.h"
+#include "engine/publish.h"
 #include "engine/remote_cache.h"
 #include "store/upkeep.h"
 #include "util/strings.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/candidates.h"
+#include "engine/publish.h"
 #include "remote/http_storage.h"
 #include "store/disk_storage.h"
 #include "util/files.h"

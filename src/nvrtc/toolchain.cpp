@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "nvrtc/build_id.h"
+#include "nvrtc/default_includes.h"
 #include "util/codec.h"
-#include "util/embedded.h"
 #include "util/files.h"
 #include "util/paths.h"
 #include "util/strings.h"
@@ -32,26 +32,6 @@ std::string find_builtins(const std::string& library) {
   throw Error(ErrorKind::machine,
               fmt::format("{} has no libnvrtc-builtins beside it, and cannot compile without", library),
               "copy libnvrtc-builtins.so.* from the same CUDA release into that folder, or reinstall NVRTC");
-}
-
-std::vector<std::string> find_default_includes(const std::string& library) {
-  const std::string prefix = folder_of(folder_of(library));
-  std::vector<std::string> folders;
-  const auto add = [&](const std::string& folder) {
-    if (is_folder(folder)) folders.push_back(folder);
-  };
-  const bool is_distribution = prefix == "/usr" || prefix == "/usr/lib";
-  const std::string include = is_distribution ? "/usr/include" : join_path(prefix, "include");
-  add(include + "/cccl");  // First, as most headers are there: each one found later costs a check on every hit.
-  // The stand-ins replace the toolkit's cuda.h, and a distribution puts CUDA's headers among the host's.
-  folders.push_back(join_path(kEmbeddedFolder, "include"));
-  add(include);
-  if (file_name_of(prefix) == "cuda_nvrtc") {  // CUDA 12's wheels each have their own folder.
-    for (const char* wheel : {"cuda_cccl", "cuda_runtime", "cuda_nvcc"}) {
-      add(fmt::format("{}/{}/include", folder_of(prefix), wheel));
-    }
-  }
-  return folders;
 }
 
 }  // namespace

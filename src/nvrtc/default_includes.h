@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gpukern {
+
+// The folders that a compile with this NVRTC searches after the -I folders: the headers that are installed beside it,
+// and gpukern's standard headers.
+std::vector<std::string> find_default_includes(const std::string& library);
+
+}  // namespace gpukern
