@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import sanitizers
-from project import Project
+from project import DATA, Project
 
 
 def pytest_configure():
@@ -32,9 +32,9 @@ def project(tmp_path):
 
 
 @functools.lru_cache(maxsize=None)
-def found_toolchains():
+def found_toolchains(*words):
     with tempfile.TemporaryDirectory() as folder:
-        return Project(Path(folder)).json("inspect", "--toolchains")["toolchains"]
+        return Project(Path(folder)).json("inspect", "--toolchains", *words)["toolchains"]
 
 
 def toolchain_of(release):
@@ -61,3 +61,16 @@ def each_nvrtc(request, project):
     toolchain = toolchain_of(request.param)
     project.env["GPUKERN_NVRTC"] = toolchain["path"]
     return toolchain
+
+
+@pytest.fixture
+def other_nvrtc(project):
+    """Makes NVRTC 12.0, 12.4 or 13.4 the project's only one. ./dev test installs them outside the tool's search."""
+    def choose(release):
+        folder = DATA / f"test-cuda-{release}"
+        if not folder.is_dir():
+            pytest.skip(f"NVRTC {release} is not installed")
+        toolchain = found_toolchains("--nvrtc", folder)[0]
+        project.env["GPUKERN_NVRTC"] = toolchain["path"]
+        return toolchain
+    return choose

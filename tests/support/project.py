@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUKERN_TEST_BUILD", ROOT / "build")).resolve()
 TOOL = BUILD / "bin" / "gpukern"
+DATA = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "gpukern"  # What ./dev installs.
 SAMPLES = ROOT / "share" / "examples" / "kernels"
 
 
