@@ -6,6 +6,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_path(GPUKERN_FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 find_path(GPUKERN_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(GPUKERN_UTFCPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
 find_path(GPUKERN_CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 find_path(GPUKERN_ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(GPUKERN_ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
@@ -26,6 +27,6 @@ set(CUDA_INCLUDE_DIR ${GPUKERN_CUDA_INCLUDE_DIR})
 add_library(gpukern_dependencies INTERFACE)
 target_include_directories(gpukern_dependencies SYSTEM INTERFACE
   ${GPUKERN_FMT_INCLUDE_DIR} ${GPUKERN_XXHASH_INCLUDE_DIR} ${GPUKERN_ZSTD_INCLUDE_DIR} ${GPUKERN_SQLITE_INCLUDE_DIR}
-  ${GPUKERN_CURL_INCLUDE_DIR} ${GPUKERN_CUDA_INCLUDE_DIR})
+  ${GPUKERN_UTFCPP_INCLUDE_DIR} ${GPUKERN_CURL_INCLUDE_DIR} ${GPUKERN_CUDA_INCLUDE_DIR})
 target_link_libraries(gpukern_dependencies INTERFACE
   nlohmann_json::nlohmann_json ${GPUKERN_ZSTD_LIBRARY} ${GPUKERN_SQLITE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})

@@ -2,26 +2,21 @@
 
 #include <algorithm>
 
+#include "util/strings.h"
+
 namespace gpukern {
-namespace {
-
-std::size_t letters_in(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
-}  // namespace
 
 std::string Table::text(std::string_view indent) const {
   std::vector<std::size_t> widths;
   for (const Row& row : rows_) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], letters_in(row[i]));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], count_characters(row[i]));
   }
   std::string text;
   for (const Row& row : rows_) {
     std::string line(indent);
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - letters_in(row[i]), ' ');
+      const std::string padding(widths[i] - count_characters(row[i]), ' ');
       line += alignment_[std::min(i, alignment_.size() - 1)] == 'l' ? row[i] + padding : padding + row[i];
       line += "  ";
     }

@@ -27,10 +27,12 @@ std::string variant_label(const std::string& name, const Params& params) {
 }
 
 std::string abbreviated(const std::string& value) {
-  std::size_t length = 48;
-  // Never cut inside a UTF-8 sequence.
-  while (length < value.size() && length > 0 && (value[length] & 0xc0) == 0x80) --length;
-  return replace_all(value.substr(0, length), "\n", " ") + (length < value.size() ? "..." : "");
+  constexpr std::size_t longest = 48;
+  constexpr std::size_t each_end = 20;
+  std::string line = replace_all(valid_utf8(value), "\n", " ");
+  if (line.size() <= longest) return line;
+  const std::string end = line.substr(utf8_prefix(line, line.size() - each_end).size());
+  return utf8_prefix(line, each_end) + "..." + end + " #" + Digest::of(value).hex().substr(0, 6);
 }
 
 }  // namespace gpukern

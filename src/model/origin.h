@@ -49,7 +49,8 @@ struct Origin {
 // "buckets[W=4, THREADS=512]" on one line, with long values cut short.
 std::string variant_label(const std::string& name, const Params& params);
 
-// A value as a label shows it.
+// Returns a value as a label shows it: valid UTF-8, on one line. Of a long value it keeps the two ends and adds a
+// digest of the whole, so that different values do not look alike.
 std::string abbreviated(const std::string& value);
 
 }  // namespace gpukern

@@ -1,6 +1,7 @@
 #include "util/strings.h"
 
 #include <fmt/core.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <charconv>
@@ -100,6 +101,20 @@ bool is_identifier_character(char character) {
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && (text[0] < '0' || text[0] > '9') && std::ranges::all_of(text, is_identifier_character);
+}
+
+bool is_utf8(std::string_view text) { return utf8::is_valid(text); }
+
+std::string valid_utf8(std::string_view text) { return utf8::replace_invalid(text); }
+
+std::string utf8_prefix(std::string_view text, std::size_t most_bytes) {
+  const std::string cut = valid_utf8(text).substr(0, most_bytes);
+  return cut.substr(0, utf8::find_invalid(cut));
+}
+
+std::size_t count_characters(std::string_view text) {
+  const std::string valid = valid_utf8(text);
+  return static_cast<std::size_t>(utf8::distance(valid.begin(), valid.end()));
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

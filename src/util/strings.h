@@ -30,6 +30,17 @@ bool consume_prefix(std::string_view& text, std::string_view prefix);
 bool is_identifier_character(char character);
 bool is_identifier(std::string_view text);
 
+bool is_utf8(std::string_view text);
+
+// Returns `text` with U+FFFD in place of each sequence of bytes that is not UTF-8.
+std::string valid_utf8(std::string_view text);
+
+// Returns as many whole characters from the start of `valid_utf8(text)` as fit in `most_bytes`.
+std::string utf8_prefix(std::string_view text, std::size_t most_bytes);
+
+// Returns how many characters `valid_utf8(text)` has.
+std::size_t count_characters(std::string_view text);
+
 // The value of `text` if all of it is a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

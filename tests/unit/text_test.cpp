@@ -34,6 +34,15 @@ TEST_CASE("cleaning text changes only its mark and its line ends") {
                           "") == "a\nb\nc\xe9\n");
 }
 
+TEST_CASE("text is cut between characters, and bytes that are no character are replaced") {
+  CHECK(utf8_prefix("a日本", 3) == "a");
+  CHECK(utf8_prefix("a日本", 4) == "a日");
+  CHECK(utf8_prefix("a日本", 99) == "a日本");
+  CHECK(!is_utf8("caf\xe9 noir"));
+  CHECK(valid_utf8("caf\xe9 noir") == "caf\ufffd noir");
+  CHECK(count_characters("Gr\xfc日本") == 5);
+}
+
 TEST_CASE("only a close choice is suggested") {
   CHECK(nearest("Sorces", {"sources", "options"}) == "sources");
   CHECK(!nearest("banana", {"sources", "options"}));
