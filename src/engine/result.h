@@ -35,6 +35,8 @@ struct Result {
   std::string compiler_version;  // Empty for a miss on a machine with no compiler.
   std::uint32_t compile_ms = 0;  // For a hit, what the compile once took.
   Artifact artifact;
+  // What the driver needs beside the artifact's PTX; see spec/assembler_options.h. An old bundle may not tell.
+  std::optional<std::string> assembler_options;
   std::vector<Diagnostic> diagnostics;
 
   std::shared_ptr<const Dependencies> dependencies;  // For a miss, those of the nearest candidate, if there is one.
