@@ -43,9 +43,16 @@ struct Verbatim {
   static auto fields(auto& self) { return std::tie(self.names_arch, self.lto, self.is_debug, self.masks_name); }
 };
 
+// Two options that only gpukern reads. Each is followed by the label of an include folder (see Roots), and gives that
+// folder the place that -isystem or -idirafter has under nvcc. As options they enter the key and every recording.
+constexpr std::string_view kSystemFolderOption = "--system-include=";
+constexpr std::string_view kLastFolderOption = "--idirafter=";
+// Says that a system folder holds a CUDA toolkit's headers, which may be the compiler's own.
+constexpr std::string_view kSystemToolkitOption = "--system-include=toolkit";
+
 // One program for one target, in canonical form: equal meanings are equal values. Folders are absolute.
 struct Request {
-  std::string program_name;  // A file name with no folder. It enters __FILE__ and internal symbols.
+  std::string program_name;  // A file name, after ./ if it starts with a dash. It enters __FILE__ and symbols.
   std::string source;
   std::vector<Header> headers;
   std::vector<std::string> options;  // For NVRTC; those that name folders or the target are not among them.
