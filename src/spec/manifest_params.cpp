@@ -18,7 +18,7 @@ Checks read_checks(const JsonField& field) {
   if (const auto range = field.find("range")) {
     const std::vector<Value> ends = range->values();
     if (ends.size() != 2 || !ends[0].number || !ends[1].number || ends[0].number > ends[1].number) {
-      throw range->error("this is not a range", "write two numbers, as [least, most]");
+      throw range->error("this is not a range", "write two numbers without quotes, as [least, most]");
     }
     checks.range = {ends[0], ends[1]};
   }

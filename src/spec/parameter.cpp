@@ -26,7 +26,11 @@ std::string failed_check(const Checks& checks, const Value& value) {
     return fmt::format("is not one of {} (one_of)", join(choices, ", "));
   }
   if (!checks.range && !checks.power_of_two && !checks.multiple_of) return "";
-  if (!value.number) return "is not a number, as its checks require";
+  if (!value.number) {
+    const bool is_quoted = value.type == ValueType::string && Value::untyped(value.text).number;
+    return is_quoted ? "is a string because of its quotes, and its checks need a number"
+                     : "is not a number, as its checks require";
+  }
 
   const long double number = *value.number;
   if (checks.range && (number < checks.range->first.number || number > checks.range->second.number)) {

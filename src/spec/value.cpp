@@ -73,9 +73,11 @@ void append_initialiser(const JsonNode& node, std::string& text) {
 std::optional<Value> parse_array(std::string_view text) {
   const bool is_initialiser = text.starts_with('{') && text.ends_with('}');
   if (!is_initialiser && !text.starts_with('[')) return std::nullopt;
+  // A string in braces is C's, and keeps its quotes. One in a JSON list may hold braces.
+  const bool has_strings = contains(text, "\"");
   JsonNode node;
   try {
-    node = parse_json(replace_all(replace_all(text, "{", "["), "}", "]"), "");
+    node = parse_json(has_strings ? std::string(text) : replace_all(replace_all(text, "{", "["), "}", "]"), "");
   } catch (const Error&) {
     return is_initialiser ? std::optional(Value{ValueType::array, std::string(text)}) : std::nullopt;
   }
@@ -116,6 +118,32 @@ std::optional<Value> try_convert(const Value& value, ValueType wanted) {
       break;
   }
   return std::nullopt;
+}
+
+// How a manifest writes a number or a boolean.
+std::string json_spelling(const Value& value) {
+  if (value.type == ValueType::integer) return fmt::format("{:.0f}", *value.number);
+  return value.type == ValueType::real ? fmt::format("{}", static_cast<double>(*value.number)) : value.text;
+}
+
+Error not_of_type(const Value& value, ValueType wanted) {
+  const std::string shown = abbreviated(value.text);
+  const auto unquoted =
+      value.type == ValueType::string ? try_convert(Value::untyped(value.text), wanted) : std::nullopt;
+  if (unquoted && wanted != ValueType::array) {
+    return {ErrorKind::input,
+            fmt::format("\"{}\" is not of type {}, as its quotes make it a string", shown, name_of(wanted)),
+            fmt::format("write {}, without quotes", json_spelling(*unquoted))};
+  }
+  constexpr std::array<const char*, kTypeNames.size()> fixes{
+      "write a whole number with no point or exponent, such as 4",
+      "write a finite number, such as 0.5",
+      "write true or false",
+      "put it in quotes",
+      "write a C type name, or one of f16, bf16, f32, f64, i8 to i64, u8 to u64",
+      "write a list with no quotes around it, such as [1, 2]"};
+  return {ErrorKind::input, fmt::format("'{}' is not of type {}", shown, name_of(wanted)),
+          fmt::format("{}, or change the type", fixes.at(static_cast<std::size_t>(wanted)))};
 }
 
 }  // namespace
@@ -171,9 +199,7 @@ Value Value::untyped(std::string_view text) {
 Value Value::converted_to(ValueType wanted) const {
   if (type == wanted) return *this;
   if (auto converted = try_convert(*this, wanted)) return std::move(*converted);
-  throw Error(ErrorKind::input, fmt::format("'{}' is not of type {}", abbreviated(text), name_of(wanted)),
-              wanted == ValueType::dtype ? "write a C type name, or one of f16, bf16, f32, f64, i8 to i64, u8 to u64"
-                                         : "correct the value or the type");
+  throw not_of_type(*this, wanted);
 }
 
 bool Value::equals(const Value& other) const {
