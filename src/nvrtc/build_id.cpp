@@ -7,9 +7,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
 #include <vector>
 
+#include "nvrtc/build_id_note.h"
 #include "util/descriptor.h"
 #include "util/digest.h"
 #include "util/error.h"
@@ -20,23 +20,6 @@ namespace {
 
 bool read_at(const Descriptor& file, std::uint64_t offset, void* bytes, std::size_t count) {
   return ::pread(file.number(), bytes, count, static_cast<off_t>(offset)) == static_cast<ssize_t>(count);
-}
-
-std::optional<std::string> find_build_id(std::string_view notes) {
-  const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
-  constexpr std::string_view owner(ELF_NOTE_GNU, sizeof ELF_NOTE_GNU);
-  Elf64_Nhdr note{};
-  while (notes.size() >= sizeof note) {
-    std::memcpy(&note, notes.data(), sizeof note);
-    const std::uint64_t value_offset = sizeof note + padded(note.n_namesz);
-    const std::uint64_t size = value_offset + padded(note.n_descsz);
-    if (size > notes.size()) break;
-    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note, note.n_namesz) == owner) {
-      return to_hex(notes.substr(value_offset, note.n_descsz));
-    }
-    notes.remove_prefix(size);
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -61,7 +44,7 @@ std::string build_id_of(const std::string& library) {
     if (segment.p_type != PT_NOTE) continue;
     std::string notes(std::min<std::uint64_t>(segment.p_filesz, 65536), '\0');
     if (!read_at(file, segment.p_offset, notes.data(), notes.size())) throw unusable("it is cut short");
-    if (auto id = find_build_id(notes)) return *id;
+    if (const std::string_view id = build_id_in(notes); !id.empty()) return to_hex(id);
   }
 
   const auto bytes = file.read_all(4 * kGibibyte);

@@ -19,6 +19,7 @@
 #include <string_view>
 #include <utility>
 
+#include "nvrtc/build_id_note.h"
 #include "shim/interception.h"
 
 namespace gpukern {
@@ -99,9 +100,22 @@ std::span<Elf64_Sym> symbols_of(const link_map& map) {
   return {first, last + std::size_t{1}};
 }
 
-int protection_at(const link_map& map, Word address) {
+std::span<const Elf64_Phdr> segments_of(const link_map& map) {
   const auto* const file = at<const Elf64_Ehdr>(map.l_addr);
-  for (const Elf64_Phdr& segment : std::span(at<const Elf64_Phdr>(map.l_addr + file->e_phoff), file->e_phnum)) {
+  return {at<const Elf64_Phdr>(map.l_addr + file->e_phoff), file->e_phnum};
+}
+
+std::string_view mapped_build_id(const link_map& map) {
+  for (const Elf64_Phdr& segment : segments_of(map)) {
+    if (segment.p_type != PT_NOTE) continue;
+    const std::string_view id = build_id_in({at<const char>(map.l_addr + segment.p_vaddr), segment.p_filesz});
+    if (!id.empty()) return id;
+  }
+  return {};
+}
+
+int protection_at(const link_map& map, Word address) {
+  for (const Elf64_Phdr& segment : segments_of(map)) {
     if (segment.p_type != PT_LOAD || address - map.l_addr - segment.p_vaddr >= segment.p_memsz) continue;
     return PROT_READ | ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
            ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
@@ -127,6 +141,7 @@ bool intercept(const link_map& map, const char* names) {
   if (index == kMostLibraries || count > RealLibrary::kMostFunctions) return false;
   RealLibrary& library = libraries[index];
   if (::realpath(map.l_name, library.path.data()) == nullptr) return false;
+  library.build_id = mapped_build_id(map);
 
   const auto start = reinterpret_cast<Word>(symbols.data());
   const Word page = start - start % getauxval(AT_PAGESZ);

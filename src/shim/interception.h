@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <tuple>
 
 namespace gpukern {
@@ -29,6 +30,9 @@ struct RealLibrary {
   static constexpr std::size_t kMostFunctions = 64;
 
   std::array<char, PATH_MAX> path;
+  // The bytes of its GNU build id, where they are mapped; empty if it has none. The file at `path` may be another
+  // build by now.
+  std::string_view build_id;
   std::array<RealFunction, kMostFunctions> functions;
   std::size_t function_count;
 };

@@ -5,8 +5,11 @@
 #include <cerrno>
 #include <map>
 #include <mutex>
+#include <string>
+#include <utility>
 
 #include "shim/program.h"
+#include "util/digest.h"
 #include "util/per_process.h"
 
 namespace gpukern {
@@ -39,9 +42,12 @@ class Registry {
     return found != programs_.end() ? found->second.get() : nullptr;
   }
 
-  Service& service_for(const std::string& library) {
+  // A path alone does not tell: a program may unload an NVRTC, and then load another build from the same path.
+  Service& service_for(const RealLibrary& library) {
+    const std::string path = library.path.data();
+    const std::string build_id = to_hex(library.build_id);
     const std::lock_guard lock(mutex_);
-    return services_[library].get(library);
+    return services_[{path, build_id}].get(path, build_id);
   }
 
  private:
@@ -52,7 +58,7 @@ class Registry {
 
   std::mutex mutex_;
   std::map<Word, std::unique_ptr<Program>> programs_;
-  std::map<std::string, PerProcess<Service>> services_;
+  std::map<std::pair<std::string, std::string>, PerProcess<Service>> services_;
 };
 
 Word serve(const RealLibrary& library, const RealFunction& function, const Arguments& arguments) {
@@ -70,7 +76,7 @@ Word serve(const RealLibrary& library, const RealFunction& function, const Argum
   }
   Program* const program = registry.find(arguments[0]);
   if (program == nullptr) return function(arguments);
-  return program->serve(function, arguments, registry.service_for(library.path.data()));
+  return program->serve(function, arguments, registry.service_for(library));
 }
 
 // NVRTC may call its own exported functions, and those calls are not the program's.

@@ -58,7 +58,8 @@ void refuse_what_differs_in_a_worker(const Call& call) {
 
 }  // namespace
 
-Service::Service(const std::string& library) : journal_(environment_variable(kJournalVariable)) {
+Service::Service(const std::string& library, const std::string& /*build_id*/)
+    : journal_(environment_variable(kJournalVariable)) {
   try {
     Settings settings = Settings::from_environment();
     settings.nvrtc = {library};

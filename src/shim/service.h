@@ -23,7 +23,7 @@ class Service {
   };
 
   // A mistake in the environment costs a warning, and leaves every compile to the real library.
-  explicit Service(const std::string& library);
+  Service(const std::string& library, const std::string& build_id);
 
   // `call` lacks its options and its working folder.
   Answer compile(Call call, const std::vector<std::string>& options);
