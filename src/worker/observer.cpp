@@ -11,10 +11,7 @@
 namespace gpukern {
 
 Observer::Observer(const FileSystem& files, const Job& job)
-    : roots_(job.roots),
-      relaxes_includes_(job.request.device_only),
-      lean_stand_ins_(LeanStandIns::for_job(job)),
-      recorder_(files, job.roots) {
+    : roots_(job.roots), relaxes_includes_(job.request.device_only), recorder_(files, job.roots) {
   // NVRTC asks after these although it holds their text. A file of the same name has no say in the output.
   for (const char* name : {job.request.program_name.c_str(), "__nv_nvrtc_builtin_header.h", "__nv_name_map"}) {
     in_memory_.insert(roots_.portable_path(name));
@@ -26,8 +23,7 @@ void Observer::allow_output(const std::string& path) { rewritten_[roots_.portabl
 
 // What is recorded is the file as it was read. What is served follows from that, the path and the request.
 const Recorder::Answer& Observer::look(const char* path) {
-  auto lean = lean_stand_ins_ ? lean_stand_ins_->text_of(path) : std::nullopt;
-  if (!relaxes_includes_ && !lean) return recorder_.look(path);
+  if (!relaxes_includes_) return recorder_.look(path);
   const auto [entry, is_new] = rewritten_.try_emplace(roots_.portable_path(path));
   auto& [portable, answer] = *entry;
   if (!is_new) return answer;
@@ -36,7 +32,6 @@ const Recorder::Answer& Observer::look(const char* path) {
     return answer = {PathKind::file, static_cast<std::uint32_t>(-1 - rewritten_.size()), std::move(*text)};
   }
   answer = recorder_.look(path);
-  if (lean) answer.text = std::move(*lean);
   if (hostcode::provenance_of(path, roots_.all()) == hostcode::Provenance::user) {
     answer.text = hostcode::relax_includes(answer.text);
   }

@@ -9,7 +9,6 @@
 
 #include "deps/recorder.h"
 #include "pool/protocol.h"
-#include "worker/lean_stand_ins.h"
 
 namespace gpukern {
 
@@ -39,7 +38,6 @@ class Observer {
 
   const Roots& roots_;
   bool relaxes_includes_;
-  std::optional<LeanStandIns> lean_stand_ins_;
   Recorder recorder_;
   std::map<std::string, Recorder::Answer> rewritten_;  // By portable path.
   std::set<std::string> in_memory_;
