@@ -9,8 +9,10 @@
 #include "cubin/budget.h"
 #include "engine/candidates.h"
 #include "engine/history.h"
+#include "engine/ptx_budget.h"
 #include "engine/publish.h"
 #include "engine/remote_cache.h"
+#include "spec/assembler_options.h"
 #include "store/upkeep.h"
 #include "util/strings.h"
 
@@ -45,6 +47,8 @@ std::string why_not_cached(const Request& request, const Toolchain& toolchain, c
 }  // namespace
 
 Result Engine::look_up(const Request& request, Snapshot& snapshot) {
+  if (needs_cubin_for_budget(request))
+    return checked_against_cubin(request, [&](const Request& part) { return look_up(part, snapshot); });
   return finished(request, find(task_for(request), snapshot));
 }
 
@@ -54,6 +58,8 @@ Result Engine::get(const Request& request) {
 }
 
 Result Engine::get(const Request& request, Snapshot& snapshot) {
+  if (needs_cubin_for_budget(request))
+    return checked_against_cubin(request, [&](const Request& part) { return get(part, snapshot); });
   const Task task = task_for(request);
   Result result = find(task, snapshot);
   if (result.status == Status::hit || settings_.no_compile) return finished(request, std::move(result));
@@ -252,11 +258,8 @@ Result Engine::finished(const Request& request, Result result) {
   if (artifact.kernels.empty() && request.target.output != Output::lto_ir) {
     advise(request, fmt::format("{} has no kernels; if they are templates, instantiate them with --name", result.name));
   }
-  if (request.origin.budget == Budget{}) return result;
-  if (request.target.output != Output::cubin) {
-    warnings_.warn(fmt::format("the budget of {} is not checked for {}; ask for a cubin, as with --arch sm_80",
-                               result.name, request.target.output == Output::ptx ? "PTX" : "LTO IR"));
-  } else if (const auto breaches = budget_breaches(artifact.kernels, request.origin.budget); !breaches.empty()) {
+  if (!artifact.ptx.empty()) result.assembler_options = assembler_options_among(request.options);
+  if (const auto breaches = budget_breaches(artifact.kernels, request.origin.budget); !breaches.empty()) {
     result.status = Status::failed;
     result.failure = Failure{ErrorKind::kernel, join(breaches, "; "), "slim the kernel, or raise its budget"};
   }
