@@ -101,7 +101,8 @@ set_target_properties(gpukern-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${tree}
 add_dependencies(gpukern gpukern-worker)
 
 # The stand-in for NVRTC: a small auditor for every process, and the server that it loads at the first call.
-add_library(gpukern-shim MODULE src/shim/auditor.cpp)
+file(GLOB auditor_sources CONFIGURE_DEPENDS src/shim/auditor*.cpp)
+add_library(gpukern-shim MODULE ${auditor_sources})
 target_include_directories(gpukern-shim PRIVATE src)
 target_compile_options(gpukern-shim PRIVATE -fno-exceptions)
 # An auditor has a namespace of its own, with no sanitizer in it.
