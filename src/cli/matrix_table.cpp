@@ -6,26 +6,42 @@
 #include <set>
 
 #include "cli/table.h"
+#include "cubin/resources.h"
 #include "util/strings.h"
 #include "util/symbols.h"
 
 namespace gpukern {
 namespace {
 
-// "512", or "512-1024" where the architectures differ.
-std::string span_of(const std::set<std::uint32_t>& figures) {
-  if (figures.empty()) return "";
-  return figures.size() == 1 ? std::to_string(*figures.begin())
-                             : fmt::format("{}-{}", *figures.begin(), *figures.rbegin());
-}
+// The values that one figure of a kernel has on some architectures.
+class Span {
+ public:
+  void add(std::uint32_t figure, std::optional<std::uint32_t> ceiling) {
+    figures_.insert(figure);
+    is_over_budget_ = is_over_budget_ || (ceiling && figure > *ceiling);
+  }
+
+  // "512", or "512-1024" where the architectures differ.
+  std::string text() const {
+    if (figures_.empty()) return "";
+    const std::string least = figures_.size() > 1 ? std::to_string(*figures_.begin()) + "-" : "";
+    const std::uint32_t most = *figures_.rbegin();
+    return (is_over_budget_ ? "!" : "") + least + (most == kUnboundedStack ? "unbounded" : std::to_string(most));
+  }
+
+ private:
+  std::set<std::uint32_t> figures_;
+  bool is_over_budget_ = false;
+};
 
 }  // namespace
 
-void MatrixTable::add(const Result& result) {
+void MatrixTable::add(const Result& result, const Budget& budget) {
   const bool continues = !variants_.empty() && variants_.back().name == result.name &&
                          variants_.back().params == result.params && !variants_.back().cells.contains(result.target);
   if (!continues) variants_.push_back({result.name, result.params});
-  variants_.back().cells.emplace(result.target, Cell{result.status, result.artifact.kernels});
+  Cell& cell = variants_.back().cells[result.target] = {result.status, budget};
+  for (const Kernel& kernel : result.artifact.kernels) cell.kernels[kernel.name] = kernel.resources;
   labels_.add(result.name, result.params);
   ++total_;
   if (result.status == Status::miss) {
@@ -51,7 +67,7 @@ std::string MatrixTable::text() const {
   for (const Variant& variant : variants_) {
     std::set<std::string> symbols;
     for (const auto& cell : variant.cells) {
-      for (const Kernel& kernel : cell.second.kernels) symbols.insert(kernel.name);
+      for (const auto& kernel : cell.second.kernels) symbols.insert(kernel.first);
     }
     if (symbols.empty()) symbols.insert("");
     for (const std::string& symbol : symbols) {
@@ -70,22 +86,25 @@ std::vector<std::string> MatrixTable::row_of(const Variant& variant, const std::
   Table::Row row(2 + columns.size(), "-");
   row[0] = "";
   row[1] = abbreviated(source_name_of(symbol));
-  std::set<std::uint32_t> shared;
-  std::set<std::uint32_t> spills;
-  std::set<std::uint32_t> stack;
+  Span shared;
+  Span spills;
+  Span stack;
   for (const auto& [target, cell] : variant.cells) {
     std::string& text = row[columns.at(target)];
-    const auto kernel = std::ranges::find(cell.kernels, symbol, &Kernel::name);
-    if (kernel == cell.kernels.end() || !kernel->resources) {
+    const auto kernel = cell.kernels.find(symbol);
+    if (kernel == cell.kernels.end() || !kernel->second) {
       text = cell.status == Status::miss ? "miss" : "hit";
       continue;
     }
-    text = (cell.status == Status::failed ? "!" : "") + std::to_string(kernel->resources->registers);
-    shared.insert(kernel->resources->shared_bytes);
-    spills.insert(kernel->resources->spill_bytes);
-    stack.insert(kernel->resources->stack_bytes);
+    const Resources& used = *kernel->second;
+    Span registers;
+    registers.add(used.registers, cell.budget.registers);
+    text = registers.text();
+    shared.add(used.shared_bytes, cell.budget.shared_bytes);
+    spills.add(used.spill_bytes, cell.budget.spill_bytes);
+    stack.add(used.stack_bytes, cell.budget.stack_bytes);
   }
-  row.insert(row.end(), {span_of(shared), span_of(spills), span_of(stack)});
+  row.insert(row.end(), {shared.text(), spills.text(), stack.text()});
   return row;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,15 +14,16 @@ namespace gpukern {
 // Many results at a glance: a row for each kernel of each variant, and a column for each architecture.
 class MatrixTable {
  public:
-  // In the plan's order.
-  void add(const Result& result);
+  // In the plan's order. `budget` is the request's, and matters only if the result has failed.
+  void add(const Result& result, const Budget& budget = {});
 
   std::string text() const;
 
  private:
   struct Cell {
     Status status;
-    std::vector<Kernel> kernels;
+    Budget budget;
+    std::map<std::string, std::optional<Resources>> kernels;  // By symbol.
   };
 
   struct Variant {

@@ -2,6 +2,7 @@
 
 #include "cli/json.h"
 #include "cubin/occupancy.h"
+#include "cubin/resources.h"
 #include "util/symbols.h"
 
 namespace gpukern {
@@ -14,7 +15,8 @@ Json kernel_json(const Kernel& kernel, Arch arch) {
     json["shared_bytes"] = kernel.resources->shared_bytes;
     json["spill_bytes"] = kernel.resources->spill_bytes;
     json["spill_load_bytes"] = kernel.resources->spill_load_bytes;
-    json["stack_bytes"] = kernel.resources->stack_bytes;
+    json["stack_bytes"] =
+        kernel.resources->stack_bytes == kUnboundedStack ? Json() : Json(kernel.resources->stack_bytes);
     json["barriers"] = kernel.resources->barriers;
   }
   json["parameter_sizes"] = kernel.parameter_sizes;

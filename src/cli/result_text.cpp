@@ -4,6 +4,7 @@
 
 #include "cli/table.h"
 #include "cubin/occupancy.h"
+#include "cubin/resources.h"
 #include "util/paths.h"
 #include "util/strings.h"
 #include "util/symbols.h"
@@ -32,7 +33,7 @@ std::string kernels_text(const Result& result) {
     if (const auto& used = kernel.resources) {
       row.push_back(std::to_string(used->registers));
       for (const auto bytes : {used->shared_bytes, used->spill_bytes, used->stack_bytes})
-        row.push_back(fmt::format("{} B", bytes));
+        row.push_back(bytes == kUnboundedStack ? "unbounded" : fmt::format("{} B", bytes));
       row.push_back(describe_occupancy(kernel, result.target.arch));
     }
     table.add(std::move(row));

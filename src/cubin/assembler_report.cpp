@@ -8,12 +8,14 @@
 //   ptxas info    : Function properties for callee
 //   ptxas         .     0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
 //
-// In relocatable and debug code the functions are assembled by themselves, each with a time of its own.
+// In relocatable and debug code the functions are assembled by themselves, and come anywhere between the kernels.
 #include "cubin/assembler_report.h"
 
-#include <algorithm>
 #include <map>
+#include <set>
 
+#include "cubin/ptx_kernels.h"
+#include "cubin/resources.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -36,27 +38,26 @@ bool is_report(std::string_view line) {
   return is_properties(line) || (line.starts_with("ptxas info") && !contains(line, ": (C"));
 }
 
-std::map<std::string, Resources> read_report(const std::vector<std::string_view>& lines) {
-  std::map<std::string, Resources> by_kernel;
-  Resources* kernel = nullptr;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    const std::string_view line = lines[i];
-    if (contains(line, ": Compiling entry function '")) {
-      kernel = &by_kernel[std::string(split(line, "'")[1])];
-    } else if (kernel != nullptr && is_properties(line)) {
-      const bool stands_alone = i + 1 < lines.size() && is_time(lines[i + 1]);
-      if (stands_alone) continue;
-      kernel->stack_bytes = std::max(kernel->stack_bytes, figure(line, " bytes stack frame"));
-      kernel->spill_bytes += figure(line, " bytes spill stores");
-      kernel->spill_load_bytes += figure(line, " bytes spill loads");
-    } else if (kernel != nullptr && contains(line, ": Used ")) {
-      kernel->registers = figure(line, " registers");
-      kernel->barriers = figure(line, " barriers");
-      kernel->shared_bytes = figure(line, " bytes smem");
-      kernel->stack_bytes = std::max(kernel->stack_bytes, figure(line, " bytes cumulative stack size"));
+// What it says of the code in each function's section.
+std::map<const CubinFunction*, Resources> read_report(const std::vector<std::string_view>& lines,
+                                                      const CubinFile& cubin) {
+  constexpr std::string_view heading = ": Function properties for ";
+  std::map<const CubinFunction*, Resources> by_section;
+  const CubinFunction* kernel = nullptr;
+  const CubinFunction* function = nullptr;  // Null for one that was copied into the kernel's section.
+  for (const std::string_view line : lines) {
+    if (const std::size_t start = line.find(heading); start != std::string_view::npos) {
+      function = cubin.function(trim(line.substr(start + heading.size())));
+      if (function != nullptr && function->is_kernel) kernel = function;
+    } else if (is_properties(line)) {
+      Resources& section = by_section[function != nullptr ? function : kernel];
+      section.spill_bytes += figure(line, " bytes spill stores");
+      section.spill_load_bytes += figure(line, " bytes spill loads");
+    } else if (contains(line, ": Used ")) {
+      by_section[kernel].shared_bytes = figure(line, " bytes smem");
     }
   }
-  return by_kernel;
+  return by_section;
 }
 
 }  // namespace
@@ -75,9 +76,16 @@ void extract_assembler_report(Artifact& artifact, bool keep_report) {
     (in_assembler ? artifact.assembler_log : artifact.compiler_log).append(line).append("\n");
   }
 
-  const std::map<std::string, Resources> by_kernel = read_report(report);
+  if (report.empty()) return;
+  const CubinFile cubin(artifact.cubin);
+  const std::set<std::string_view> recursing = recursing_functions(artifact.ptx);
+  std::map<const CubinFunction*, Resources> reported = read_report(report, cubin);
   for (Kernel& kernel : artifact.kernels) {
-    if (const auto found = by_kernel.find(kernel.name); found != by_kernel.end()) kernel.resources = found->second;
+    const CubinFunction* const function = cubin.function(kernel.name);
+    if (function == nullptr) continue;
+    kernel.resources = resources_of(*function, [&](const CubinFunction& one) { return reported[&one]; });
+    // Later assemblers do not mark this in optimised code, and leave the recursing function out of the stack.
+    if (recursing.contains(kernel.name)) kernel.resources->stack_bytes = kUnboundedStack;
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace gpukern {
 
-// Takes the assembler's lines out of the artifact's compiler_log. Its report (`ptxas -v`) becomes the resources of the
-// artifact's kernels. Its warnings and errors go to the assembler_log, as does the report if `keep_report` is set.
+// Takes the assembler's lines out of the artifact's compiler_log. Its report (`ptxas -v`) and the cubin give the
+// kernels their resources. Its warnings and errors go to the assembler_log, as does the report if `keep_report` is set.
 void extract_assembler_report(Artifact& artifact, bool keep_report);
 
 }  // namespace gpukern

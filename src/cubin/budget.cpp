@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cubin/resources.h"
 #include "util/symbols.h"
 
 namespace gpukern {
@@ -12,8 +13,9 @@ std::vector<std::string> budget_breaches(const std::vector<Kernel>& kernels, con
     if (!kernel.resources) continue;
     const auto check = [&](const char* name, std::uint32_t figure, std::optional<std::uint32_t> ceiling) {
       if (!ceiling || figure <= *ceiling) return;
+      const std::string amount = figure == kUnboundedStack ? "recursion, and so unbounded" : std::to_string(figure);
       breaches.push_back(
-          fmt::format("{} has {} {}, over its budget of {}", demangle(kernel.name), figure, name, *ceiling));
+          fmt::format("{} has {} {}, over its budget of {}", demangle(kernel.name), amount, name, *ceiling));
     };
     check("registers", kernel.resources->registers, budget.registers);
     check("spill_bytes", kernel.resources->spill_bytes, budget.spill_bytes);

@@ -18,9 +18,10 @@ struct Limits {
   int arch;
   int threads;
   std::size_t shared_kibibytes;
+  int blocks = 0;  // Only for a chip that the calculator of CUDA 13.0 lacks. It is then taken for its family's first.
 };
 
-constexpr std::array<Limits, 15> kLimits{{
+constexpr std::array<Limits, 16> kLimits{{
     {70, 2048, 96},
     {72, 2048, 96},
     {75, 1024, 64},
@@ -33,6 +34,7 @@ constexpr std::array<Limits, 15> kLimits{{
     {100, 2048, 228},
     {101, 1536, 228},
     {103, 2048, 228},
+    {107, 1024, 228, 16},
     {110, 1536, 228},
     {120, 1536, 100},
     {121, 1536, 100},
@@ -41,7 +43,7 @@ constexpr std::array<Limits, 15> kLimits{{
 cudaOccDeviceProp device_for(const Limits& limits) {
   cudaOccDeviceProp device;
   device.computeMajor = limits.arch / 10;
-  device.computeMinor = limits.arch % 10;
+  device.computeMinor = limits.blocks > 0 ? 0 : limits.arch % 10;
   device.maxThreadsPerBlock = kLargestBlock;
   device.maxThreadsPerMultiprocessor = limits.threads;
   device.regsPerBlock = device.regsPerMultiprocessor = 65536;
@@ -54,10 +56,12 @@ cudaOccDeviceProp device_for(const Limits& limits) {
   return device;
 }
 
-const char* tightest_limit(unsigned factors) {
-  if ((factors & OCC_LIMIT_WARPS) != 0) return "threads";
-  if ((factors & OCC_LIMIT_REGISTERS) != 0) return "registers";
-  return (factors & OCC_LIMIT_SHARED_MEMORY) != 0 ? "shared memory" : "blocks";
+// Not by the result's limitingFactors, which keep the limits that held before the barriers were counted.
+const char* tightest_limit(const cudaOccResult& result, int blocks) {
+  if (result.blockLimitWarps == blocks) return "threads";
+  if (result.blockLimitRegs == blocks) return "registers";
+  if (result.blockLimitSharedMem == blocks) return "shared memory";
+  return result.blockLimitBarriers == blocks && blocks < result.blockLimitBlocks ? "barriers" : "blocks";
 }
 
 }  // namespace
@@ -81,11 +85,15 @@ std::optional<Occupancy> theoretical_occupancy(const Kernel& kernel, Arch arch) 
     if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &function, &state, size, 0) != CUDA_OCC_SUCCESS) {
       return std::nullopt;
     }
-    const int warps = result.activeBlocksPerMultiprocessor * ((size + kWarpSize - 1) / kWarpSize);
-    const double fraction = static_cast<double>(warps) * kWarpSize / limits->threads;
-    if (!best || fraction >= best->fraction) {
-      best = {fraction, size, result.activeBlocksPerMultiprocessor, tightest_limit(result.limitingFactors)};
+    int blocks = result.activeBlocksPerMultiprocessor;
+    if (limits->blocks > 0) {
+      blocks = std::min(blocks, limits->blocks);
+      // Every chip has a barrier for each block. How many more this one has is not published.
+      if (bound > 0 && blocks * function.numBlockBarriers > limits->blocks) return std::nullopt;
     }
+    const int warps = blocks * ((size + kWarpSize - 1) / kWarpSize);
+    const double fraction = static_cast<double>(warps) * kWarpSize / limits->threads;
+    if (!best || fraction >= best->fraction) best = {fraction, size, blocks, tightest_limit(result, blocks)};
   }
   return best;
 }

@@ -13,7 +13,7 @@ struct Occupancy {
   double fraction = 0;  // Of the multiprocessor's threads.
   int block_size = 0;   // The kernel's launch bound, or else the largest size that gives the best fraction.
   int blocks = 0;
-  std::string limited_by;  // "registers", "shared memory", "blocks" or "threads".
+  std::string limited_by;  // "registers", "shared memory", "barriers", "blocks" or "threads".
 };
 
 // Needs no GPU. Nothing if the kernel has no resource figures, or the architecture's limits are unknown.

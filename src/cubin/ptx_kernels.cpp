@@ -5,6 +5,7 @@
 #include "cubin/ptx_kernels.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "util/strings.h"
@@ -39,6 +40,26 @@ std::optional<std::string> entry_name(std::string_view line) {
   return std::string(words[entry + 1]);
 }
 
+// The functions that each calls by name. A function's name ends its first line. A callee is declared before it is
+// called, and is named on the line of the call or on the next.
+std::map<std::string_view, std::set<std::string_view>> calls_in(std::string_view ptx) {
+  std::map<std::string_view, std::set<std::string_view>> callees;
+  std::string_view caller;
+  bool follows_call = false;
+  for (const std::string_view line : lines_of(ptx)) {
+    const bool is_call = trim(line).starts_with("call");
+    if (line.starts_with('.') && (contains(line, ".func") || contains(line, ".entry"))) {
+      callees[caller = words_of(line).back()];
+    } else if (is_call || follows_call) {
+      for (const std::string_view word : words_of(line)) {
+        if (callees.contains(word)) callees[caller].insert(word);
+      }
+    }
+    follows_call = is_call && !line.ends_with(';');
+  }
+  return callees;
+}
+
 }  // namespace
 
 std::vector<Kernel> kernels_in_ptx(std::string_view ptx) {
@@ -63,6 +84,30 @@ std::vector<Kernel> kernels_in_ptx(std::string_view ptx) {
     }
   }
   return kernels;
+}
+
+// Functions that call none of the remaining ones are struck off, until only those are left that never could be.
+std::set<std::string_view> recursing_functions(std::string_view ptx) {
+  if (!contains(ptx, ".func")) return {};
+  auto callees = calls_in(ptx);
+  std::map<std::string_view, std::vector<std::string_view>> callers;
+  std::set<std::string_view> remaining;
+  std::vector<std::string_view> leaves;
+  for (const auto& [function, called] : callees) {
+    remaining.insert(function);
+    if (called.empty()) leaves.push_back(function);
+    for (const std::string_view callee : called) callers[callee].push_back(function);
+  }
+  while (!leaves.empty()) {
+    const std::string_view leaf = leaves.back();
+    leaves.pop_back();
+    remaining.erase(leaf);
+    for (const std::string_view caller : callers[leaf]) {
+      callees[caller].erase(leaf);
+      if (callees[caller].empty()) leaves.push_back(caller);
+    }
+  }
+  return remaining;
 }
 
 }  // namespace gpukern

@@ -1,0 +1,56 @@
+// What a cubin's ELF file says of its functions. NVIDIA does not document this, so the tests hold it to nvlink and
+// cuobjdump.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace gpukern {
+
+// The bytes that the instructions of a function spill to local memory and load back, each instruction counted once.
+struct Spills {
+  std::uint32_t stored = 0;
+  std::uint32_t loaded = 0;
+};
+
+// A function with a section of its own. The assembler usually copies what a kernel calls into the kernel's section, but
+// in relocatable and debug code it assembles each function separately.
+struct CubinFunction {
+  bool is_kernel = false;
+  std::uint32_t registers = 0;
+  std::uint32_t barriers = 0;
+  std::uint32_t frame_bytes = 0;
+  std::optional<std::uint32_t> stack_bytes;  // With its callees. Relocatable code leaves this to the linker.
+  bool spills_to_shared_memory = false;
+  std::vector<const CubinFunction*> callees;                // Those that this cubin defines.
+  std::map<std::uint32_t, std::uint32_t> shared_variables;  // Their sizes by symbol; only in relocatable code.
+
+  std::string_view code;
+  std::vector<std::string_view> annotations;
+
+  // From the instructions that the assembler marks as spills, which it does from NVRTC 12.9 at the latest.
+  Spills marked_spills() const;
+};
+
+// It refers to the bytes that it was given. Bytes that are no cubin have no functions.
+class CubinFile {
+ public:
+  explicit CubinFile(std::string_view bytes);
+  CubinFile(const CubinFile&) = delete;
+  CubinFile& operator=(const CubinFile&) = delete;
+
+  // Null if it has no section of its own.
+  const CubinFunction* function(std::string_view name) const;
+
+  // Whether any function but the kernels has a section of its own.
+  bool has_separate_functions() const;
+
+ private:
+  std::map<std::string_view, CubinFunction> functions_;
+};
+
+}  // namespace gpukern
