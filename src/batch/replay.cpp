@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <set>
 
-#include "engine/calls.h"
+#include "util/files.h"
 #include "util/paths.h"
 #include "util/strings.h"
 
@@ -30,17 +32,67 @@ class OneCompiler : public Compiler {
   const Toolchain& only_;
 };
 
-FolderMap folder_map_of(const Inputs& inputs) {
-  FolderMap folders;
-  for (const std::string& text : inputs.folder_maps) {
-    const auto [recorded, own] = split_assignment(text, "--map-folder", "OLD=NEW");
-    if (!recorded.starts_with('/')) {
-      throw Error(ErrorKind::input, fmt::format("--map-folder: '{}' is not an absolute path", recorded),
-                  "write it as the recording does");
+// What --map-folder says.
+class FolderMap {
+ public:
+  explicit FolderMap(const std::vector<std::string>& assignments) {
+    for (const std::string& text : assignments) {
+      const auto [recorded, own] = split_assignment(text, "--map-folder", "OLD=NEW");
+      if (!recorded.starts_with('/')) {
+        throw Error(ErrorKind::input, fmt::format("--map-folder: '{}' is not an absolute path", recorded),
+                    "write it as the recording does");
+      }
+      const auto entry = folders_.try_emplace(absolute_path(recorded), Folder{absolute_path(own)}).first;
+      if (entry->second.own != absolute_path(own)) {
+        throw Error(ErrorKind::input, fmt::format("--map-folder gives two places for {}", recorded), "keep one");
+      }
     }
-    folders.emplace_back(absolute_path(recorded), absolute_path(own));
   }
-  return folders;
+
+  // The longest folder that fits counts, and in sorted order that is the last.
+  std::string operator()(std::string_view path) {
+    std::string mapped(path);
+    for (auto& [recorded, folder] : folders_) {
+      const auto rest = path_below(recorded, path);
+      if (!rest) continue;
+      folder.is_recorded = true;
+      mapped = join_path(folder.own, *rest);
+    }
+    return mapped;
+  }
+
+  void refuse_unused() const {
+    for (const auto& [recorded, folder] : folders_) {
+      if (folder.is_recorded) continue;
+      throw Error(ErrorKind::input, fmt::format("--map-folder: no recorded path lies in {}", recorded),
+                  "write the folder as the recording does, or leave it out");
+    }
+  }
+
+ private:
+  struct Folder {
+    std::string own;
+    bool is_recorded = false;
+  };
+
+  std::map<std::string, Folder> folders_;
+};
+
+// The places in which a recorded compile looks for headers, and that are not on this machine.
+std::vector<std::string> absent_places(const Request& request, const std::optional<Call>& call) {
+  std::vector<std::string> places = request.include_folders;
+  places.push_back(request.source_folder);
+  for (const ForcedInclude& header : request.forced_includes) places.push_back(header.folder);
+  if (call) {
+    if (call->name.starts_with('/')) places.push_back(folder_of(call->name));
+    for (const std::string_view path : call->paths_in_options())
+      places.push_back(join_path(call->working_folder, path));
+  }
+  std::set<std::string> absent;
+  for (const std::string& place : places) {
+    if (!place.empty() && !path_below(kUnusedFolder, place) && !path_exists(place)) absent.insert(absolute_path(place));
+  }
+  return {absent.begin(), absent.end()};
 }
 
 Request first_request_of(const Record& record) {
@@ -70,17 +122,6 @@ Target like(Target recorded, Target wanted, const TargetChoice& choice, const To
   return wanted;
 }
 
-Result named(const std::string& name, const Params& params, const Call& call, CallResult found) {
-  Result& result = found.result;
-  result.name = name;
-  result.params = params;
-  for (Diagnostic& diagnostic : result.diagnostics) {
-    for (std::string* text : {&diagnostic.headline, &diagnostic.text, &diagnostic.with_source})
-      *text = with_own_names(*text, call, found.request);
-  }
-  return std::move(result);
-}
-
 }  // namespace
 
 std::string name_of(const Record& record) { return name_of(first_request_of(record)); }
@@ -94,16 +135,17 @@ Replay::Replay(const Inputs& inputs, const TargetChoice& choice, Backend& backen
   if (choice.emit == Output::lto_ir) {
     throw Error(ErrorKind::input, "a recording gives LTO IR only where its program asked for that", "leave out --emit");
   }
-  const FolderMap folders = folder_map_of(inputs);
+  FolderMap folders(inputs.folder_maps);
   const auto warn = [&](const std::string& text) { backend.warnings.warn(text); };
   std::vector<Record> records;
   for (const std::string& path : inputs.inputs) {
-    std::ranges::move(read_recording(path, folders, warn), std::back_inserter(records));
+    std::ranges::move(read_recording(path, std::ref(folders), warn), std::back_inserter(records));
   }
   if (records.empty()) {
     throw Error(ErrorKind::input, fmt::format("no compile is recorded in {}", join(inputs.inputs, " or ")),
                 "empty the program's own cache, and record again with `gpukern run -v --record`");
   }
+  folders.refuse_unused();
   add_subjects(std::move(records));
 
   std::vector<std::string> names;
@@ -166,12 +208,19 @@ const Toolchain* Replay::toolchain_for(const Record& record) {
   };
   const auto nearest = std::ranges::min_element(all, {}, distance);
   if (nearest == all.end()) return nullptr;
-  if ((*nearest)->installation.identity != record.compiler) {
-    backend_.warnings.warn(
-        fmt::format("the recorded build of NVRTC {} was not found, so only a program that loads {} will hit; name the "
-                    "application's NVRTC with --nvrtc",
-                    abbreviated(record.compiler_version), (*nearest)->installation.library));
+  if ((*nearest)->installation.identity == record.compiler) return *nearest;
+
+  const std::string version = abbreviated(record.compiler_version);
+  if (backend_.settings.nvrtc.empty()) {
+    throw Error(ErrorKind::machine,
+                fmt::format("the recorded build of NVRTC {} was not found, and a program hits only on what its own "
+                            "build compiled",
+                            version),
+                "name the application's NVRTC with --nvrtc, even if it has moved to another since it was recorded");
   }
+  backend_.warnings.warn(
+      fmt::format("{} is not the recorded build of NVRTC {}, so only a program that loads it will hit",
+                  (*nearest)->installation.library, version));
   return *nearest;
 }
 
@@ -194,20 +243,46 @@ std::optional<Request> Replay::request(std::size_t index) const {
   return request;
 }
 
+// The result as the recorded program would meet it.
+Result Replay::result_of(std::size_t index, const Call& call, CallResult found) const {
+  const Recorded& subject = subjects_[items_[index].subject];
+  Result& result = found.result;
+  result.name = subject.name;
+  result.params = subject.params;
+  for (Diagnostic& diagnostic : result.diagnostics) {
+    for (std::string* text : {&diagnostic.headline, &diagnostic.text, &diagnostic.with_source})
+      *text = with_own_names(*text, call, found.request);
+  }
+  // On a machine with no NVRTC, the engine accepts the result of any build.
+  if (result.has_image() && !subject.compiler && result.compiler != subject.record.compiler) {
+    result.status = Status::miss;
+    result.reason = "it was compiled by another build of NVRTC than the recorded one";
+  }
+  return std::move(result);
+}
+
 Result Replay::look_up(std::size_t index, Snapshot& snapshot) const {
   const auto asked = call(index);
   if (!asked) return Workload::look_up(index, snapshot);
-  const Recorded& subject = subjects_[items_[index].subject];
-  return named(subject.name, subject.params, *asked, look_up_call(backend_.engine, *asked, subject.compiler, snapshot));
+  const std::optional<Digest>& compiler = subjects_[items_[index].subject].compiler;
+  return result_of(index, *asked, look_up_call(backend_.engine, *asked, compiler, snapshot));
 }
 
 Result Replay::get(std::size_t index, Snapshot& snapshot) const {
   const auto asked = call(index);
-  if (!asked) return Workload::get(index, snapshot);
-  const Recorded& subject = subjects_[items_[index].subject];
-  Result result =
-      named(subject.name, subject.params, *asked, get_call(backend_.engine, *asked, subject.compiler, snapshot));
-  if (result.is_uncacheable) backend_.warnings.warn(fmt::format("{} is compiled, but {}", result.name, result.reason));
+  const std::optional<Digest>& compiler = subjects_[items_[index].subject].compiler;
+  Result result = asked ? result_of(index, *asked, get_call(backend_.engine, *asked, compiler, snapshot))
+                        : Workload::get(index, snapshot);
+  if (result.is_uncacheable) {
+    result.status = Status::failed;
+    result.failure = {ErrorKind::kernel, "the program would miss, as " + result.reason,
+                      "remove that cause, or that line of the recording"};
+  } else if (result.failure && contains(result.artifact.compiler_log, "open source file")) {
+    if (const auto absent = absent_places(*request(index), asked); !absent.empty()) {
+      result.failure->cause = "it looks for headers where this machine has nothing: " + join_some(absent, 4, ", ");
+      result.failure->fix = fmt::format("say where they are now, as with --map-folder {}=FOLDER", absent.front());
+    }
+  }
   return result;
 }
 

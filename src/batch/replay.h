@@ -7,6 +7,7 @@
 
 #include "batch/workload.h"
 #include "engine/backend.h"
+#include "engine/calls.h"
 #include "engine/targets.h"
 #include "spec/inputs.h"
 #include "spec/recording.h"
@@ -19,7 +20,8 @@ std::string name_of(const Record& record);
 // Each distinct compile of some recordings for each target, in the order recorded. Safe to call from many threads.
 class Replay : public Workload {
  public:
-  // With no architecture chosen, each has those that it was recorded with. Throws an input error.
+  // With no architecture chosen, each has those that it was recorded with. Throws an input error, or a machine
+  // error if the recorded build of NVRTC is missing and no other has been named.
   Replay(const Inputs& inputs, const TargetChoice& choice, Backend& backend);
 
   std::size_t size() const override { return items_.size(); }
@@ -48,6 +50,7 @@ class Replay : public Workload {
   void add_items(std::size_t subject, const TargetChoice& choice);
   const Toolchain* toolchain_for(const Record& record);
   std::optional<Call> call(std::size_t index) const;
+  Result result_of(std::size_t index, const Call& call, CallResult found) const;
 
   Backend& backend_;
   std::vector<Recorded> subjects_;

@@ -44,7 +44,7 @@ void add_input(Catalogue& catalogue, const std::string& input) {
       if (!parameter.empty()) known[parameter].insert(value);
     }
   } else if (extension == ".jsonl") {
-    for (const Record& record : read_recording(input, {}, [](const std::string&) {})) catalogue[name_of(record)];
+    for (const Record& record : read_recording(input)) catalogue[name_of(record)];
   } else {
     for (const Family& family : read_inputs({.inputs = {input}})) add_family(catalogue, family);
   }

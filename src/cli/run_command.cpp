@@ -1,10 +1,10 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <memory>
+#include <set>
+#include <utility>
 
 #include "cli/commands.h"
 #include "cli/subprocess.h"
@@ -42,11 +42,11 @@ void put_stand_in_first() {
   }
   set_variable("LD_AUDIT", join(auditors, ":"));
 
-  // With an auditor, the loader sizes thread-local storage before it has seen the program's libraries, such as
-  // jemalloc. Much more would not fit on the smallest stacks.
+  // The auditor restarts a program whose libraries need more static thread-local storage than is reserved; see
+  // shim/auditor_tls.h. With 512 bytes over glibc's default, the usual ones, such as libstdc++ and libgomp, fit.
   const std::string tunables = environment_variable("GLIBC_TUNABLES");
   if (!contains(tunables, "optional_static_tls")) {
-    set_variable("GLIBC_TUNABLES", tunables + (tunables.empty() ? "" : ":") + "glibc.rtld.optional_static_tls=8192");
+    set_variable("GLIBC_TUNABLES", tunables + (tunables.empty() ? "" : ":") + "glibc.rtld.optional_static_tls=1024");
   }
 }
 
@@ -60,7 +60,7 @@ void pass_settings(const Invocation& invocation) {
 
 void start_recording(const std::string& path, Console& console) {
   if (extension_of(path) != ".jsonl") {
-    throw Error(ErrorKind::input, fmt::format("--record {}: a recording's name must end in .jsonl", path),
+    throw Error(ErrorKind::input, fmt::format("cannot record into {}: a recording's name must end in .jsonl", path),
                 "call it app.jsonl, say");
   }
   Warnings warnings([&](const std::string& text) { console.warn(text); });
@@ -68,17 +68,12 @@ void start_recording(const std::string& path, Console& console) {
   set_variable(kRecordVariable, absolute_path(path));
 }
 
-std::string start_journal() {
-  std::error_code no_folder;
-  const std::filesystem::path folder = std::filesystem::temp_directory_path(no_folder);
-  std::string path = absolute_path(join_path(no_folder ? "/tmp" : folder.native(), "gpukern-run-XXXXXX"));
-  if (!Descriptor(::mkstemp(path.data()))) {
-    const std::string reason = last_system_error();
-    throw Error(ErrorKind::machine, fmt::format("cannot create a file in {}: {}", folder_of(path), reason),
-                "set TMPDIR to a writable folder");
-  }
-  set_variable(kJournalVariable, path);
-  return path;
+// Returns the command's status as waitpid does, and what its processes reported.
+std::pair<int, std::vector<Event>> run_and_listen(const std::vector<std::string>& command, Console& console) {
+  Journal journal;
+  set_variable(kJournalVariable, journal.path());
+  const int status = run_and_wait(command, journal, console);
+  return {status, journal.events()};
 }
 
 void summarise(const std::vector<Event>& events, Console& console) {
@@ -86,7 +81,7 @@ void summarise(const std::vector<Event>& events, Console& console) {
   Seconds saved{};
   for (const Event& event : events) {
     saved += Seconds(event.saved_seconds);
-    if (event.kind == hit) continue;
+    if (event.kind == hit || event.kind == unrecorded) continue;
     const char* const verb = event.kind == compiled ? "compiled" : event.kind == refused ? "refused" : "left to NVRTC";
     console.note(fmt::format("gpukern: {}: {} ({})", event.label, verb, event.reason));
   }
@@ -95,6 +90,30 @@ void summarise(const std::vector<Event>& events, Console& console) {
   if (count(passed_on) > 0) tally += fmt::format(" ({} not cached)", count(passed_on));
   if (count(refused) > 0) tally += fmt::format(", {} refused", count(refused));
   console.note(fmt::format("gpukern: {}; {} saved", tally, format_duration(std::max(saved, Seconds{}))));
+}
+
+// No cache serves these, so no recording could hold them. A program may well let a compile fail on purpose.
+void warn_of_left_out(const std::vector<Event>& events, Console& console) {
+  std::size_t count = 0;
+  std::set<std::string> distinct;
+  for (const Event& event : events) {
+    if (event.kind != Event::Kind::passed_on && event.kind != Event::Kind::refused) continue;
+    ++count;
+    distinct.insert(fmt::format("{} ({})", event.label, event.reason));
+  }
+  if (count == 0) return;
+  console.warn(fmt::format("{} could not be recorded, and will be refused under --no-compile: {}",
+                           counted(count, "compile"), join_some({distinct.begin(), distinct.end()}, 4, "; ")));
+}
+
+// Returns whether the recording took all that it was given.
+bool confirm_recorded(const std::vector<Event>& events, const std::string& recording, Console& console) {
+  const auto first = std::ranges::find(events, Event::Kind::unrecorded, &Event::kind);
+  if (first == events.end()) return true;
+  const auto count = std::ranges::count(events, Event::Kind::unrecorded, &Event::kind);
+  console.error(fmt::format("{} lacks {}: {}", recording, counted(count, "compile"), first->reason),
+                "mend that, empty the program's own cache, and record again");
+  return false;
 }
 
 int run_with_stand_in(Invocation& invocation, const RunOptions& options) {
@@ -106,24 +125,20 @@ int run_with_stand_in(Invocation& invocation, const RunOptions& options) {
   put_stand_in_first();
   const std::string recording = options.recording.empty() ? environment_variable(kRecordVariable) : options.recording;
   if (!recording.empty()) start_recording(recording, console);
-  if (!console.verbose && options.recording.empty()) become(options.command, console);
+  if (!console.verbose && recording.empty()) become(options.command, console);
 
-  const std::string journal = start_journal();
-  const int status = run_and_wait(options.command, console);
-  const std::vector<Event> events = read_journal(journal);
-  ::unlink(journal.c_str());
+  const auto [status, events] = run_and_listen(options.command, console);
   if (events.empty()) {
     console.note(
         "gpukern: no NVRTC call was seen: the program compiled nothing, or used a cache of its own, or cleared its "
-        "environment, or has a "
-        "statically linked NVRTC, which cannot be reached");
+        "environment, or ran as another user or in a sandbox, or has a statically linked NVRTC, which cannot be "
+        "reached");
   } else if (console.verbose) {
     summarise(events, console);
-  } else if (const auto left = std::ranges::count(events, Event::Kind::passed_on, &Event::kind); left > 0) {
-    console.warn(fmt::format("{} could not be recorded, and will be refused under --no-compile; -v says why",
-                             counted(left, "compile")));
   }
-  return end_like(status);
+  if (!recording.empty()) warn_of_left_out(events, console);
+  const bool is_recorded = confirm_recorded(events, recording, console);
+  return status == 0 && !is_recorded ? static_cast<int>(ErrorKind::input) : end_like(status);
 }
 
 }  // namespace

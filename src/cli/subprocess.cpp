@@ -1,11 +1,15 @@
 #include "cli/subprocess.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -26,7 +30,7 @@ void become(const std::vector<std::string>& command, Console& console) {
   std::_Exit(is_missing ? 127 : 126);
 }
 
-int run_and_wait(const std::vector<std::string>& command, Console& console) {
+int run_and_wait(const std::vector<std::string>& command, Journal& journal, Console& console) {
   sigset_t awaited;
   sigset_t inherited;
   sigfillset(&awaited);
@@ -45,17 +49,25 @@ int run_and_wait(const std::vector<std::string>& command, Console& console) {
   }
 
   // When the command closes a pipe, its other end must see that.
-  ::close(STDIN_FILENO);
-  ::close(STDOUT_FILENO);
-  ::closefrom(STDERR_FILENO + 1);
+  for (int number = 0; number < journal.descriptor(); ++number) {
+    if (number != STDERR_FILENO) ::close(number);
+  }
+  ::closefrom(std::max(journal.descriptor(), STDERR_FILENO) + 1);
 
+  const Descriptor signals(::signalfd(-1, &awaited, SFD_NONBLOCK));
+  if (!signals) throw Error(ErrorKind::machine, "cannot wait for signals: " + last_system_error());
+  std::array<pollfd, 2> sources{{{signals.number(), POLLIN, 0}, {journal.descriptor(), POLLIN, 0}}};
   int status = 0;
   while (::waitpid(child, &status, WNOHANG) == 0) {
-    siginfo_t origin{};
-    const int number = ::sigwaitinfo(&awaited, &origin);
+    ::poll(sources.data(), sources.size(), /*timeout=*/-1);
+    journal.receive();
+    signalfd_siginfo origin{};
+    if (::read(signals.number(), &origin, sizeof origin) <= 0) continue;
     // The terminal sends its signals to the command too, but for the hang-up that it sends a session's leader.
-    const bool is_ours_alone = origin.si_code <= 0 ? origin.si_pid != child : number == SIGHUP || number == SIGALRM;
-    if (number > 0 && is_ours_alone) ::kill(child, number);
+    const auto number = static_cast<int>(origin.ssi_signo);
+    const bool is_ours_alone =
+        origin.ssi_code <= 0 ? static_cast<pid_t>(origin.ssi_pid) != child : number == SIGHUP || number == SIGALRM;
+    if (is_ours_alone) ::kill(child, number);
   }
   return status;
 }

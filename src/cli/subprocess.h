@@ -5,14 +5,16 @@
 #include <vector>
 
 #include "cli/console.h"
+#include "engine/journal.h"
 
 namespace gpukern {
 
 // If the command cannot be started, this says why and exits as a shell does: 127 if there is none, else 126.
 [[noreturn]] void become(const std::vector<std::string>& command, Console& console);
 
-// Passes signals on to it meanwhile, and gives its status as waitpid does. Those signals stay blocked afterwards.
-int run_and_wait(const std::vector<std::string>& command, Console& console);
+// Meanwhile this passes signals on to the command, and receives what it writes to `journal`. Returns its status as
+// waitpid does. The signals stay blocked afterwards.
+int run_and_wait(const std::vector<std::string>& command, Journal& journal, Console& console);
 
 // The exit code in `status`. If a signal ended the command, the same one ends this process.
 int end_like(int status);

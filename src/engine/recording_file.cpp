@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
-#include "store/lock.h"
+#include "engine/journal.h"
+#include "spec/recording_lines.h"
 #include "util/codec.h"
 #include "util/files.h"
 #include "util/paths.h"
@@ -16,9 +18,6 @@
 
 namespace gpukern {
 namespace {
-
-// Stands for a folder from which nothing was read. It is on no disk.
-constexpr const char* kUnusedFolder = "/.gpukern/unused";
 
 bool reads_from(const Result& result, const Root& root) {
   return std::ranges::any_of(*result.dependencies, [&](const Dependency& dependency) {
@@ -36,10 +35,10 @@ void forget_unused_folders(Call& call, Exposure exposure, const Result& result) 
   call.name = join_path(kUnusedFolder, file_name_of(call.name));
 }
 
-bool starts_as_record(std::string_view text) {
-  consume_prefix(text, "\xef\xbb\xbf");
-  text = trim(text);
-  return kRecordStart.starts_with(text.substr(0, kRecordStart.size()));
+struct stat status_of(const Descriptor& file) {
+  struct stat status{};
+  ::fstat(file.number(), &status);
+  return status;
 }
 
 }  // namespace
@@ -49,7 +48,11 @@ std::unique_ptr<RecordingFile> RecordingFile::from_environment(Warnings& warning
   return path.empty() ? nullptr : std::make_unique<RecordingFile>(absolute_path(path), warnings);
 }
 
-void RecordingFile::check() { append(""); }
+void RecordingFile::check() {
+  if (is_regular_file(path_)) read_recording(path_);
+  const std::lock_guard turn(mutex_);
+  catch_up(open_locked().file());
+}
 
 void RecordingFile::add(const Request& request, const Result& result) {
   if (!result.is_uncacheable) add({request, result.compiler_version, result.compiler}, result);
@@ -65,55 +68,83 @@ void RecordingFile::add(const Record& record, const Result& result) {
     append(line_of(record, digest_of_fields(result.key, result.compiler, *result.dependencies)));
   } catch (const Error& error) {
     warnings_.warn("a compile is not recorded: " + error.cause_and_fix());
+    if (const std::string journal = environment_variable(kJournalVariable); !journal.empty()) {
+      append_to_journal(journal, {Event::Kind::unrecorded, result.name, error.cause_and_fix()});
+    }
   }
 }
 
 void RecordingFile::append(const std::string& line) {
-  const auto [id, content] = marks_of(line);
-  const auto is_known = [this, &id = id, &content = content] {
-    return marks_.contains(id) || marks_.contains(content);
-  };
+  const std::pair<Digest, Digest> marks = marks_of(trim(line));
+  const auto is_known = [&] { return read_.marks.contains(marks.first) || read_.marks.contains(marks.second); };
   const std::lock_guard turn(mutex_);
   if (is_known()) return;
 
-  make_folders(folder_of(path_), ErrorKind::input);
-  const Descriptor file = Descriptor::open(path_, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK);
-  struct flock everything{};
-  everything.l_type = F_WRLCK;
-  if (!file || TEMP_FAILURE_RETRY(::fcntl(file.number(), F_OFD_SETLKW, &everything)) != 0) throw unwritable();
-  const Lock lock{Descriptor(::fcntl(file.number(), F_DUPFD_CLOEXEC, 0))};
-  catch_up(file);
-  if (!is_known() && !file.write_all(line)) throw unwritable();
+  const Lock lock = open_locked();
+  const off_t size = catch_up(lock.file());
+  if (is_known()) return;
+  if (size + line.size() > kMaxRecordingBytes) {
+    throw too_large(path_ + " with one more line", "recording", kMaxRecordingBytes);
+  }
+  if (!lock.file().write_all(line)) throw unwritable();
 }
 
-// Reads the lines that have been added since the last time, and leaves the file ending in a whole one.
-void RecordingFile::catch_up(const Descriptor& file) {
-  struct stat status{};
-  if (::fstat(file.number(), &status) != 0) throw unwritable();
-  if (!S_ISREG(status.st_mode)) throw Error(ErrorKind::input, path_ + " is not a regular file", "record into another");
-  if (status.st_size < known_bytes_) known_bytes_ = 0;
-  ::lseek(file.number(), known_bytes_, SEEK_SET);
-  const auto text = file.read_all(kMaxRecordingBytes, status.st_size - known_bytes_);
+Lock RecordingFile::open_locked() const {
+  make_folders(folder_of(path_), ErrorKind::input);
+  // An editor saves by putting a new file in the old one's place, which it may do while this waits for the lock.
+  for (int attempts_left = 3;; --attempts_left) {
+    Lock lock(Descriptor::open(path_, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK));
+    struct flock everything{};
+    everything.l_type = F_WRLCK;
+    if (!lock || TEMP_FAILURE_RETRY(::fcntl(lock.file().number(), F_OFD_SETLKW, &everything)) != 0) throw unwritable();
+    const struct stat locked = status_of(lock.file());
+    if (!S_ISREG(locked.st_mode))
+      throw Error(ErrorKind::input, path_ + " is not a regular file", "record into another");
+    struct stat named{};
+    if (attempts_left == 0 || (::stat(path_.c_str(), &named) == 0 && named.st_ino == locked.st_ino)) return lock;
+  }
+}
+
+std::string RecordingFile::read_from(const Descriptor& file, off_t start) const {
+  const off_t size = status_of(file).st_size;
+  if (std::cmp_greater(size, kMaxRecordingBytes)) throw too_large(path_, "recording", kMaxRecordingBytes);
+  ::lseek(file.number(), start, SEEK_SET);
+  auto text = file.read_all(kMaxRecordingBytes, std::max(size - start, off_t{0}));
   if (!text) throw unwritable();
-  if (text->size() > kMaxRecordingBytes) throw too_large(path_, "recording", kMaxRecordingBytes);
-  if (known_bytes_ == 0 && !starts_as_record(*text)) {
-    throw Error(ErrorKind::input, path_ + " holds something other than a recording", "record into another file");
+  return std::move(*text);
+}
+
+// Reads the lines that have been added since the last time, or all of them if the file was edited. Only if each is a
+// record does it make the file end in a whole line. Returns the file's size.
+off_t RecordingFile::catch_up(const Descriptor& file) {
+  if (const ino_t current = status_of(file).st_ino; current != read_.file) read_ = {.file = current};
+  std::string text = read_from(file, read_.last_line_start);
+  if (read_.lines > 0 && Digest::of(std::string_view(text).substr(0, read_.last_line_size)) != read_.last_line) {
+    read_ = {.file = read_.file};
+    text = read_from(file, 0);
   }
 
-  std::string_view whole = *text;
-  // An editor may add or drop the last line feed, and a crash may cut a line anywhere.
-  const std::size_t last = whole.substr(0, whole.find_last_not_of("\r\n") + 1).rfind('\n') + 1;
-  if (!trim(whole.substr(last)).empty() && !is_whole_line(whole.substr(last))) {
-    if (::ftruncate(file.number(), known_bytes_ + static_cast<off_t>(last)) != 0) throw unwritable();
-    whole = whole.substr(0, last);
-  } else if (!whole.empty() && !whole.ends_with('\n') && !file.write_all("\n")) {
-    throw unwritable();
+  const std::size_t whole = without_cut_line(text).size();
+  for_each_line(std::string_view(text).substr(0, whole).substr(read_.last_line_size), path_, read_.lines,
+                [this](std::string_view line) {
+                  const auto [id, content] = marks_of(line);
+                  read_.marks.insert({id, content});
+                });
+  if (whole < text.size()) {
+    if (::ftruncate(file.number(), read_.last_line_start + static_cast<off_t>(whole)) != 0) throw unwritable();
+    text.resize(whole);
+  } else if (!text.empty() && !text.ends_with('\n')) {
+    if (!file.write_all("\n")) throw unwritable();
+    text += '\n';
   }
-  for (const std::string_view line : lines_of(whole)) {
-    const auto [id, content] = marks_of(line);
-    marks_.insert({id, content});
-  }
-  known_bytes_ = ::lseek(file.number(), 0, SEEK_END);
+
+  const std::string_view all = text;
+  const std::size_t last_line = all.substr(0, all.size() - 1).rfind('\n') + 1;
+  read_.lines += std::ranges::count(all.substr(read_.last_line_size), '\n');
+  read_.last_line_start += static_cast<off_t>(last_line);
+  read_.last_line_size = all.size() - last_line;
+  read_.last_line = Digest::of(all.substr(last_line));
+  return read_.last_line_start + static_cast<off_t>(read_.last_line_size);
 }
 
 Error RecordingFile::unwritable() const {

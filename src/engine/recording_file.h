@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <cstddef>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -8,14 +11,16 @@
 #include "engine/result.h"
 #include "engine/warnings.h"
 #include "spec/recording.h"
+#include "store/lock.h"
 #include "util/descriptor.h"
 
 namespace gpukern {
 
 constexpr const char* kRecordVariable = "GPUKERN_RECORD";
 
-// Appends to a recording what it does not yet hold. Any number of threads and processes may do so at once. What cannot
-// be written costs a warning, and fails no compile.
+// Appends to a recording what it does not yet hold. Any number of threads and processes may do so at once, and a person
+// may edit the file meanwhile. Nothing is ever removed but a line that a crash cut short. What cannot be written fails
+// no compile: it costs a warning, and is reported to the `gpukern run` that started the process, if there is one.
 class RecordingFile {
  public:
   RecordingFile(std::string path, Warnings& warnings) : path_(std::move(path)), warnings_(warnings) {}
@@ -23,7 +28,7 @@ class RecordingFile {
   // The one that GPUKERN_RECORD names; null if it is not set.
   static std::unique_ptr<RecordingFile> from_environment(Warnings& warnings);
 
-  // Creates it if need be. Throws an input error if it cannot be written, or holds something else.
+  // Creates it if need be. Throws an input error if it cannot be written, or if any line is not a record.
   void check();
 
   // `result` has an image.
@@ -31,16 +36,27 @@ class RecordingFile {
   void add(Call call, Exposure exposure, const Result& result);
 
  private:
+  // How far the file has been read. The last line tells whether that place still means the same after an edit.
+  struct Progress {
+    ino_t file = 0;
+    off_t last_line_start = 0;
+    std::size_t last_line_size = 0;
+    Digest last_line;
+    std::size_t lines = 0;
+    std::set<Digest> marks;
+  };
+
   void add(const Record& record, const Result& result);
   void append(const std::string& line);
-  void catch_up(const Descriptor& file);
+  Lock open_locked() const;
+  std::string read_from(const Descriptor& file, off_t start) const;
+  off_t catch_up(const Descriptor& file);
   Error unwritable() const;
 
   std::string path_;
   Warnings& warnings_;
   std::mutex mutex_;
-  std::set<Digest> marks_;  // Of the lines before `known_bytes_`.
-  off_t known_bytes_ = 0;
+  Progress read_;
 };
 
 }  // namespace gpukern

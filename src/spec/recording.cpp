@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 
+#include "spec/recording_lines.h"
 #include "util/files.h"
-#include "util/paths.h"
 #include "util/source_text.h"
 #include "util/strings.h"
 
@@ -18,14 +19,10 @@ using Json = nlohmann::ordered_json;
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 constexpr int kVersion = 1;
-constexpr const char* kRecordAgain = "remove that line, or record again";
 
 // A JSON string must be UTF-8, and a source need not be.
 Json json_of(const std::string& text) {
-  Json string = text;
-  const auto dumped = [&](Json::error_handler_t handler) { return string.dump(-1, ' ', false, handler); };
-  const bool is_ascii = std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
-  if (is_ascii || dumped(Json::error_handler_t::replace) == dumped(Json::error_handler_t::ignore)) return string;
+  if (is_utf8(text)) return text;
   return {{"hex", to_hex(text)}};
 }
 
@@ -52,12 +49,12 @@ std::string text_of(const Json& value) {
       std::from_chars(&digits[i], &digits[i] + 2, byte, 16);
       text += static_cast<char>(byte);
     }
-    if (to_hex(text) != digits) throw Error(ErrorKind::input, "a \"hex\" field is not hexadecimal", kRecordAgain);
+    if (to_hex(text) != digits) throw Error(ErrorKind::input, "a \"hex\" field is not hexadecimal");
   } else {
     text = value.get<std::string>();
   }
   if (text.size() > kMaxSourceBytes) throw too_large("a text", "source", kMaxSourceBytes);
-  if (text.find('\0') != std::string::npos) throw Error(ErrorKind::input, "a text holds a NUL", kRecordAgain);
+  if (text.find('\0') != std::string::npos) throw Error(ErrorKind::input, "a text holds a NUL");
   return text;
 }
 
@@ -99,33 +96,23 @@ void add_fields(Json& line, const Request& request) {
   line["device_only"] = request.device_only;
 }
 
-// The longest folder that fits counts.
-std::string mapped(std::string_view path, const FolderMap& folders) {
-  const FolderMap::value_type* best = nullptr;
-  for (const auto& folder : folders) {
-    const bool is_longer = best == nullptr || folder.first.size() > best->first.size();
-    if (is_longer && path_below(folder.first, path)) best = &folder;
-  }
-  return best != nullptr ? join_path(best->second, *path_below(best->first, path)) : std::string(path);
-}
-
 // Reading the options as a call's also keeps out any that would make NVRTC write a file.
-Call call_in(const Json& line, const FolderMap& folders) {
-  Call call{.name = mapped(text_of(line.at("program")), folders),
+Call call_in(const Json& line, const PathMap& mapped) {
+  Call call{.name = mapped(text_of(line.at("program"))),
             .source = text_of(line.at("source")),
             .headers = pairs_in<Header>(line, "headers"),
             .name_expressions = texts_in(line, "name_expressions"),
-            .working_folder = mapped(text_of(line.at("folder")), folders)};
+            .working_folder = mapped(text_of(line.at("folder")))};
   std::vector<std::string> words = texts_in(line, "options");
   if (line.contains("arch")) words.push_back("-arch=" + text_of(line.at("arch")));
   call.set_options(words);
-  call.change_paths([&](std::string_view path) { return mapped(path, folders); });
+  call.change_paths(mapped);
   return call;
 }
 
-Request request_in(const Json& line, const FolderMap& folders) {
-  const Call call = call_in(line, folders);
-  if (!call.target) throw Error(ErrorKind::input, "it names no architecture", kRecordAgain);
+Request request_in(const Json& line, const PathMap& mapped) {
+  const Call call = call_in(line, mapped);
+  if (!call.target) throw Error(ErrorKind::input, "it names no architecture");
   Request request = request_for(call, Exposure::spelling);
   request.verbatim.reset();
   request.embeds_paths = call.is_debug();
@@ -135,42 +122,62 @@ Request request_in(const Json& line, const FolderMap& folders) {
   request.forced_includes = pairs_in<ForcedInclude>(line, "pre_include");
   request.default_includes = line.at("default_includes").get<bool>();
   request.device_only = line.at("device_only").get<bool>();
-  for (std::string& folder : request.include_folders) folder = mapped(folder, folders);
-  for (ForcedInclude& header : request.forced_includes) header.folder = mapped(header.folder, folders);
+  for (std::string& folder : request.include_folders) folder = mapped(folder);
+  for (ForcedInclude& header : request.forced_includes) header.folder = mapped(header.folder);
   return request;
 }
 
-Record record_in(std::string_view text, const FolderMap& folders) {
+// A misspelt "arch" would otherwise pass for a call that named none.
+void refuse_unknown_fields(const Json& line, std::span<const std::string_view> known) {
+  for (const auto& field : line.items()) {
+    if (std::ranges::count(known, field.key()) > 0) continue;
+    throw Error(ErrorKind::input, fmt::format("its field '{}' is unknown", abbreviated(field.key())));
+  }
+}
+
+Digest digest_in(const Json& line, const char* field) {
+  if (const auto digest = Digest::from_hex(text_of(line.at(field)))) return *digest;
+  throw Error(ErrorKind::input, fmt::format("its field '{}' is not 32 hexadecimal digits", field));
+}
+
+// The record in a line, and its id.
+std::pair<Record, Digest> record_in(std::string_view text, const PathMap& mapped) {
   // No record nests deeper, and the JSON library copies a value by recursion.
   const auto refuse_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > 4) throw Error(ErrorKind::input, "it is nested too deeply to be a record", kRecordAgain);
+    if (depth > 4) throw Error(ErrorKind::input, "it is nested too deeply to be a record");
     return true;
   };
   try {
     const Json line = Json::parse(text, refuse_depth);
+    if (!line.contains("gpukern")) {
+      throw Error(ErrorKind::input, "it is something other than a recording's line, which has the field 'gpukern'",
+                  "name another file, or correct that line");
+    }
     if (const int version = line.at("gpukern").get<int>(); version != kVersion) {
       throw Error(ErrorKind::input, fmt::format("it has version {} of the format, and not {}", version, kVersion),
                   "update gpukern, or record again");
     }
-    Record record{.compiler_version = text_of(line.at("nvrtc")),
-                  .compiler = Digest::from_hex(text_of(line.at("nvrtc_build"))).value_or(Digest{})};
     const std::string kind = text_of(line.at("kind"));
-    if (kind == "call") {
-      record.asked = call_in(line, folders);
-    } else if (kind == "request") {
-      record.asked = request_in(line, folders);
-    } else {
-      throw Error(ErrorKind::input, fmt::format("its kind, '{}', is unknown", abbreviated(kind)), kRecordAgain);
+    if (kind != "call" && kind != "request") {
+      throw Error(ErrorKind::input, fmt::format("its kind, '{}', is unknown", abbreviated(kind)));
     }
-    return record;
+    refuse_unknown_fields(line, kind == "call" ? call_fields() : request_fields());
+    Record record{.compiler_version = text_of(line.at("nvrtc")), .compiler = digest_in(line, "nvrtc_build")};
+    if (kind == "call") {
+      record.asked = call_in(line, mapped);
+    } else {
+      record.asked = request_in(line, mapped);
+    }
+    return {std::move(record), line.contains("id") ? digest_in(line, "id") : Digest{}};
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
     const std::size_t start = reason.find("] ") + 2;
     throw Error(ErrorKind::input,
-                fmt::format("it is not a record: {}", reason.substr(start, reason.find("; last read") - start)),
-                kRecordAgain);
+                fmt::format("it is not a record: {}", reason.substr(start, reason.find("; last read") - start)));
   }
 }
+
+std::string unmapped(std::string_view path) { return std::string(path); }
 
 }  // namespace
 
@@ -191,33 +198,31 @@ std::string line_of(const Record& record, const Digest& id) {
 }
 
 std::pair<Digest, Digest> marks_of(std::string_view line) {
-  line = trim(line.substr(std::min(line.find('{'), line.size())));
-  const std::size_t end_of_id = std::min(line.find(R"(,"nvrtc":)"), line.size());
+  std::string rewritten;
+  if (!is_as_written(line)) {
+    const auto [record, id] = record_in(line, unmapped);
+    rewritten = line_of(record, id);
+    line = trim(rewritten);
+  }
+  const std::size_t end_of_id = line.find(R"(,"nvrtc":)");
   return {Digest::of(line.substr(0, end_of_id)), Digest::of(line.substr(end_of_id))};
 }
 
-bool is_whole_line(std::string_view line) { return Json::accept(line); }
-
-std::vector<Record> read_recording(const std::string& path, const FolderMap& folders,
+std::vector<Record> read_recording(const std::string& path, const PathMap& mapped,
                                    const std::function<void(const std::string&)>& warn) {
   const std::string text = read_input(path, "recording", kMaxRecordingBytes);
-  const std::vector<std::string_view> lines = lines_of(text);
+  const std::string_view whole = without_cut_line(text);
   std::vector<Record> records;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    const std::string_view line = trim(lines[i]);
-    if (line.empty()) continue;
-    if (i + 1 == lines.size() && line.starts_with('{') && !is_whole_line(line)) {
-      warn(fmt::format("{}:{}: the last line is cut short, as by a crash, and is skipped", path, i + 1));
-      break;
-    }
-    try {
-      records.push_back(record_in(line, folders));
-    } catch (const Error& error) {
-      throw Error(error.kind(), fmt::format("{}:{}: {}", path, i + 1, error.cause()),
-                  error.fix().empty() ? kRecordAgain : error.fix());
-    }
+  for_each_line(whole, path, 0, [&](std::string_view line) { records.push_back(record_in(line, mapped).first); });
+  if (whole.size() < text.size()) {
+    warn(fmt::format("{}:{}: the last line is cut short, as by a crash, and is skipped", path,
+                     std::ranges::count(whole, '\n') + 1));
   }
   return records;
+}
+
+std::vector<Record> read_recording(const std::string& path) {
+  return read_recording(path, unmapped, [](const std::string& /*text*/) {});
 }
 
 }  // namespace gpukern

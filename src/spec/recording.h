@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,10 +12,10 @@
 
 namespace gpukern {
 
-// What every line starts with, whatever its version.
-constexpr std::string_view kRecordStart = R"({"gpukern":)";
-
 constexpr std::uint64_t kMaxRecordingBytes = std::uint64_t{1} << 30;
+
+// A record names this in place of a folder from which nothing was read. It is on no disk.
+constexpr const char* kUnusedFolder = "/.gpukern/unused";
 
 struct Record {
   std::variant<Call, Request> asked;  // Of NVRTC itself, or of the library.
@@ -28,16 +27,18 @@ struct Record {
 // input error for an option that no reader would accept.
 std::string line_of(const Record& record, const Digest& id);
 
-// Digests of a line's id and of all its other fields. A line that shares either with another adds nothing.
+// Digests of a line's id and of all its other fields, however the line is laid out. A line that shares either with
+// another adds nothing. Throws an input error if it was edited, and is no longer a record.
 std::pair<Digest, Digest> marks_of(std::string_view line);
 
-bool is_whole_line(std::string_view line);
+// Gives this machine's path for one that a recording names.
+using PathMap = std::function<std::string(std::string_view)>;
 
-// Each folder of the recording machine, and this machine's in its place.
-using FolderMap = std::vector<std::pair<std::string, std::string>>;
-
-// Throws an input error. A last line that is cut short is only warned of.
-std::vector<Record> read_recording(const std::string& path, const FolderMap& folders,
+// Throws an input error for a damaged line. One that a crash cut short is only warned of.
+std::vector<Record> read_recording(const std::string& path, const PathMap& mapped,
                                    const std::function<void(const std::string&)>& warn);
+
+// As that, with the paths as they were recorded, and with no warning.
+std::vector<Record> read_recording(const std::string& path);
 
 }  // namespace gpukern

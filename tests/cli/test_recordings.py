@@ -1,6 +1,7 @@
 """Recording a program's compiles, and replaying them for other architectures and machines."""
 
 import json
+import random
 import shutil
 
 from nvrtc_client import answers, command, job
@@ -33,7 +34,10 @@ def test_record_once_and_run_on_another_machine(project, each_nvrtc):
     other = project.clone("other")
     shutil.rmtree(project / "inc")
     del other.env["GPUKERN_NVRTC"]
-    assert "v.h" in other.error("warm", "app.jsonl", code=1)
+    said = other.error("warm", "app.jsonl", code=1)
+    assert "v.h" in said and f"--map-folder {project / 'inc'}=FOLDER" in said
+    assert "no recorded path lies in /slip" in other.error("warm", "app.jsonl", "--map-folder", "/slip=/b")
+    assert "two places" in other.error("warm", "app.jsonl", "--map-folder", "/a=/b", "--map-folder", "/a/=/c")
 
     moved = ["--map-folder", f"{project.folder}={other.folder}"]
     results = other.json("warm", "app.jsonl", "--arch", "86,90", *moved, "-o", "app.gpkb")["results"]
@@ -99,9 +103,10 @@ def test_bad_lines_are_named(project, nvrtc13):
     (good,) = lines(project)
     changes = [({"gpukern": 2}, "version 2"), ({"source": 1}, "not a record"), ({"kind": "x"}, "unknown"),
                ({"source": {"hex": "4"}}, "hexadecimal"), ({"source": "\0"}, "NUL"), ({"arch": "sm_x"}, "sm_x"),
-               ({"options": ["--time=written"]}, "--time"), ({"options": ["-Xptxas=-o=written"]}, "-Xptxas")]
+               ({"options": ["--time=written"]}, "--time"), ({"options": ["-Xptxas=-o=written"]}, "-Xptxas"),
+               ({"arhc": "sm_80"}, "'arhc' is unknown"), ({"nvrtc_build": "x"}, "nvrtc_build")]
     bad = [(json.dumps({**good, **change}), cause) for change, cause in changes]
-    for line, cause in [*bad, ("{", "not a record"), ("[" * 100000, "nested")]:
+    for line, cause in [*bad, ("{]", "not a record"), ("[" * 100000, "nested")]:
         project.write("bad.jsonl", f"{line}\n{json.dumps(good)}\n")
         said = project.error("warm", "bad.jsonl")
         assert "bad.jsonl:1: " in said and cause in said
@@ -111,3 +116,61 @@ def test_bad_lines_are_named(project, nvrtc13):
     assert "only for recordings" in project.error("warm", "k.cu", "--map-folder", "/a=/b")
     project.write("empty.jsonl", "")
     assert "no compile is recorded" in project.error("warm", "empty.jsonl")
+
+
+def test_a_damaged_recording_is_refused_and_left_as_it_is(project, nvrtc13):
+    record(project, nvrtc13, [job(kernel("1")), job(kernel("2"), headers={"a.h": "text"})])
+    whole = (project / "app.jsonl").read_bytes()
+    first, last = whole.splitlines(keepends=True)
+    typos = [last.replace(*change) for change in ((b'"source":', b'"source"'), (b'"source"', b'"suorce"'),
+                                                  (b'text"]]}', b"text]]}"), (b"]]}", b"]}"), (b'"id":', b' "id'))]
+    cases = [*((first + typo, ":2: ") for typo in typos), *((first + typo.rstrip(), ":2: ") for typo in typos),
+             (first + last[:-2] + b"\n", ":2: "), (first + last[:-9] + b"\r\n", ":2: "), (whole + b"a note", ":3: "),
+             (first + json.dumps(json.loads(last)).encode()[:-9], ":2: "), (typos[0] + first[:-9], ":1: "),
+             (whole.replace(b"\n", b"\r"), "carriage return"), (first.replace(b"\n", b"\r"), "carriage return"),
+             (whole.replace(b"\n", b"\r") + b"\n", "carriage return"), (first + last[:-1] + b"\0mine", "NUL"),
+             *((whole.decode().encode(encoding), "UTF-16") for encoding in ("utf-16", "utf-16-le", "utf-16-be")),
+             (b"<<<<<<< ours\n" + first + b"=======\n" + last + b">>>>>>> theirs\n", ":1: it marks a merge conflict"),
+             (json.dumps(json.loads(first), indent=1).encode(), "several lines")]
+    for content, cause in cases:
+        project.write("app.jsonl", content)
+        assert cause in project.error("warm", "app.jsonl"), content
+        assert cause in project.error("run", "--record", "app.jsonl", "--", "touch", "started"), content
+        assert (project / "app.jsonl").read_bytes() == content
+    assert not (project / "started").exists()
+
+
+def test_a_line_may_be_cut_anywhere(project, nvrtc13):
+    record(project, nvrtc13, [job('//\t"\\\x01\n', "-arch=sm_80", headers={"\xe9.h": ""}), job("//\xe9")])
+    whole = (project / "app.jsonl").read_bytes()
+    for line in whole.splitlines():
+        places = range(line.index(b'"kind"'), len(line))
+        for size in 1, 11, 12, 30, *random.Random(1).sample(places, 25), *places[-12:]:
+            project.write("app.jsonl", whole + line[:size])
+            project.run("run", "--record", "app.jsonl", "--", "true")
+            assert (project / "app.jsonl").read_bytes() == whole
+
+
+def test_a_reformatted_line_is_kept_and_not_repeated(project, nvrtc13):
+    jobs = [job(kernel("1")), job(kernel("2"))]
+    record(project, nvrtc13, jobs)
+    content = "".join(f"\ufeff {json.dumps(line, sort_keys=True)}\r\n" for line in lines(project)).encode()
+    project.write("app.jsonl", content)
+    record(project, nvrtc13, jobs)
+    assert (project / "app.jsonl").read_bytes() == content
+    assert project.json("warm", "app.jsonl")["compiled"] == 2
+
+
+def test_a_replay_that_the_program_would_miss_fails(project, nvrtc13):
+    project.write("v.h", "#define V 1\n")
+    record(project, nvrtc13, [job(kernel("V", '#include "v.h"'))])
+    (line,) = lines(project)
+    project.write("other.jsonl", json.dumps({**line, "nvrtc_build": "1" * 32}))
+    for words in ["warm"], ["compile"], ["inspect", "--no-compile"]:
+        assert "name the application's NVRTC with --nvrtc" in project.error(*words, "other.jsonl", code=3)
+    assert "is not the recorded build" in project.run("warm", "other.jsonl", "--nvrtc", nvrtc13["path"]).stderr
+
+    project.write("v.h", "#define V __TIME__[7]\n")
+    said = project.error("warm", "app.jsonl", "-o", "app.gpkb", code=1)
+    assert "the program would miss" in said and "__TIME__" in said
+    assert not (project / "app.gpkb").exists()

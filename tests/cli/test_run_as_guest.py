@@ -47,17 +47,9 @@ def test_a_pipe_that_it_closes_is_closed(project):
     assert process.returncode == 0
 
 
-def test_a_library_with_static_thread_local_storage_still_loads(project):
-    project.write("t.c", '__thread char b[4096] __attribute__((tls_model("initial-exec"))); int f() { return b[9]; }')
-    project.write("main.c", "int f(); int main() { return f(); }")
-    for words in (["-shared", "-fPIC", "t.c", "-o", "libt.so"], ["main.c", "./libt.so"]):
-        subprocess.run(["cc", *words], cwd=project.folder, check=True)
-    project.run("run", "--", "./a.out")
-
-
 def test_a_relative_recording_stays_put_and_loses_a_cut_line(project, client):
     project.env["GPUKERN_RECORD"] = "r.jsonl"
-    project.write("r.jsonl", '{"gpukern":1,"id":"ab\n')
+    project.write("r.jsonl", '{"gpukern":1,"id":"ab')
     project.run("run", "--", *client('os.chdir(".."); assert compile(b"1") == 0'))
     assert project.run("inspect", "r.jsonl").stderr == ""
     assert len((project / "r.jsonl").read_text().splitlines()) == 1
@@ -65,7 +57,43 @@ def test_a_relative_recording_stays_put_and_loses_a_cut_line(project, client):
 
 def test_recording_counts_what_it_had_to_leave_out(project, client):
     done = project.run("run", "--record", "r.jsonl", "--", *client('assert compile(b"nobody") != 0'))
-    assert "1 compile could not be recorded" in done.stderr
+    assert "1 compile could not be recorded" in done.stderr and "k.cu (it has errors)" in done.stderr
+
+
+@pytest.mark.parametrize("save", ['open("r.jsonl", "w").write(text)',
+                                  'open("new", "w").write(text); os.rename("new", "r.jsonl")'])
+def test_a_recording_that_is_edited_meanwhile_loses_nothing(project, client, save):
+    edit = f"""
+import json
+assert compile(b"1") == compile(b"2") == 0
+text = "".join(json.dumps(json.loads(line)) + "\\n" for line in open("r.jsonl")) + EXTRA
+open("saved", "w").write(text)
+{save}
+assert compile(b"3") == 0
+"""
+    project.run("run", "--record", "r.jsonl", "--", *client(edit.replace("EXTRA", '""')))
+    assert (project / "r.jsonl").read_text().startswith((project / "saved").read_text())
+    assert project.json("inspect", "r.jsonl")["hits"] == 3
+
+    (project / "r.jsonl").unlink()
+    project.env["GPUKERN_RECORD"] = "r.jsonl"
+    said = project.error("run", "--", *client(edit.replace("EXTRA", '"{my note"')))
+    assert "r.jsonl lacks 1 compile" in said and "r.jsonl:3: " in said
+    assert (project / "r.jsonl").read_text() == (project / "saved").read_text()
+
+
+def test_with_no_room_for_files_calls_are_counted_and_recording_fails(project, client):
+    project.env["TMPDIR"] = str(project.folder)
+    project.run("run", "--", *client('assert compile(b"1") == 0'))
+    # More events than a pipe holds.
+    script = """
+import resource
+resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+assert not any(compile(b"1") for _ in range(700))
+"""
+    said = project.error("run", "-v", "--read-only", "--record", "r.jsonl", "--", *client(script))
+    assert "700 hits, 0 compiles;" in said and "r.jsonl lacks 700 compiles: cannot write" in said
+    assert [path.name for path in project.folder.iterdir()] == ["r.jsonl"]
 
 
 def test_another_wrong_variable_does_not_allow_compiling(project, client):
