@@ -1,7 +1,6 @@
 // libgpukern-shim.so, which LD_AUDIT names. The loader shows it each library once that is mapped, and before anything
-// is bound to it. If that is an NVRTC, the addresses in its table of symbols are changed, in this process's copy, to
-// lead here. So a program gets the NVRTC that it would have got, with the same symbols and versions, however it loads
-// it.
+// is bound to it. If that is an NVRTC, its table of symbols is changed, in this process's copy, to lead here. So a
+// program gets the NVRTC that it would have got, with the same symbols and versions, however it loads it.
 //
 // An auditor has a C library of its own, which the program's threads and forks know nothing of. So it does next to
 // nothing itself, and loads the server beside the program.
@@ -12,25 +11,32 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <span>
 #include <string_view>
 #include <utility>
 
-#include "nvrtc/build_id_note.h"
+#include "shim/auditor_elf.h"
+#include "shim/auditor_tls.h"
 #include "shim/interception.h"
 
 namespace gpukern {
 namespace {
 
 constexpr std::size_t kMostLibraries = 4;
+constexpr std::size_t kMostSymbols = 2048;  // NVRTC has a few hundred.
 
 // The loader holds its lock while these change.
 std::array<RealLibrary, kMostLibraries> libraries;
 std::array<const link_map*, kMostLibraries> owners;
+std::array<std::array<Elf64_Sym, kMostSymbols>, kMostLibraries> moved_symbols;
 std::array<char, PATH_MAX + NAME_MAX> server_path;
+std::size_t static_tls_bytes = 0;
+bool may_restart = true;  // Only until the program's own code may have run.
 
 std::atomic<Serve*> server;
 
@@ -67,63 +73,21 @@ constexpr std::array<AnyFunction*, sizeof...(Slots)> trampolines(std::index_sequ
 
 constexpr auto kTrampolines = trampolines(std::make_index_sequence<kMostLibraries * RealLibrary::kMostFunctions>());
 
-template <typename T>
-T* at(Word address) {
-  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr): ELF gives addresses as numbers.
-}
+// x86-64 code that jumps to `target` from wherever it lies.
+struct Jump {
+  // endbr64; three nops of two bytes; jmp *0(%rip)
+  std::array<std::uint8_t, 16> code{0xf3, 0x0f, 0x1e, 0xfa, 0x66, 0x90, 0x66, 0x90, 0x66, 0x90, 0xff, 0x25, 0, 0, 0, 0};
+  Word target;
+};
+static_assert(sizeof(Jump) <= sizeof(Elf64_Sym));
 
-Word dynamic_value(const link_map& map, Elf64_Sxword tag) {
-  for (const Elf64_Dyn* entry = map.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == tag) return entry->d_un.d_val;
-  }
-  return 0;
-}
+#ifdef __x86_64__
+constexpr bool kCanRunJumps = true;
+#else
+constexpr bool kCanRunJumps = false;
+#endif
 
-// The loader has made these absolute, unless the section is read-only.
-template <typename T>
-T* dynamic_table(const link_map& map, Elf64_Sxword tag) {
-  const Word value = dynamic_value(map, tag);
-  return value == 0 ? nullptr : at<T>(value < map.l_addr ? value + map.l_addr : value);
-}
-
-// Only the hash tables tell how many symbols there are.
-std::span<Elf64_Sym> symbols_of(const link_map& map) {
-  auto* const first = dynamic_table<Elf64_Sym>(map, DT_SYMTAB);
-  if (const auto* const hash = dynamic_table<const std::uint32_t>(map, DT_HASH)) return {first, hash[1]};
-  const auto* const header = dynamic_table<const std::uint32_t>(map, DT_GNU_HASH);
-  if (header == nullptr || header[0] == 0) return {};
-  const std::span buckets(header + 4 + std::size_t{2} * header[2], header[0]);
-  const std::uint32_t* const chains = buckets.data() + buckets.size();
-  std::uint32_t last = std::ranges::max(buckets);
-  if (last < header[1]) return {};
-  while ((chains[last - header[1]] & 1) == 0) ++last;
-  return {first, last + std::size_t{1}};
-}
-
-std::span<const Elf64_Phdr> segments_of(const link_map& map) {
-  const auto* const file = at<const Elf64_Ehdr>(map.l_addr);
-  return {at<const Elf64_Phdr>(map.l_addr + file->e_phoff), file->e_phnum};
-}
-
-std::string_view mapped_build_id(const link_map& map) {
-  for (const Elf64_Phdr& segment : segments_of(map)) {
-    if (segment.p_type != PT_NOTE) continue;
-    const std::string_view id = build_id_in({at<const char>(map.l_addr + segment.p_vaddr), segment.p_filesz});
-    if (!id.empty()) return id;
-  }
-  return {};
-}
-
-int protection_at(const link_map& map, Word address) {
-  for (const Elf64_Phdr& segment : segments_of(map)) {
-    if (segment.p_type != PT_LOAD || address - map.l_addr - segment.p_vaddr >= segment.p_memsz) continue;
-    return PROT_READ | ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
-           ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
-  }
-  return PROT_READ;
-}
-
-// Those that take no program stay as they are, so dladdr on one still finds the real library.
+// Those that take no program need no server.
 bool is_intercepted(const Elf64_Sym& symbol, std::string_view name) {
   constexpr auto untouched = std::to_array<std::string_view>(
       {"nvrtcVersion", "nvrtcGetErrorString", "nvrtcGetNumSupportedArchs", "nvrtcGetSupportedArchs"});
@@ -131,10 +95,47 @@ bool is_intercepted(const Elf64_Sym& symbol, std::string_view name) {
          (name.starts_with("nvrtc") || name.starts_with("__nvrtc")) && std::ranges::count(untouched, name) == 0;
 }
 
+// Changes the protection of the pages on which `symbols` lie.
+bool protect(std::span<Elf64_Sym> symbols, int protection) {
+  const auto start = reinterpret_cast<Word>(symbols.data());
+  const Word page = start - start % getauxval(AT_PAGESZ);
+  return ::mprotect(at<void>(page), start - page + symbols.size_bytes(), protection) == 0;
+}
+
+// Programs find NVRTC's folder by dladdr on one of its functions, so the functions' addresses must stay inside the
+// library, which has no spare room for code. This makes some. It moves the table of symbols, which must be writable,
+// out to `moved`, and writes a jump over the old entry of each function that leads outside. Returns whether the system
+// lets those run, and if so leaves them with `protection` besides.
+bool lead_through_library(const link_map& map, std::span<Elf64_Sym> symbols, int protection,
+                          std::span<Elf64_Sym> moved) {
+  Elf64_Dyn* const table = dynamic_entry(map, DT_SYMTAB);
+  const bool can_move =
+      symbols.size() <= moved.size() && (protection_at(map, reinterpret_cast<Word>(table)) & PROT_WRITE) != 0;
+  if (!kCanRunJumps || !can_move) return false;
+  std::ranges::copy(symbols, moved.begin());
+  table->d_un.d_ptr = reinterpret_cast<Word>(moved.data());
+
+  const auto for_each_function = [&](auto change) {
+    for (std::size_t i = 0; i < symbols.size(); ++i) {
+      if (is_intercepted(moved[i], name_at(map, moved[i].st_name))) change(moved[i], &symbols[i]);
+    }
+  };
+  for_each_function([&](const Elf64_Sym& symbol, void* old_entry) {
+    const Jump jump{.target = map.l_addr + symbol.st_value};
+    std::memcpy(old_entry, &jump, sizeof jump);
+  });
+  if (!protect(symbols, protection | PROT_EXEC)) return false;
+  for_each_function([&](Elf64_Sym& symbol, void* old_entry) {
+    symbol.st_value = reinterpret_cast<Word>(old_entry) - map.l_addr;
+    symbol.st_size = sizeof(Jump);
+  });
+  return true;
+}
+
 // All of its functions or none, since each must know what the others did.
-bool intercept(const link_map& map, const char* names) {
+bool intercept(const link_map& map) {
   const std::span<Elf64_Sym> symbols = symbols_of(map);
-  const auto is_wanted = [&](const Elf64_Sym& symbol) { return is_intercepted(symbol, names + symbol.st_name); };
+  const auto is_wanted = [&](const Elf64_Sym& symbol) { return is_intercepted(symbol, name_at(map, symbol.st_name)); };
   const std::size_t count = std::ranges::count_if(symbols, is_wanted);
   if (count == 0) return true;
   const std::size_t index = std::ranges::find(owners, nullptr) - owners.begin();
@@ -143,29 +144,42 @@ bool intercept(const link_map& map, const char* names) {
   if (::realpath(map.l_name, library.path.data()) == nullptr) return false;
   library.build_id = mapped_build_id(map);
 
-  const auto start = reinterpret_cast<Word>(symbols.data());
-  const Word page = start - start % getauxval(AT_PAGESZ);
-  const std::size_t length = start - page + symbols.size_bytes();
-  const int protection = protection_at(map, start);
-  if (::mprotect(at<void>(page), length, PROT_READ | PROT_WRITE) != 0) return false;
+  const int protection = protection_at(map, reinterpret_cast<Word>(symbols.data()));
+  if (!protect(symbols, PROT_READ | PROT_WRITE)) return false;
   library.function_count = 0;
   for (Elf64_Sym& symbol : symbols) {
     if (!is_wanted(symbol)) continue;
     AnyFunction* const stand_in = kTrampolines[index * RealLibrary::kMostFunctions + library.function_count];
-    library.functions[library.function_count++] = {names + symbol.st_name,
+    library.functions[library.function_count++] = {name_at(map, symbol.st_name),
                                                    at<AnyFunction>(map.l_addr + symbol.st_value)};
     symbol.st_value = reinterpret_cast<Word>(stand_in) - map.l_addr;
   }
-  ::mprotect(at<void>(page), length, protection);
+  if (!lead_through_library(map, symbols, protection, moved_symbols[index])) protect(symbols, protection);
   owners[index] = &map;
   return true;
 }
 
+// These tools replace malloc, and are then handed memory that the loader took for the auditor before they were there.
+// Returns whether `map` belongs to one.
+bool warn_of_memory_tool(const link_map& map) {
+  if (std::strstr(map.l_name, "/libheaptrack_preload.so") != nullptr) {
+    complain("gpukern: warning: heaptrack crashes under LD_AUDIT; start it without `gpukern run`\n");
+  } else if (std::strstr(map.l_name, "/vgpreload_core-") != nullptr) {
+    complain(
+        "gpukern: warning: valgrind crashes or reports false errors under LD_AUDIT; start it without `gpukern run`\n");
+  } else {
+    return false;
+  }
+  return true;
+}
+
 void examine(const link_map& map) {
-  const auto* const names = dynamic_table<const char>(map, DT_STRTAB);
-  if (names == nullptr || !std::string_view(names + dynamic_value(map, DT_SONAME)).starts_with("libnvrtc")) return;
-  if (!intercept(map, names))
+  // A restart would take the program out of valgrind.
+  if (may_restart && warn_of_memory_tool(map)) may_restart = false;
+  if (may_restart) make_room_for_static_tls(map, static_tls_bytes);
+  if (soname_of(map).starts_with("libnvrtc") && !intercept(map)) {
     complain("gpukern: warning: an NVRTC is not cached, as its calls cannot be intercepted\n");
+  }
 }
 
 // Now, since the program may change its working folder.
@@ -185,6 +199,11 @@ extern "C" {
 
 // Only what the interface's first version has is used.
 unsigned la_version(unsigned /*version*/) { return gpukern::find_server() ? 1 : 0; }
+
+// The libraries are first consistent when all that the program links are loaded, and none has been initialised.
+void la_activity(uintptr_t* /*cookie*/, unsigned flag) {
+  if (flag == LA_ACT_CONSISTENT && std::exchange(gpukern::may_restart, false)) gpukern::hide_restart();
+}
 
 unsigned la_objopen(link_map* map, Lmid_t /*name_space*/, uintptr_t* /*cookie*/) {
   gpukern::examine(*map);
