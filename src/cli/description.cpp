@@ -1,6 +1,7 @@
 #include "cli/description.h"
 
 #include "cli/json.h"
+#include "cli/option_rules.h"
 #include "cli/own_options.h"
 #include "spec/option_table.h"
 
@@ -11,24 +12,27 @@ Json described(const Option& option) {
   return {{"names", option.names}, {"value", option.value_name}, {"help", option.help}, {"group", option.group}};
 }
 
-Json described(const Command& command);
-
-template <typename Item>
-Json each_described(const std::vector<Item>& items) {
+Json described(const std::vector<Option>& options) {
   Json list = Json::array();
-  for (const Item& item : items) list.push_back(described(item));
+  for (const Option& option : options) list.push_back(described(option));
   return list;
 }
 
-Json described(const Command& command) {
+Json described(const Command& command, const std::string& path, const std::vector<Option>& common) {
+  std::vector<Option> settings = common;
+  std::erase_if(settings, [&](const Option& setting) { return !uses_setting(path, setting); });
+  Json subcommands = Json::array();
+  for (const Command& below : command.subcommands)
+    subcommands.push_back(described(below, path + " " + below.name, common));
   return {{"name", command.name},
           {"summary", command.summary},
           {"examples", command.examples},
           {"operands", command.operands.take ? described(command.operands) : Json()},
-          {"options", each_described(command.options)},
+          {"options", described(command.options)},
+          {"settings", described(settings)},
           {"takes_compiler_options", static_cast<bool>(command.take_compiler_word)},
           {"runs_a_program", command.runs_a_program},
-          {"subcommands", each_described(command.subcommands)}};
+          {"subcommands", subcommands}};
 }
 
 // Only those that have an effect.
@@ -48,10 +52,9 @@ std::vector<Option> compiler_options() {
 
 void print_description(Console& console, const Command& root, const std::vector<Option>& common) {
   print_json(console, {{"version", GPUKERN_VERSION},
-                       {"root", described(root)},
-                       {"settings", each_described(common)},
-                       {"help_options", each_described(help_options())},
-                       {"compiler_options", each_described(compiler_options())}});
+                       {"root", described(root, root.name, common)},
+                       {"help_options", described(help_options())},
+                       {"compiler_options", described(compiler_options())}});
 }
 
 }  // namespace gpukern

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <string_view>
 
 namespace gpukern {
 
@@ -25,6 +26,19 @@ std::vector<Option> Invocation::options() {
 Settings Invocation::settings() const {
   Settings settings = Settings::from_environment();
   for (const auto& [name, value] : typed_settings_) settings.set(name, value);
+
+  const auto refuse_if = [this](bool is_idle, std::string_view name, const char* reason, const char* fix) {
+    const bool is_typed = std::ranges::any_of(
+        typed_settings_, [&](const auto& setting) { return setting.first == name && !setting.second.empty(); });
+    if (is_idle && is_typed) throw Error(ErrorKind::input, fmt::format("--{} has no effect, as {}", name, reason), fix);
+  };
+  for (const char* const name : {"push", "remote-timeout"}) {
+    refuse_if(settings.remote.empty(), name, "there is no remote", "name one with --remote or GPUKERN_REMOTE");
+  }
+  for (const char* const name : {"push", "remote-timeout", "remote"}) {
+    refuse_if(settings.no_cache, name, "caching is turned off", "leave out --no-cache and GPUKERN_NO_CACHE");
+  }
+  refuse_if(settings.read_only, "push", "nothing may be written", "leave out --read-only and GPUKERN_READ_ONLY");
   return settings;
 }
 

@@ -15,10 +15,11 @@ class Invocation {
  public:
   Console console;
 
-  // The options that every command takes.
+  // The options that commands share. cli/option_rules.h tells which of them each command takes.
   std::vector<Option> options();
 
-  // The command line over the environment. Throws an input error.
+  // The command line over the environment. Throws an input error for a bad value, or if a setting was typed that the
+  // others leave without effect.
   Settings settings() const;
 
   // Sets the variable of each setting that was typed, for a program that this one starts.

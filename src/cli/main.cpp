@@ -7,6 +7,7 @@
 #include "cli/completion.h"
 #include "cli/description.h"
 #include "cli/json.h"
+#include "cli/option_rules.h"
 #include "cli/parser.h"
 #include "util/strings.h"
 
@@ -35,7 +36,7 @@ Command root_command(Invocation& invocation) {
 
 int run(Invocation& invocation, const std::vector<std::string>& words) {
   const Command root = root_command(invocation);
-  const std::vector<Option> common = invocation.options();
+  std::vector<Option> common = invocation.options();
   if (!words.empty() && words.front() == "__complete") {
     invocation.console.print(complete(root, common, invocation, std::span(words).subspan(1)));
     return 0;
@@ -46,6 +47,8 @@ int run(Invocation& invocation, const std::vector<std::string>& words) {
   }
 
   const ChosenCommand chosen = choose_command(root, common, words);
+  refuse_ignored_options(chosen, common);
+  std::erase_if(common, [&](const Option& setting) { return !uses_setting(chosen.path, setting); });
   if (const auto help = parse_words(chosen, common)) {
     invocation.console.print(*help);
     return 0;
@@ -80,7 +83,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   } catch (const Error& error) {
     return fail(invocation.console, error);
   } catch (const std::bad_alloc&) {
-    return fail(invocation.console, {ErrorKind::machine, "out of memory", "run fewer jobs with -j"});
+    return fail(invocation.console, {ErrorKind::machine, "out of memory",
+                                     "allow it more memory, or give it fewer inputs, or fewer jobs with -j"});
   } catch (const std::exception& error) {
     return fail(invocation.console, {ErrorKind::machine, error.what()});
   }

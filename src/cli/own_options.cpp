@@ -51,11 +51,13 @@ const Option* OwnOptions::find(std::string_view spelling) const {
 }
 
 std::optional<OwnOptions::Match> OwnOptions::match_cluster(std::string_view word) const {
+  std::vector<const Option*> switches;
   for (std::size_t i = 1;; ++i) {
     const Option* const option = find(std::string{'-', word[i]});
     if (option == nullptr) return std::nullopt;
-    if (i + 1 == word.size()) return Match{option};
-    if (!option->value_name.empty()) return Match{option, word.substr(i + 1)};
+    if (i + 1 == word.size()) return Match{option, std::nullopt, switches};
+    if (!option->value_name.empty()) return Match{option, word.substr(i + 1), switches};
+    switches.push_back(option);
   }
 }
 

@@ -19,8 +19,9 @@ const std::vector<Option>& help_options();
 class OwnOptions {
  public:
   struct Match {
-    const Option* option;                   // Of a cluster such as -qj4, the last.
-    std::optional<std::string_view> value;  // If it is part of the same word.
+    const Option* option;                        // Of a cluster such as -qj4, the last.
+    std::optional<std::string_view> value;       // If it is part of the same word.
+    std::vector<const Option*> switches_before;  // The rest of a cluster.
 
     bool needs_next_word() const { return !option->value_name.empty() && !value; }
   };

@@ -55,9 +55,9 @@ def miss() -> None:
 def start() -> None:
     program = find("true")
     plain, own, verbose = median_seconds(300, lambda: run(program), lambda: run(*RUN, program),
-                                         lambda: run(*RUN, "-vq", program))
+                                         lambda: run(*RUN, "-q", "--record", "start.jsonl", program))
     print(f"start of a program with no NVRTC: {plain * 1e3:.2f} ms alone; {(own - plain) * 1e3:.2f} ms later under "
-          f"run, and {(verbose - plain) * 1e3:.2f} ms with -v")
+          f"run, and {(verbose - plain) * 1e3:.2f} ms when it waits")
 
 
 def cupy() -> None:

@@ -111,10 +111,9 @@ def test_a_mistaken_word_is_named_with_its_fix(project, line, answer):
     assert [path.name for path in project.folder.iterdir()] == ["k.cu"]
 
 
-@pytest.mark.parametrize("empty", ["--output=", "--remote=", "--depfile=", "--emit=", "--opt="])
-def test_an_empty_value_leaves_the_next_word_alone(project, empty):
+def test_an_empty_value_leaves_the_next_word_alone(project):
     sources = {project.write(name, kernel()) for name in ("a.cu", "b.cu")}
-    project.run("compile", empty, "a.cu", "b.cu")
+    project.run("compile", "--remote=", "a.cu", "b.cu")
     assert sorted(path.name for path in project.folder.iterdir()) == ["a.cu", "a.ptx", "b.cu", "b.ptx"]
     assert {source.read_text() for source in sources} == {kernel()}
 

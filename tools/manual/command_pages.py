@@ -54,7 +54,8 @@ def options(command: Command, tool: Tool) -> list[str]:
                   *map(term, tool.compiler_options), ".fi"]
     if command is not tool.root:
         lines.append(".SS Settings")
-    return [*lines, "Every command takes these, before its name or after it.", *option_entries(tool.settings)]
+    takers = "A command takes those of these that its page lists" if command.subcommands else "The command takes these"
+    return [*lines, takers + ", before its name or after it.", *option_entries(command.settings)]
 
 
 def variables(all_options: list[Option]) -> list[str]:
@@ -76,7 +77,7 @@ def command_page(command: Command, tool: Tool) -> str:
     lines = [".SH NAME", *wrapped(rf"{literal(page_name(command))} \- {literal(summary)}"), *synopsis(command),
              *description(command), *options(command, tool)]
     if command is tool.root:
-        lines += filled("gpukern.1", VARIABLES="\n".join(variables(tool.settings))).splitlines()
+        lines += filled("gpukern.1", VARIABLES="\n".join(variables(command.settings))).splitlines()
     elif own_variables := variables(command.options):
         lines += [".SH ENVIRONMENT", *own_variables]
     lines += [".SH EXAMPLES", *example(command.examples), *see_also(command, tool)]

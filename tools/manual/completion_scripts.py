@@ -18,12 +18,12 @@ def subcommands(command: Command) -> Named:
 
 def compiler_names(tool: Tool) -> list[str]:
     """But for those that the tool has too, which are its own."""
-    own = {name for command in tool.root.walk() for name, _ in named(command.options + tool.settings)}
+    own = {name for command in tool.root.walk() for name, _ in named(command.options + command.settings)}
     return [name for name, _ in named(tool.compiler_options) if name not in own]
 
 
 def settings_with_values(tool: Tool) -> list[str]:
-    return [name for option in tool.settings if option.value for name in option.names]
+    return [name for option in tool.root.settings if option.value for name in option.names]
 
 
 def folded(words: list[str], indentation: str = "") -> list[str]:
@@ -33,7 +33,7 @@ def folded(words: list[str], indentation: str = "") -> list[str]:
 def bash_script(tool: Tool) -> str:
     cases = []
     for command in tool.root.walk():
-        options = [name for name, _ in named(command.options + tool.settings)]
+        options = [name for name, _ in named(command.options + command.settings)]
         options += compiler_names(tool) if command.takes_compiler_options else []
         cases += [f"'{command.path}')", f"  commands=({' '.join(name for name, _ in subcommands(command))})",
                   *folded([f"  options=({' '.join(options)})"], "    "), "  ;;"]
@@ -50,11 +50,11 @@ def zsh_script(tool: Tool) -> str:
 
     cases = []
     for command in tool.root.walk():
-        shared = "$settings $compiler" if command.takes_compiler_options else "$settings"
+        compiler = ["$compiler"] if command.takes_compiler_options else []
         cases += [f"'{command.path}')", *array("subcommands", described(subcommands(command))),
-                  *array("names", [*described(named(command.options)), shared]), "  ;;"]
+                  *array("names", described(named(command.options + command.settings)) + compiler), "  ;;"]
     return filled("_gpukern", NOTICE=NOTICE, NAMES="\n".join(cases),
-                  SETTINGS="\n".join(described(named(tool.settings))), COMPILER="\n".join(folded(compiler_names(tool))),
+                  COMPILER="\n".join(folded(compiler_names(tool))),
                   SETTINGS_WITH_VALUES=" | ".join(settings_with_values(tool)))
 
 
@@ -65,11 +65,11 @@ def fish_script(tool: Tool) -> str:
     cases = []
     for command in tool.root.walk():
         cases.append(f"case '{command.path}'")
-        if names := subcommands(command) + named(command.options):
-            cases += ["    printf '%s\\t%s\\n' \\", textwrap.indent(described(names), " " * 8)]
+        names = subcommands(command) + named(command.options + command.settings)
+        cases += ["    printf '%s\\t%s\\n' \\", textwrap.indent(described(names), " " * 8)]
         if command.takes_compiler_options:
             cases.append("    __gpukern_compiler_options")
-    return filled("gpukern.fish", NOTICE=NOTICE, NAMES="\n".join(cases), SETTINGS=described(named(tool.settings)),
+    return filled("gpukern.fish", NOTICE=NOTICE, NAMES="\n".join(cases),
                   COMPILER=" \\\n".join(folded(compiler_names(tool))),
                   SETTINGS_WITH_VALUES=" ".join(settings_with_values(tool)))
 

@@ -28,6 +28,7 @@ class Command:
     examples: list[str]
     operands: Option | None
     options: list[Option]
+    settings: list[Option]  # Those of the shared options that it takes.
     takes_compiler_options: bool
     runs_a_program: bool
     subcommands: list["Command"]
@@ -46,7 +47,6 @@ class Command:
 class Tool:
     version: str
     root: Command
-    settings: list[Option]  # Every command takes these.
     compiler_options: list[Option]
 
 
@@ -56,20 +56,20 @@ def read_option(fields: dict[str, str]) -> Option:
                   variable and "GPUKERN_" + variable.rstrip("]"))
 
 
-def read_command(fields: dict[str, Any], above: list[str]) -> Command:
+def read_command(fields: dict[str, Any], above: list[str], help_options: list[dict[str, str]]) -> Command:
     words = [*above, fields["name"]]
     notes, examples = re.split(r"^Examples?:\n", fields["examples"], flags=re.MULTILINE)
     return Command(words, fields["summary"], [" ".join(note.split()) for note in notes.split("\n\n") if note.strip()],
                    [line.removeprefix("  ") for line in examples.splitlines()],
                    fields["operands"] and read_option(fields["operands"]), list(map(read_option, fields["options"])),
+                   list(map(read_option, fields["settings"] + help_options)),
                    fields["takes_compiler_options"], fields["runs_a_program"],
-                   [read_command(subcommand, words) for subcommand in fields["subcommands"]])
+                   [read_command(subcommand, words, help_options) for subcommand in fields["subcommands"]])
 
 
 def read_tool(program: Path) -> Tool:
     fields = json.loads(subprocess.run([program, "__describe"], stdout=subprocess.PIPE, check=True).stdout)
-    return Tool(fields["version"], read_command(fields["root"], []),
-                list(map(read_option, fields["settings"] + fields["help_options"])),
+    return Tool(fields["version"], read_command(fields["root"], [], fields["help_options"]),
                 list(map(read_option, fields["compiler_options"])))
 
 

@@ -1,11 +1,6 @@
 # Completes gpukern's command line in fish.
 # @NOTICE@
 
-function __gpukern_settings
-    printf '%s\t%s\n' \
-        @SETTINGS@
-end
-
 function __gpukern_compiler_options
     printf '%s\t\n' \
         @COMPILER@
@@ -18,7 +13,6 @@ function __gpukern_names --argument-names path
         case '*'
             return 1
     end
-    __gpukern_settings
 end
 
 function __gpukern_offer_names --argument-names typed
