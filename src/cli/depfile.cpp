@@ -3,7 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <system_error>
 
+#include "util/digest.h"
 #include "util/embedded.h"
 #include "util/files.h"
 #include "util/paths.h"
@@ -12,22 +17,73 @@
 namespace gpukern {
 namespace {
 
-// Escapes as both Make and Ninja read them.
-std::string escaped(const std::string& path) {
-  if (path.find_first_of("\n\r\t;=|") != std::string::npos) {
-    throw Error(ErrorKind::input,
-                fmt::format("a depfile cannot name {}: Make has no way to write one of its characters", path),
-                "rename it without line ends, tabs, ';', '=' or '|'");
+namespace fs = std::filesystem;
+
+// Make, Ninja and CMake each read a depfile in their own way. These characters mean nothing to any of them, but for the
+// space, which they all let a backslash escape.
+constexpr std::string_view kPlainPunctuation = " !()+,-./@_{}~";
+
+// Make and Ninja also agree on escapes for these, which CMake does not pass on. It only needs the prerequisites.
+constexpr std::string_view kEscapedInTargets = "#$:";
+
+// Returns the first character that keeps `path` from being written in a depfile.
+std::optional<char> awkward_character_in(std::string_view path, std::string_view also_allowed = "") {
+  for (const char& character : path) {
+    const std::string_view text(&character, 1);
+    const bool is_ascii = static_cast<unsigned char>(character) < 0x80;
+    const bool is_allowed = contains(kPlainPunctuation, text) || contains(also_allowed, text);
+    if (is_ascii && !is_identifier_character(character) && !is_allowed) return character;
   }
+  // To Make, these are a home folder, a member of an archive and the end of a name.
+  if (path.starts_with('~')) return '~';
+  if (path.ends_with(')') || path.ends_with(' ') || path.ends_with(':')) return path.back();
+  return std::nullopt;
+}
+
+// For the names that a link cannot stand in for.
+void check_name(const std::string& path) {
+  const auto character = awkward_character_in(path, kEscapedInTargets);
+  if (!character) return;
+  throw Error(
+      ErrorKind::input,
+      fmt::format("a depfile cannot name {}: Make and Ninja have no common way to write its {}", path,
+                  *character >= ' ' && *character <= '~' ? fmt::format("'{}'", *character) : "control character"),
+      "name it by a path without that character, such as a relative one, or rename it");
+}
+
+std::string escaped(std::string_view path) {
   std::string text;
-  std::size_t backslashes = 0;
   for (const char character : path) {
-    if (contains(" #:", {&character, 1})) text.append(backslashes + 1, '\\');
+    if (contains(" #:", {&character, 1})) text += '\\';
     if (character == '$') text += '$';
     text += character;
-    backslashes = character == '\\' ? backslashes + 1 : 0;
   }
   return text;
+}
+
+// Ninja and CMake remove ".." from a path as text, which after a symbolic link gives another file.
+bool survives_folding(const std::string& path) {
+  std::error_code error;
+  return !contains(path, "/../") || fs::equivalent(path, fs::path(path).lexically_normal(), error);
+}
+
+// Returns a name for `file` that every build tool reads. If its own will not do, that is a symbolic link in `links`.
+std::string readable_name(const std::string& file, const std::string& links) {
+  std::string name = display_path(absolute_path(file));
+  if (!awkward_character_in(name) && survives_folding(name)) return name;
+
+  check_name(links);
+  make_folders(links, ErrorKind::input);
+  std::error_code error;
+  // A relative link still leads to the right file when the working folder has been copied or moved.
+  const std::string target = join_path(fs::relative(".", links, error).native(), name);
+  std::string link = join_path(links, Digest::of(target).hex());
+  if (!error) fs::create_symlink(target, link, error);
+  if (!error || error == std::errc::file_exists) return link;
+  throw Error(
+      ErrorKind::input,
+      fmt::format("a depfile can name {} only by a link, and {} cannot be made: {}", name, link, error.message()),
+      "put the depfile on a file system that has symbolic links");
 }
 
 }  // namespace
@@ -37,7 +93,9 @@ Option depfile_option(std::string& path) {
 }
 
 void refuse_depfile_among(const std::string& path, const std::vector<std::string>& outputs, const char* what) {
-  if (path.empty() || std::ranges::count(outputs, absolute_path(path), absolute_path) == 0) return;
+  if (path.empty()) return;
+  for (const std::string& output : outputs) check_name(output);
+  if (std::ranges::count(outputs, absolute_path(path), absolute_path) == 0) return;
   throw Error(ErrorKind::input, fmt::format("{} is both the depfile and {}", path, what),
               "give the depfile a name of its own");
 }
@@ -56,7 +114,11 @@ void Depfile::add(const Result& result) {
 void Depfile::write(std::vector<std::string> targets) const {
   if (path_.empty()) return;
   if (targets.empty()) targets.push_back(path_);
-  for (std::string& target : targets) target = escaped(target);
+  for (std::string& target : targets) {
+    check_name(target);
+    target = escaped(target);
+  }
+  const std::string links = display_path(absolute_path(path_)) + ".links";
 
   std::string rule = join(targets, " ") + ":";
   // An empty rule for each file, so that deleting a header does not stop Make.
@@ -64,9 +126,9 @@ void Depfile::write(std::vector<std::string> targets) const {
   for (const std::string& file : files_) {
     if (is_embedded_path(file)) continue;
     refuse_to_overwrite(path_, file);
-    const std::string name = escaped(display_path(absolute_path(file)));
+    const std::string name = escaped(readable_name(file, links));
     rule += " \\\n  " + name;
-    if (!contains(name, "%")) empty_rules += "\n" + name + ":\n";
+    empty_rules += "\n" + name + ":\n";
   }
   write_output(path_, rule + "\n" + empty_rules);
 }

@@ -12,10 +12,12 @@ namespace gpukern {
 
 Option depfile_option(std::string& path);
 
-// Throws an input error if the depfile at `path` would replace one of `outputs`, which the error calls `what`.
+// Throws an input error if the depfile at `path` would replace one of `outputs`, which the error calls `what`,
+// or could not name one of them. Call it before writing any: a build tool trusts an output that has no depfile.
 void refuse_depfile_among(const std::string& path, const std::vector<std::string>& outputs, const char* what);
 
-// The files that a command read, for Make and Ninja.
+// The files that a command read, for Make and Ninja. One whose path they would misread is named by a symbolic link, in
+// a folder beside the depfile that has its name and ".links".
 class Depfile {
  public:
   // With an empty path it does nothing.
