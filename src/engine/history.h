@@ -12,7 +12,7 @@ namespace gpukern {
 
 void remember_request(Cache& cache, const Request& request, const Keys& keys);
 
-// One line on why the cache has no entry for the request, such as "-DW=8 was -DW=4".
+// Returns one line on why the cache has no entry for the request, such as "-DW=4 changed to -DW=8".
 std::string explain_new_request(const Cache& cache, const Request& request, const Keys& keys);
 
 }  // namespace gpukern
