@@ -1,9 +1,13 @@
 #include "cli/output_paths.h"
 
 #include <fmt/core.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
+#include <clocale>
+#include <cwctype>
 #include <map>
+#include <set>
 
 #include "util/codec.h"
 #include "util/files.h"
@@ -19,7 +23,7 @@ constexpr FileKind kLtoIrFile{".ltoir", "LTO IR"};
 
 // Only what is safe in a shell and a makefile. A digest keeps apart the texts that would otherwise become equal.
 std::string as_file_name(const std::string& text, std::size_t longest) {
-  std::string name = text.substr(0, longest);
+  std::string name = utf8_prefix(text, longest);
   for (char& character : name) {
     const bool is_ascii = static_cast<unsigned char>(character) < 0x80;
     if (is_ascii && !is_identifier_character(character) && !contains(".+-", {&character, 1})) character = '_';
@@ -36,6 +40,15 @@ std::string stem_for(const Workload::Subject& subject, bool with_params, bool wi
     settings += fmt::format(".{}-{}", as_file_name(key, 64), as_file_name(value, 24));
   stem += settings.size() <= 120 ? settings : "." + digest_of_fields(subject.params).hex().substr(0, 12);
   return with_target ? stem + "." + subject.target.name() : stem;
+}
+
+// Some file systems, and the archives that are unpacked on them, take names that differ only in case for one.
+std::string without_case(const std::string& name) {
+  if (count_characters(name) == name.size()) return lower_case(name);
+  static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  std::u32string letters = utf8::utf8to32(valid_utf8(name));
+  for (char32_t& letter : letters) letter = unicode != nullptr ? towlower_l(letter, unicode) : std::towlower(letter);
+  return utf8::utf32to8(letters);
 }
 
 bool names_folder(const std::string& typed) { return typed.empty() || typed.ends_with('/') || is_folder(typed); }
@@ -76,11 +89,14 @@ std::vector<std::string> output_paths(const std::vector<Workload::Subject>& subj
                                                                    &Workload::Subject::target) != std::ssize(subjects);
 
   std::vector<std::string> paths;
-  std::map<std::string, int> uses;
+  std::set<std::string> taken;
+  std::map<std::string, int> repeats;
   for (const Workload::Subject& subject : subjects) {
     std::string stem = stem_for(subject, !is_alone, with_target);
     // Two inputs in different folders may have one name.
-    for (const std::string wanted = stem; uses[stem]++ > 0;) stem = fmt::format("{}.{}", wanted, uses[wanted]);
+    const std::string wanted = stem;
+    while (!taken.insert(without_case(stem)).second)
+      stem = fmt::format("{}.{}", wanted, ++repeats[without_case(wanted)] + 1);
     const std::string name = stem.append((are_fat_binaries ? kFatBinaryFile : FileKind::of(subject)).extension);
     paths.push_back(is_alone && !names_folder(typed) ? typed : join_path(typed, name));
     for (const std::string& source : subject.sources) refuse_to_overwrite(paths.back(), source);

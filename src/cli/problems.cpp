@@ -23,9 +23,9 @@ void Problems::add(std::size_t index, const Result& result) {
     add_problem(cause, {{index, place}, cause, result.failure->fix, false, true});
   } else if (result.status == Status::miss) {
     const std::string cause = "not in the cache: " + result.reason;
-    add_problem(
-        cause,
-        {{index, place}, cause, "run `gpukern warm` with the same inputs, or leave out --no-compile", false, true});
+    constexpr const char* fix =
+        "run `gpukern warm` with the same inputs, or leave out --no-compile and GPUKERN_NO_COMPILE";
+    add_problem(cause, {{index, place}, cause, fix, false, true});
   }
 }
 

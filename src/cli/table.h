@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace gpukern {
@@ -12,14 +14,15 @@ class Table {
   using Row = std::vector<std::string>;
 
   // `alignment` has an l or an r for each column; its last letter goes for any further ones.
-  Table(Row headings, std::string alignment) : rows_{std::move(headings)}, alignment_(std::move(alignment)) {}
+  Table(const Row& headings, std::string alignment) : alignment_(std::move(alignment)) { add(headings); }
 
-  void add(Row row) { rows_.push_back(std::move(row)); }
+  void add(const Row& row);
 
   std::string text(std::string_view indent = "") const;
 
  private:
-  std::vector<Row> rows_;
+  std::vector<std::string> rows_;  // The cells of each with a NUL between them, which takes far less room than a Row.
+  std::vector<std::size_t> widths_;
   std::string alignment_;
 };
 

@@ -22,6 +22,7 @@ std::vector<Result> stored_results(const Cache& cache, std::string_view hex_pref
       continue;
     }
     result.status = Status::hit;
+    result.reason = "as it was stored; inspect its source to learn whether it is still current";
     result.artifact = std::move(*artifact);
     result.dependencies = std::make_shared<const Dependencies>(std::move(*dependencies));
     result.diagnostics = logs_as_they_are(result.artifact);

@@ -1,5 +1,7 @@
 #include "model/origin.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "util/strings.h"
@@ -28,11 +30,15 @@ std::string variant_label(const std::string& name, const Params& params) {
 
 std::string abbreviated(const std::string& value) {
   constexpr std::size_t longest = 48;
-  constexpr std::size_t each_end = 20;
-  std::string line = replace_all(valid_utf8(value), "\n", " ");
-  if (line.size() <= longest) return line;
-  const std::string end = line.substr(utf8_prefix(line, line.size() - each_end).size());
-  return utf8_prefix(line, each_end) + "..." + end + " #" + Digest::of(value).hex().substr(0, 6);
+  constexpr std::size_t each_end = 16;
+  std::string line = valid_utf8(value);
+  std::ranges::replace_if(line, [](unsigned char byte) { return byte < ' '; }, ' ');
+  if (line == value && line.size() <= longest) return line;
+
+  const std::string digest = Digest::of(value).hex().substr(0, 8);
+  if (line.size() <= longest) return fmt::format("{} #{}", line, digest);
+  return fmt::format("{}...#{}...{}", utf8_prefix(line, each_end), digest,
+                     line.substr(utf8_prefix(line, line.size() - each_end).size()));
 }
 
 }  // namespace gpukern

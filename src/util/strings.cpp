@@ -34,7 +34,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
-  for (std::size_t end = 0; (end = text.find_first_of(separators)) != std::string_view::npos;) {
+  // A search for one character is many times faster.
+  const auto next = [&] { return separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators); };
+  for (std::size_t end = 0; (end = next()) != std::string_view::npos;) {
     pieces.push_back(text.substr(0, end));
     text.remove_prefix(end + 1);
   }
@@ -105,7 +107,9 @@ bool is_identifier(std::string_view text) {
 
 bool is_utf8(std::string_view text) { return utf8::is_valid(text); }
 
-std::string valid_utf8(std::string_view text) { return utf8::replace_invalid(text); }
+std::string valid_utf8(std::string_view text) {
+  return is_utf8(text) ? std::string(text) : utf8::replace_invalid(text);
+}
 
 std::string utf8_prefix(std::string_view text, std::size_t most_bytes) {
   const std::string cut = valid_utf8(text).substr(0, most_bytes);
@@ -125,11 +129,14 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 }
 
 std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& choices) {
+  // Nobody types a longer word, and the time to compare two grows with the square of their length.
+  constexpr std::size_t longest_typed = 256;
+  if (typed.size() > longest_typed) return std::nullopt;
   const std::string lowered = lower_case(typed);
   std::size_t allowed = typed.size() <= 3 ? 1 : std::max<std::size_t>(2, typed.size() / 3);
   std::optional<std::string> best;
   for (const std::string& choice : choices) {
-    if (typed.size() > choice.size() + allowed) continue;
+    if (typed.size() > choice.size() + allowed || choice.size() > typed.size() + allowed) continue;
     const std::size_t distance = edit_distance(lowered, lower_case(choice));
     if (distance < allowed || (distance == allowed && !best)) {
       best = choice;
