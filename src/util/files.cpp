@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -27,32 +29,111 @@ Error cannot_write(const std::string& path, ErrorKind blame) {
           "choose a place that is writable and has room"};
 }
 
-void write_and_move(const std::string& path, std::string_view bytes, ErrorKind blame,
-                    int (*move)(const char*, const char*)) {
-  // Process ids repeat across the containers and machines that share a folder.
-  std::uint64_t random = 0;
-  if (::getentropy(&random, sizeof random) != 0) throw cannot_write(path, blame);
-  const std::string folder = folder_of(path);
-  const std::string temporary = join_path(folder, fmt::format(".gpukern-{:016x}.tmp", random));
-
-  constexpr int flags = O_WRONLY | O_CREAT | O_EXCL;
-  Descriptor file = Descriptor::open(temporary, flags);
-  if (!file && errno == ENOENT && !folder.empty()) {
-    make_folders(folder, blame);
-    file = Descriptor::open(temporary, flags);
+// Gives `file` the owner, group, mode and access list of the file at `path`, whose status is `old`.
+void copy_permissions(const std::string& path, const struct stat& old, const Descriptor& file) {
+  const bool has_group = ::fchown(file.number(), old.st_uid, old.st_gid) == 0 ||
+                         ::fchown(file.number(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  constexpr const char* attribute = "system.posix_acl_access";
+  std::string list(std::max<ssize_t>(::getxattr(path.c_str(), attribute, nullptr, 0), 0), '\0');
+  bool has_list = list.empty();
+  if (list.empty()) {
+    ::fremovexattr(file.number(), attribute);  // The folder may have given it one.
+  } else if (::getxattr(path.c_str(), attribute, list.data(), list.size()) == std::ssize(list)) {
+    has_list = ::fsetxattr(file.number(), attribute, list.data(), list.size(), 0) == 0;
   }
-  if (!file) throw cannot_write(path, blame);
-  if (file.write_all(bytes) && file.close() && move(temporary.c_str(), path.c_str()) == 0) return;
-
-  const int reason = errno;
-  ::unlink(temporary.c_str());
-  errno = reason;
-  throw cannot_write(path, blame);
+  // The group's rights must not go to other people than had them, so those get what everybody has.
+  const mode_t mode = old.st_mode & ACCESSPERMS;
+  ::fchmod(file.number(), has_group && has_list ? mode : (mode & ~S_IRWXG) | ((mode & S_IRWXO) << 3));
 }
 
-// As rename, which on ext4 flushes a file that replaces another. That would take a third of a cache hit's time.
-int swap_and_remove(const char* from, const char* to) {
-  return ::renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) == 0 ? ::unlink(from) : ::rename(from, to);
+// Puts a new file at a path in one step.
+class Replacement {
+ public:
+  // `old` is the status of the file whose permissions the new one takes. If it is null, they follow the umask.
+  Replacement(const std::string& path, std::string_view bytes, ErrorKind blame, const struct stat* old = nullptr)
+      : path_(path), bytes_(bytes), blame_(blame), old_(old) {}
+
+  void write_under_temporary_name() const {
+    const std::string temporary = temporary_path();
+    Descriptor file = create(temporary, O_CREAT | O_EXCL);
+    if (!file) throw cannot_write(path_, blame_);
+    if (!fill(file) || !file.close()) abandon(temporary);
+    move_into_place(temporary);
+  }
+
+  // The file gets a name only once it is whole, so a killed process leaves nothing of it. Returns false if the file
+  // system cannot do that, as NFS cannot.
+  bool write_unnamed() const {
+    const std::string folder = folder_of(path_);
+    const Descriptor file = create(folder.empty() ? "." : folder, O_TMPFILE);
+    if (!file) return false;
+    if (!fill(file)) throw cannot_write(path_, blame_);
+    const auto name_it = [handle = fmt::format("/proc/self/fd/{}", file.number())](const std::string& name) {
+      return ::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (old_ == nullptr && name_it(path_)) return true;
+    // A link cannot replace a file.
+    const std::string temporary = temporary_path();
+    if (!name_it(temporary)) return false;
+    move_into_place(temporary);
+    return true;
+  }
+
+ private:
+  std::string temporary_path() const {
+    // Process ids repeat across the containers and machines that share a folder.
+    std::uint64_t random = 0;
+    if (::getentropy(&random, sizeof random) != 0) throw cannot_write(path_, blame_);
+    return join_path(folder_of(path_), fmt::format(".gpukern-{:016x}.tmp", random));
+  }
+
+  Descriptor create(const std::string& place, int flags) const {
+    // Nobody else may open it before it has the old file's permissions.
+    const auto open = [&] {
+      return Descriptor(::open(place.c_str(), flags | O_WRONLY | O_CLOEXEC, old_ != nullptr ? 0600 : 0666));
+    };
+    Descriptor file = open();
+    if (file || errno != ENOENT || folder_of(path_).empty()) return file;
+    make_folders(folder_of(path_), blame_);
+    return open();
+  }
+
+  bool fill(const Descriptor& file) const {
+    if (old_ != nullptr) copy_permissions(path_, *old_, file);
+    return file.write_all(bytes_);
+  }
+
+  void move_into_place(const std::string& temporary) const {
+    // On ext4, rename flushes a file that replaces another. That would take a third of a cache hit's time.
+    const bool is_swapped =
+        old_ != nullptr && ::renameat2(AT_FDCWD, temporary.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0;
+    if ((is_swapped ? ::unlink(temporary.c_str()) : ::rename(temporary.c_str(), path_.c_str())) != 0)
+      abandon(temporary);
+  }
+
+  [[noreturn]] void abandon(const std::string& temporary) const {
+    const int reason = errno;
+    ::unlink(temporary.c_str());
+    errno = reason;
+    throw cannot_write(path_, blame_);
+  }
+
+  const std::string& path_;
+  std::string_view bytes_;
+  ErrorKind blame_;
+  const struct stat* old_;
+};
+
+// Where `path` leads if it is a link, even to a file that does not exist yet.
+std::string past_links(std::string path) {
+  constexpr int most_links = 40;  // As many as Linux follows.
+  std::error_code is_no_link;
+  for (int links = 0; links < most_links; ++links) {
+    const std::filesystem::path target = std::filesystem::read_symlink(path, is_no_link);
+    if (is_no_link) break;
+    path = join_path(folder_of(path), target.native());
+  }
+  return path;
 }
 
 }  // namespace
@@ -114,16 +195,22 @@ Error too_large(std::string_view what, std::string_view role, std::uint64_t limi
 }
 
 void replace_file(const std::string& path, std::string_view bytes, ErrorKind blame) {
-  write_and_move(path, bytes, blame, ::rename);
+  Replacement(path, bytes, blame).write_under_temporary_name();
 }
 
 void write_output(const std::string& path, std::string_view bytes) {
-  const mode_t type = type_of(path);
-  if (type == 0) return replace_file(path, bytes, ErrorKind::input);
-  if (type == S_IFREG)
-    return write_and_move(resolved_path(path).value_or(path), bytes, ErrorKind::input, swap_and_remove);
-  const Descriptor stream = Descriptor::open(path, O_WRONLY);
-  if (!stream || !stream.write_all(bytes)) throw cannot_write(path, ErrorKind::input);
+  struct stat old{};
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  // This also refuses a loop of links, and a link that the system will not follow for this user.
+  if (!exists && errno != ENOENT && errno != ENOTDIR) throw cannot_write(path, ErrorKind::input);
+  if (exists && !S_ISREG(old.st_mode)) {
+    const Descriptor stream = Descriptor::open(path, O_WRONLY);
+    if (!stream || !stream.write_all(bytes)) throw cannot_write(path, ErrorKind::input);
+    return;
+  }
+  const std::string place = past_links(path);
+  const Replacement replacement(place, bytes, ErrorKind::input, exists ? &old : nullptr);
+  if (!replacement.write_unnamed()) replacement.write_under_temporary_name();
 }
 
 void make_folders(const std::string& path, ErrorKind blame) {

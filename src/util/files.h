@@ -33,6 +33,7 @@ Error too_large(std::string_view what, std::string_view role, std::uint64_t limi
 void replace_file(const std::string& path, std::string_view bytes, ErrorKind blame);
 
 // Writes a file that the user named: through links, in place if it is a device or a pipe, and otherwise in one step.
+// A file that is replaced keeps its permissions, and its owner and group as far as this user may give them.
 void write_output(const std::string& path, std::string_view bytes);
 
 void make_folders(const std::string& path, ErrorKind blame);
