@@ -44,11 +44,11 @@ std::vector<std::string> read_paths(std::string_view value) {
 
 // An empty one turns off the environment's.
 std::string read_remote(std::string_view value) {
-  std::string_view remote = trim(value);
-  consume_prefix(remote, "file://");
+  const std::string_view remote = trim(value);
+  if (const auto folder = folder_in_file_url(remote)) return absolute_path(*folder);
   if (remote.empty() || is_remote_url(remote)) return std::string(remote);
   // Not repeated, as it may hold a password.
-  if (split(remote, "/").front().find_first_of(":@") != std::string_view::npos) {
+  if (contains(split(remote, "/").front(), ":")) {
     throw Error(ErrorKind::input, "looks like a URL without its scheme",
                 "start it with https://, http:// or s3://, or with ./ for a folder");
   }
@@ -78,7 +78,10 @@ std::uint64_t read_bytes(std::string_view value) {
 
 constexpr auto kSettings = std::to_array<SettingSpec>({
     {"cache-dir", "GPUKERN_CACHE_DIR", "DIR", "The cache; by default ~/.cache/gpukern",
-     [](Settings& settings, std::string_view value) { settings.cache_folder = read_path(value); }},
+     [](Settings& settings, std::string_view value) {
+       settings.cache_folder = read_path(value);
+       settings.cache_is_default = false;
+     }},
     {"max-size", "GPUKERN_MAX_SIZE", "SIZE", "The cache's size limit; by default 10G",
      [](Settings& settings, std::string_view value) { settings.max_bytes = read_bytes(value); }},
     {"nvrtc", "GPUKERN_NVRTC", "PATH[:PATH]", "NVRTC libraries or toolkit folders to use instead of the search",
@@ -89,6 +92,9 @@ constexpr auto kSettings = std::to_array<SettingSpec>({
      [](Settings& settings, std::string_view value) { settings.push = read_switch(value); }},
     {"remote-timeout", "GPUKERN_REMOTE_TIMEOUT", "SECONDS", "How long the remote may be silent; by default 3",
      [](Settings& settings, std::string_view value) { settings.remote_timeout = read_seconds(value); }},
+    {"allow-http-token", "GPUKERN_ALLOW_HTTP_TOKEN", "",
+     "Send the remote's token over plain http, where others can read it",
+     [](Settings& settings, std::string_view value) { settings.allow_http_token = read_switch(value); }},
     {"read-only", "GPUKERN_READ_ONLY", "", "Use the cache, but write nothing to it",
      [](Settings& settings, std::string_view value) { settings.read_only = read_switch(value); }},
     {"no-cache", "GPUKERN_NO_CACHE", "", "Neither read nor write the cache",
@@ -119,6 +125,7 @@ void apply(const SettingSpec& spec, Settings& settings, std::string_view value, 
 }
 
 std::string default_cache_folder() {
+  if (std::string handed = environment_variable(kDefaultCacheVariable); handed.starts_with('/')) return handed;
   // The XDG rules say to ignore a relative path.
   if (const std::string caches = environment_variable("XDG_CACHE_HOME"); caches.starts_with('/')) {
     return join_path(caches, "gpukern");
@@ -130,7 +137,7 @@ std::string default_cache_folder() {
 }  // namespace
 
 Settings Settings::from_environment() {
-  Settings settings{.cache_folder = default_cache_folder(), .jobs = usable_cores()};
+  Settings settings{.cache_folder = default_cache_folder(), .cache_is_default = true, .jobs = usable_cores()};
   for (const SettingSpec& spec : kSettings) {
     const std::string value = spec.variable != nullptr ? environment_variable(spec.variable) : "";
     if (!value.empty()) apply(spec, settings, value, spec.variable);

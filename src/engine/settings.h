@@ -9,10 +9,15 @@
 
 namespace gpukern {
 
+// In this variable `run` hands the default cache folder to its command, which may have another HOME. In
+// GPUKERN_CACHE_DIR it would pass for a folder that the user has named.
+constexpr const char* kDefaultCacheVariable = "GPUKERN_DEFAULT_CACHE_DIR";
+
 // How the cache and the compiler are used. None of this changes what a request compiles to, but for the choice of
 // NVRTC and of tuned values.
 struct Settings {
   std::string cache_folder;        // Absolute; empty if there is no home to put it in.
+  bool cache_is_default = false;   // The user has not named it, so it is closed to other users.
   std::vector<std::string> nvrtc;  // If any, used instead of the search.
   bool read_only = false;
   bool no_cache = false;
@@ -25,6 +30,7 @@ struct Settings {
   std::string remote;  // An absolute folder or a URL; empty if there is none.
   bool push = false;
   Seconds remote_timeout{3};
+  bool allow_http_token = false;  // A token may cross a network or a proxy unencrypted.
 
   std::string tuning_file;  // Absolute. If empty, each manifest has its own; see choices/tuning.h.
   bool no_tuning = false;   // Stored choices are passed over.

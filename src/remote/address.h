@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,17 +11,25 @@ namespace gpukern {
 // text, for any other URL and for one that may hold a secret.
 bool is_remote_url(std::string_view remote);
 
+// The folder that a file: URL names; nothing for any other text. Throws an input error if it is on another host.
+std::optional<std::string> folder_in_file_url(std::string_view remote);
+
+// Whether `text` is spelled like the name of an AWS region.
+bool is_region(std::string_view text);
+
 // Where requests go, and what they carry. Only `url` may be shown.
 struct Endpoint {
   std::string url;  // With no final slash.
   std::vector<std::string> headers;
-  std::string signing_scope;  // These three are for S3's signatures; empty if there are none.
-  std::string access_key;
+  bool shuns_proxies = false;  // Its headers hold a token that a proxy could read.
+  std::string region;          // Empty unless it is an S3 bucket.
+  std::string access_key;      // These two are empty if requests are not signed.
   std::string secret_key;
   std::string certificates;  // A file of authorities to trust, if not the system's.
 
-  // Takes the credentials from the environment. Throws an input error.
-  static Endpoint of(std::string_view remote_url);
+  // Takes the credentials from the environment. Throws an input error for a bad one, and for a token that
+  // would leave this machine unencrypted, unless that is allowed.
+  static Endpoint of(std::string_view remote_url, bool allow_http_token);
 };
 
 }  // namespace gpukern

@@ -10,6 +10,7 @@
 #include "util/error.h"
 #include "util/per_process.h"
 #include "util/shared_library.h"
+#include "util/strings.h"
 
 namespace gpukern {
 namespace {
@@ -28,7 +29,7 @@ constexpr int kQuickExit = 322;
 struct Transfer {
   Seconds timeout;
   std::uint64_t most_bytes = 0;
-  std::string body;
+  Reply reply;
   bool is_too_large = false;
   Clock::time_point start = Clock::now();
   Clock::time_point last_progress = start;
@@ -36,10 +37,23 @@ struct Transfer {
 
   static std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* self) {
     Transfer& transfer = *static_cast<Transfer*>(self);
-    transfer.is_too_large = transfer.body.size() + count > transfer.most_bytes;
+    transfer.is_too_large = transfer.reply.body.size() + count > transfer.most_bytes;
     if (transfer.is_too_large) return 0;
     try {
-      transfer.body.append(bytes, count);
+      transfer.reply.body.append(bytes, count);
+    } catch (const std::bad_alloc&) {
+      return 0;
+    }
+    return count;
+  }
+
+  static std::size_t receive_header(char* bytes, std::size_t /*one*/, std::size_t count, void* self) {
+    Reply& reply = static_cast<Transfer*>(self)->reply;
+    const std::string_view line(bytes, count);
+    try {
+      const std::string name = lower_case(line.substr(0, line.find(':') + 1));
+      if (name == "etag:") reply.etag = trim(line.substr(name.size()));
+      if (name == "x-amz-bucket-region:") reply.bucket_region = trim(line.substr(name.size()));
     } catch (const std::bad_alloc&) {
       return 0;
     }
@@ -100,29 +114,37 @@ class HttpClient::Connection {
     for (std::size_t i = 0; i < lines_.size(); ++i)
       headers_[i] = {lines_[i].data(), i + 1 < lines_.size() ? &headers_[i + 1] : nullptr};
 
-    set(CURLOPT_HTTPHEADER, headers_.data());
     set(CURLOPT_USERAGENT, "gpukern/" GPUKERN_VERSION);
     set(CURLOPT_NOSIGNAL, 1L);  // Which leaves SIGPIPE to us.
     curl_.setopt(handle_.get(), static_cast<CURLoption>(kQuickExit), 1L);
     set(CURLOPT_ERRORBUFFER, detail_.data());
     set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(std::clamp(timeouts.get.count() * 1000, 1.0, 1e9)));
     set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
+    set(CURLOPT_HEADERFUNCTION, &Transfer::receive_header);
+    set(CURLOPT_FILETIME, 1L);
     set(CURLOPT_XFERINFOFUNCTION, &Transfer::is_stalled);
     set(CURLOPT_NOPROGRESS, 0L);
     if (!endpoint.certificates.empty()) set(CURLOPT_CAINFO, endpoint.certificates.c_str());
-    if (endpoint.signing_scope.empty()) return;
+    if (endpoint.shuns_proxies) set(CURLOPT_PROXY, "");
+    if (endpoint.access_key.empty()) return;
     if (const auto& version = *curl_.version_info(CURLVERSION_FIRST); version.version_num < kVersionForS3) {
       throw Error(ErrorKind::machine,
                   fmt::format("signing for S3 needs libcurl 7.87 or later, and this is {}", version.version));
     }
-    set(CURLOPT_AWS_SIGV4, endpoint.signing_scope.c_str());
+    set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", endpoint.region).c_str());
     set(CURLOPT_USERNAME, endpoint.access_key.c_str());
     set(CURLOPT_PASSWORD, endpoint.secret_key.c_str());
   }
 
-  Reply request(const std::string& url, std::optional<std::string_view> upload, std::uint64_t most_bytes) {
+  Reply send(const std::string& url, const HttpRequest& request) {
+    const auto& upload = request.upload;
+    const std::uint64_t most_bytes = request.most_bytes;
     Transfer transfer{upload ? timeouts_.put : timeouts_.get, most_bytes};
+    std::string line = request.header;
+    curl_slist one_more{line.data(), headers_.data()};
     set(CURLOPT_URL, url.c_str());
+    set(CURLOPT_HTTPHEADER, line.empty() ? headers_.data() : &one_more);
+    set(CURLOPT_HEADERDATA, &transfer);
     set(CURLOPT_WRITEDATA, &transfer);
     set(CURLOPT_XFERINFODATA, &transfer);
     set(CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(most_bytes));
@@ -135,9 +157,9 @@ class HttpClient::Connection {
     }
 
     const CURLcode code = curl_.perform(handle_.get());
-    Reply reply{.body = std::move(transfer.body)};
+    Reply reply = std::move(transfer.reply);
     if (code == CURLE_OK) {
-      curl_.getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &reply.status);
+      read_status_and_times(reply);
       return reply;
     }
     if (transfer.is_too_large || code == CURLE_FILESIZE_EXCEEDED)
@@ -152,6 +174,17 @@ class HttpClient::Connection {
   }
 
  private:
+  void read_status_and_times(Reply& reply) const {
+    curl_.getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &reply.status);
+    // libcurl reads both forms of Retry-After: a number of seconds, and a date.
+    curl_off_t seconds = 0;
+    curl_.getinfo(handle_.get(), CURLINFO_RETRY_AFTER, &seconds);
+    reply.retry_after = Seconds(std::max<curl_off_t>(seconds, 0));
+    seconds = -1;
+    curl_.getinfo(handle_.get(), CURLINFO_FILETIME_T, &seconds);
+    if (seconds >= 0) reply.last_modified.emplace(std::chrono::seconds(seconds));
+  }
+
   void set(CURLoption option, auto value) {
     const CURLcode code = curl_.setopt(handle_.get(), option, value);
     if (code != CURLE_OK) throw Error(ErrorKind::machine, fmt::format("libcurl is unfit: {}", curl_.strerror(code)));
@@ -173,11 +206,11 @@ HttpClient::~HttpClient() {
   idle_.clear();
 }
 
-Reply HttpClient::request(std::string_view path, std::optional<std::string_view> upload, std::uint64_t most_bytes) {
+Reply HttpClient::send(const HttpRequest& request) {
   const QuietBrokenPipes quiet;
   try {
     std::unique_ptr<Connection> connection = take_connection();
-    Reply reply = connection->request(fmt::format("{}/{}", endpoint_.url, path), upload, most_bytes);
+    Reply reply = connection->send(fmt::format("{}/{}", endpoint_.url, request.path), request);
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(connection));
     ++connections_to_open_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -14,10 +15,23 @@
 
 namespace gpukern {
 
+struct HttpRequest {
+  std::string path;                        // Below the endpoint's URL.
+  std::optional<std::string_view> upload;  // It is a PUT if there is one, and otherwise a GET.
+  std::string header;                      // One more than the endpoint's, unless it is empty.
+  std::uint64_t most_bytes = 0;            // Of the reply.
+};
+
 struct Reply {
   long status = 0;  // 0 if the connection broke.
   std::string body;
   std::string failure;  // Why it broke.
+
+  // From its headers; each is empty or zero if there was none.
+  std::string etag;
+  std::string bucket_region;
+  Seconds retry_after{};
+  std::optional<std::chrono::sys_seconds> last_modified;
 };
 
 // A request fails once the server has been silent for this long, or has only dripped.
@@ -33,12 +47,15 @@ class HttpClient {
   HttpClient(Endpoint endpoint, Timeouts timeouts);
   ~HttpClient();
 
-  // A PUT if there is an `upload`. Throws a machine error for what another try would not mend: no libcurl, no
-  // connection, a time-out, or a reply past `most_bytes`. Every request then fails at once in the same way.
-  Reply request(std::string_view path, std::optional<std::string_view> upload, std::uint64_t most_bytes);
+  // Throws a machine error for what another try would not mend: no libcurl, no connection, a time-out, or a reply that
+  // is too large. Every request then fails at once in the same way.
+  Reply send(const HttpRequest& request);
 
   // Makes that happen for a reason of the caller's.
   [[noreturn]] void give_up(const std::string& reason);
+
+  const Endpoint& endpoint() const { return endpoint_; }
+  const Timeouts& timeouts() const { return timeouts_; }
 
  private:
   struct Curl;

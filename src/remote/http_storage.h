@@ -1,9 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "remote/http_client.h"
@@ -11,7 +10,8 @@
 
 namespace gpukern {
 
-// The files of a DiskStorage, under the same paths on a server that has GET and PUT. It has no listing and no locks.
+// The files of a DiskStorage, under the same paths on a server that has GET and PUT. It has no listing and no locks,
+// and can update a file only if the server proves that it heeds the conditions of a PUT.
 class HttpStorage : public Storage {
  public:
   // Told why a file could not be read, unless it is just absent.
@@ -22,23 +22,23 @@ class HttpStorage : public Storage {
 
   std::optional<std::string> get(Shelf shelf, const Digest& name) const override;
   void put(Shelf shelf, const Digest& name, std::string_view bytes) override;
+  bool update(Shelf shelf, const Digest& name, const Edit& edit) override;
+  std::optional<FileTime> written_at(Shelf shelf, const Digest& name) const override;
   std::vector<StoredFile> list(Shelf /*shelf*/, std::string_view /*hex_prefix*/) const override { return {}; }
   Lock lock(const Digest& /*name*/, Seconds /*patience*/) override { return Lock(); }
 
  private:
-  struct Upload {
-    std::mutex mutex;
-    bool is_done = false;
-  };
-
-  std::shared_ptr<Upload> upload_of(const Digest& blob);
-  Reply exchange(Shelf shelf, const Digest& name, std::optional<std::string_view> upload) const;
+  std::optional<Reply> fetch(const HttpRequest& request) const;
+  std::optional<Reply> fetch_file(Shelf shelf, const Digest& name) const;
+  Reply exchange(const HttpRequest& request, const std::function<bool()>& is_needless = {}) const;
+  bool heeds_conditions();
+  std::string describe(const Reply& reply) const;
 
   mutable HttpClient client_;
   Complaint complain_;
 
   std::mutex mutex_;
-  std::map<Digest, std::weak_ptr<Upload>> uploads_;
+  std::optional<bool> heeds_conditions_;
 };
 
 }  // namespace gpukern

@@ -19,23 +19,40 @@ std::string checksum(Shelf shelf, const Digest& name, std::string_view payload) 
   return encode(digest_of_fields(shelf, name, Digest::of(payload)));
 }
 
+std::optional<std::string> payload_of(Shelf shelf, const Digest& name, std::optional<std::string> file) {
+  if (!file || !is_sealed(shelf, name, *file)) return std::nullopt;
+  file->erase(0, kChecksumBytes);
+  return file;
+}
+
 }  // namespace
+
+std::string sealed(Shelf shelf, const Digest& name, std::string_view payload) {
+  return checksum(shelf, name, payload).append(payload);
+}
+
+bool is_sealed(Shelf shelf, const Digest& name, std::string_view file) {
+  return file.size() >= kChecksumBytes && file.starts_with(checksum(shelf, name, file.substr(kChecksumBytes)));
+}
+
+bool Cache::merge_entry(const Digest& key, const Entry& addition) {
+  return storage_.update(Shelf::entries, key, [&](std::optional<std::string> file) {
+    Entry entry = decoded<Entry>(payload_of(Shelf::entries, key, std::move(file))).value_or(Entry{});
+    return entry.merge(addition) ? std::optional(sealed(Shelf::entries, key, encode(entry))) : std::nullopt;
+  });
+}
 
 bool Cache::is_intact(Shelf shelf, const Digest& name) const {
   if (shelf == Shelf::entries) return read_entry(name).has_value();
-  return (shelf == Shelf::blobs ? decompress(name) : unseal(shelf, name)).has_value();
+  return (shelf == Shelf::blobs ? read_content(name) : unseal(shelf, name)).has_value();
 }
 
 std::optional<std::string> Cache::unseal(Shelf shelf, const Digest& name) const {
-  auto bytes = storage_.get(shelf, name);
-  if (!bytes || bytes->size() < kChecksumBytes) return std::nullopt;
-  if (!bytes->starts_with(checksum(shelf, name, std::string_view(*bytes).substr(kChecksumBytes)))) return std::nullopt;
-  bytes->erase(0, kChecksumBytes);
-  return bytes;
+  return payload_of(shelf, name, storage_.get(shelf, name));
 }
 
 void Cache::seal(Shelf shelf, const Digest& name, std::string_view payload) {
-  storage_.put(shelf, name, checksum(shelf, name, payload).append(payload));
+  storage_.put(shelf, name, sealed(shelf, name, payload));
 }
 
 bool Cache::try_seal(Shelf shelf, const Digest& name, std::string_view payload) {
@@ -47,7 +64,7 @@ bool Cache::try_seal(Shelf shelf, const Digest& name, std::string_view payload) 
   }
 }
 
-std::optional<std::string> Cache::decompress(const Digest& name) const {
+std::optional<std::string> Cache::read_content(const Digest& name) const {
   const auto frame = unseal(Shelf::blobs, name);
   if (!frame) return std::nullopt;
   // zstd's codes for an unknown size and a bad frame are past the limit too.
@@ -59,19 +76,21 @@ std::optional<std::string> Cache::decompress(const Digest& name) const {
   return content;
 }
 
-Digest Cache::compress(std::string_view content) {
+void Cache::write_content(std::string_view content) {
   if (content.size() > kMaxStoredBytes) {
     throw Error(ErrorKind::machine, too_large("the result", "cached result", kMaxStoredBytes).cause());
   }
-  const Digest name = Digest::of(content);
-  if (decompress(name)) return name;
-
   std::string frame(ZSTD_compressBound(content.size()), '\0');
   const std::size_t size =
       ZSTD_compress(frame.data(), frame.size(), content.data(), content.size(), ZSTD_CLEVEL_DEFAULT);
   if (ZSTD_isError(size) != 0) throw Error(ErrorKind::machine, std::string("zstd failed: ") + ZSTD_getErrorName(size));
   frame.resize(size);
-  seal(Shelf::blobs, name, frame);
+  seal(Shelf::blobs, Digest::of(content), frame);
+}
+
+Digest Cache::keep_content(std::string_view content) {
+  const Digest name = Digest::of(content);
+  if (!read_content(name)) write_content(content);
   return name;
 }
 

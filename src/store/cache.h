@@ -10,6 +10,10 @@
 
 namespace gpukern {
 
+// The file that holds `payload` under this name, and whether a file is such a one.
+std::string sealed(Shelf shelf, const Digest& name, std::string_view payload);
+bool is_sealed(Shelf shelf, const Digest& name, std::string_view file);
+
 // Typed, verified values in a Storage. A file that is damaged in any way reads as absent, and the next write replaces
 // it. Writes throw a machine error.
 class Cache {
@@ -19,19 +23,32 @@ class Cache {
 
   Cache(Storage& storage, Notes notes) : storage_(storage), notes_(notes) {}
 
-  std::optional<Entry> read_entry(const Digest& key) const { return decoded<Entry>(unseal(Shelf::entries, key)); }
-  void write_entry(const Digest& key, const Entry& entry) { seal(Shelf::entries, key, encode(entry)); }
+  std::optional<Entry> read_entry(const Digest& key, Shelf shelf = Shelf::entries) const {
+    return decoded<Entry>(unseal(shelf, key));
+  }
+  void write_entry(const Digest& key, const Entry& entry, Shelf shelf = Shelf::entries) {
+    seal(shelf, key, encode(entry));
+  }
+
+  // Merges `addition` into the entry of `key`, and loses nothing that another process merges meanwhile. Returns false,
+  // having changed nothing, if the storage cannot promise that.
+  bool merge_entry(const Digest& key, const Entry& addition);
 
   template <typename T>
   std::optional<T> read_blob(const Digest& name) const {
-    return decoded<T>(decompress(name));
+    return decoded<T>(read_content(name));
   }
 
   // Returns the blob's name.
   template <typename T>
   Digest write_blob(const T& value) {
-    return compress(encode(value));
+    return keep_content(encode(value));
   }
+
+  // These take a blob as the bytes that encode its value. keep_content writes it only if it is absent or damaged.
+  std::optional<std::string> read_content(const Digest& name) const;
+  void write_content(std::string_view content);
+  Digest keep_content(std::string_view content);
 
   template <typename T>
   std::optional<T> read_note(const Digest& name) const {
@@ -58,8 +75,6 @@ class Cache {
   std::optional<std::string> unseal(Shelf shelf, const Digest& name) const;
   void seal(Shelf shelf, const Digest& name, std::string_view payload);
   bool try_seal(Shelf shelf, const Digest& name, std::string_view payload);
-  std::optional<std::string> decompress(const Digest& name) const;
-  Digest compress(std::string_view content);
 
   Storage& storage_;
   Notes notes_;

@@ -6,7 +6,7 @@ namespace gpukern {
 
 CacheSize measure_cache(const Cache& cache) {
   CacheSize size;
-  for (const Shelf shelf : {Shelf::entries, Shelf::blobs, Shelf::notes}) {
+  for (const Shelf shelf : {Shelf::entries, Shelf::blobs, Shelf::notes, Shelf::pushes}) {
     const std::vector<StoredFile> files = cache.storage().list(shelf, "");
     if (shelf == Shelf::entries) size.entries = files.size();
     for (const StoredFile& file : files) size.bytes += file.bytes;

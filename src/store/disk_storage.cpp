@@ -10,9 +10,11 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <functional>
 #include <memory>
 
+#include "util/codec.h"
 #include "util/files.h"
 #include "util/paths.h"
 #include "util/strings.h"
@@ -20,12 +22,13 @@
 namespace gpukern {
 namespace {
 
-using Time = std::chrono::system_clock::time_point;
-
-constexpr std::array kShelfNames{"entries", "blobs", "notes"};
+constexpr std::array kShelfNames{"entries", "blobs", "notes", "pushes"};
 
 // No key is all zeros.
 constexpr Digest kTrimLock;
+
+// How long a write waits for a trim or another write.
+constexpr Seconds kWritersPatience{30};
 
 // Calls `visit` with what matches `pattern` in `folder`, unless that is a link.
 void for_each_in(const std::string& folder, const std::string& pattern,
@@ -53,10 +56,37 @@ void for_each_head(const std::string& folder, const std::function<void(const std
   }
 }
 
-Time last_written(const struct stat& status) {
-  // A Time ends in the year 2262, and a file's does not.
+FileTime last_written(const struct stat& status) {
+  // A FileTime ends in the year 2262, and a file's does not.
   const std::chrono::seconds seconds(std::clamp<std::int64_t>(status.st_mtim.tv_sec, 0, std::int64_t{1} << 33));
-  return Time(seconds + std::chrono::nanoseconds(status.st_mtim.tv_nsec));
+  return FileTime(seconds + std::chrono::nanoseconds(status.st_mtim.tv_nsec));
+}
+
+std::optional<FileTime> last_written(const std::string& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) == 0 ? std::optional(last_written(status)) : std::nullopt;
+}
+
+// A link is left alone, since it leads to a folder that the user has chosen.
+void close_to_others(const std::string& folder) {
+  struct stat status{};
+  constexpr mode_t others = S_IRWXG | S_IRWXO;
+  if (::lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && (status.st_mode & others) != 0)
+    ::chmod(folder.c_str(), status.st_mode & ALLPERMS & ~others);
+}
+
+// If this fails, so does the write that follows, which says why.
+void make_private_folders(const std::string& folder) {
+  if (folder.empty() || path_exists(folder)) return;
+  make_private_folders(folder_of(folder));
+  ::mkdir(folder.c_str(), S_IRWXU);
+}
+
+// `status` is that of a call that was to take `path` away.
+void require_gone(int status, const std::string& path) {
+  if (status == 0 || errno == ENOENT || errno == ESTALE) return;
+  throw Error(ErrorKind::machine, fmt::format("cannot remove {}: {}", path, last_system_error()),
+              "run this as a user who may write to the cache");
 }
 
 }  // namespace
@@ -65,8 +95,10 @@ std::string stored_path(Shelf shelf, const Digest& name) {
   return join_path(kShelfNames.at(static_cast<std::size_t>(shelf)), name.hex().insert(2, "/"));
 }
 
-DiskStorage::DiskStorage(const std::string& cache_folder)
-    : folder_(cache_folder.empty() ? "" : join_path(cache_folder, kFormatFolder)) {}
+DiskStorage::DiskStorage(const std::string& cache_folder, bool is_private)
+    : folder_(cache_folder.empty() ? "" : join_path(cache_folder, kFormatFolder)), is_private_(is_private) {
+  if (is_private_) close_to_others(cache_folder);
+}
 
 std::optional<std::string> DiskStorage::get(Shelf shelf, const Digest& name) const {
   if (folder_.empty()) return std::nullopt;
@@ -74,7 +106,7 @@ std::optional<std::string> DiskStorage::get(Shelf shelf, const Digest& name) con
 }
 
 void DiskStorage::put(Shelf shelf, const Digest& name, std::string_view bytes) {
-  require_folder();
+  prepare_folder();
   const std::string path = path_of(shelf, name);
   struct stat old{};
   if (::lstat(path.c_str(), &old) != 0 && errno == ENOTDIR && is_regular_file(folder_of(path)))
@@ -91,6 +123,18 @@ void DiskStorage::put(Shelf shelf, const Digest& name, std::string_view bytes) {
     }
   }
   growth_ += std::ssize(bytes) - old_bytes;
+}
+
+bool DiskStorage::update(Shelf shelf, const Digest& name, const Edit& edit) {
+  // Not the lock of `name` itself, which is held for a whole compile.
+  const Lock updating = lock(digest_of_fields(shelf, name), kWritersPatience);
+  if (!updating) return false;
+  if (const auto bytes = edit(get(shelf, name))) put(shelf, name, *bytes);
+  return true;
+}
+
+std::optional<FileTime> DiskStorage::written_at(Shelf shelf, const Digest& name) const {
+  return last_written(path_of(shelf, name));
 }
 
 std::vector<StoredFile> DiskStorage::list(Shelf shelf, std::string_view hex_prefix) const {
@@ -112,7 +156,7 @@ std::vector<StoredFile> DiskStorage::list(Shelf shelf, std::string_view hex_pref
 
 Lock DiskStorage::lock(const Digest& name, Seconds patience) { return take_lock(name, F_WRLCK, patience); }
 
-Lock DiskStorage::hold_off_trims() { return take_lock(kTrimLock, F_RDLCK, std::chrono::seconds(30)); }
+Lock DiskStorage::hold_off_trims() { return take_lock(kTrimLock, F_RDLCK, kWritersPatience); }
 
 Lock DiskStorage::hold_off_writers(Seconds patience) { return take_lock(kTrimLock, F_WRLCK, patience); }
 
@@ -122,10 +166,21 @@ void DiskStorage::touch(Shelf shelf, const Digest& name) const {
 
 void DiskStorage::remove(Shelf shelf, const Digest& name) const {
   const std::string path = path_of(shelf, name);
-  if (::unlink(path.c_str()) == 0 || errno == ENOENT || errno == ESTALE) return;
-  throw Error(ErrorKind::machine, fmt::format("cannot remove {}: {}", path, last_system_error()),
-              "run this as a user who may write to the cache");
+  require_gone(::unlink(path.c_str()), path);
 }
+
+std::optional<FileTime> DiskStorage::set_aside(Shelf shelf, const Digest& name) const {
+  const std::string path = path_of(shelf, name);
+  const std::string aside = path_aside(shelf, name);
+  require_gone(::rename(path.c_str(), aside.c_str()), path);
+  return last_written(aside);
+}
+
+void DiskStorage::put_back(Shelf shelf, const Digest& name) const {
+  ::rename(path_aside(shelf, name).c_str(), path_of(shelf, name).c_str());
+}
+
+void DiskStorage::discard(Shelf shelf, const Digest& name) const { ::unlink(path_aside(shelf, name).c_str()); }
 
 bool DiskStorage::is_secret(Shelf shelf, const Digest& name) const {
   return !Descriptor::open(path_of(shelf, name), O_RDONLY | O_NONBLOCK) && errno == EACCES;
@@ -143,7 +198,7 @@ std::vector<Obstacle> DiskStorage::obstacles() const {
   return found;
 }
 
-void DiskStorage::remove_temporaries(Time time) const {
+void DiskStorage::remove_temporaries(FileTime time) const {
   if (folder_.empty()) return;
   const std::string as_replace_file_names_them = ".gpukern-" + hex_pattern(16) + ".tmp";
   const auto sweep = [&](const std::string& folder) {
@@ -159,8 +214,13 @@ std::string DiskStorage::path_of(Shelf shelf, const Digest& name) const {
   return join_path(folder_, stored_path(shelf, name));
 }
 
+// Named as a temporary file, so that what a killed trim leaves is collected by the next.
+std::string DiskStorage::path_aside(Shelf shelf, const Digest& name) const {
+  return join_path(folder_of(path_of(shelf, name)), fmt::format(".gpukern-{:016x}.tmp", name.first_64_bits()));
+}
+
 Lock DiskStorage::take_lock(const Digest& name, short type, Seconds patience) const {
-  require_folder();
+  prepare_folder();
   const std::string path = join_path(folder_, "lock");
   constexpr int flags = O_RDWR | O_CREAT | O_NONBLOCK | O_NOFOLLOW;
   Descriptor file = Descriptor::open(path, flags);
@@ -174,8 +234,12 @@ Lock DiskStorage::take_lock(const Digest& name, short type, Seconds patience) co
   return lock_place(std::move(file), static_cast<off_t>(name.first_64_bits() >> 2), type, patience);
 }
 
-void DiskStorage::require_folder() const {
+void DiskStorage::prepare_folder() const {
   if (folder_.empty()) throw Error(ErrorKind::machine, "there is no cache folder, since HOME is not set");
+  // Before each write, since the cache may be deleted at any time.
+  if (!is_private_) return;
+  make_private_folders(folder_of(folder_));
+  close_to_others(folder_of(folder_));
 }
 
 }  // namespace gpukern

@@ -8,15 +8,18 @@
 
 namespace gpukern {
 
-// CACHE/v1/{entries,blobs,notes}/XX/REST, where XXREST is a name in hexadecimal, and CACHE/v1/lock. A file with any
-// other name, or behind a link, is somebody else's: it is never listed or removed. A write moves an Obstacle aside.
+// CACHE/v1/SHELF/XX/REST, where XXREST is a name in hexadecimal, and CACHE/v1/lock. A file with any other name, or
+// behind a link, is somebody else's: it is never listed or removed. A write moves an Obstacle aside.
 class DiskStorage : public Storage {
  public:
-  // Nothing is made until something is written. With an empty folder, it holds nothing and every write fails.
-  explicit DiskStorage(const std::string& cache_folder);
+  // Nothing is made until something is written. With an empty folder, it holds nothing and every write fails. A private
+  // folder is closed to other users if it exists, and is made closed, like any missing folder above it.
+  explicit DiskStorage(const std::string& cache_folder, bool is_private = false);
 
   std::optional<std::string> get(Shelf shelf, const Digest& name) const override;
   void put(Shelf shelf, const Digest& name, std::string_view bytes) override;
+  bool update(Shelf shelf, const Digest& name, const Edit& edit) override;
+  std::optional<FileTime> written_at(Shelf shelf, const Digest& name) const override;
   std::vector<StoredFile> list(Shelf shelf, std::string_view hex_prefix) const override;
   Lock lock(const Digest& name, Seconds patience) override;
   Lock hold_off_trims() override;
@@ -30,13 +33,19 @@ class DiskStorage : public Storage {
   // Throws a machine error if the file stays.
   void remove(Shelf shelf, const Digest& name) const;
 
+  // A removal in two steps, which can be undone. set_aside takes the file from its place, throws as remove does, and
+  // returns when it was written. Either put_back or discard must follow.
+  std::optional<FileTime> set_aside(Shelf shelf, const Digest& name) const;
+  void put_back(Shelf shelf, const Digest& name) const;
+  void discard(Shelf shelf, const Digest& name) const;
+
   // Whether the file is there, but this user may not read it. That says nothing against its content.
   bool is_secret(Shelf shelf, const Digest& name) const;
 
   std::vector<Obstacle> obstacles() const;
 
   // Removes the temporary files that were last written before `time`.
-  void remove_temporaries(std::chrono::system_clock::time_point time) const;
+  void remove_temporaries(FileTime time) const;
 
   // By how many bytes this object's writes have grown the cache since the last call.
   std::int64_t take_growth() { return growth_.exchange(0); }
@@ -47,9 +56,11 @@ class DiskStorage : public Storage {
 
  private:
   Lock take_lock(const Digest& name, short type, Seconds patience) const;
-  void require_folder() const;
+  std::string path_aside(Shelf shelf, const Digest& name) const;
+  void prepare_folder() const;
 
   std::string folder_;
+  bool is_private_;
   std::atomic<std::int64_t> growth_ = 0;
 };
 

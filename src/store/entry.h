@@ -40,8 +40,17 @@ struct Entry {
 
   std::vector<Candidate> candidates;  // The newest first.
 
+  // The candidate that has the inputs of `like`, or null.
+  const Candidate* find(const Candidate& like) const;
+
+  // Whether there is one with the inputs and the artifact of `candidate`.
+  bool has(const Candidate& candidate) const;
+
   // Puts `candidate` first, in place of any for the same inputs. The oldest goes when there are too many.
   void add(const Candidate& candidate);
+
+  // Adds the candidates of `newer` that this lacks, and then takes its labels. Returns whether there were any.
+  bool merge(const Entry& newer);
 
   static auto fields(auto& self) { return std::tie(self.name, self.params, self.target, self.candidates); }
 };

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,7 +18,10 @@ enum class Shelf {
   entries,  // By request key.
   blobs,    // By content.
   notes,    // Whatever can be worked out again: memos, NVRTC's capabilities, and history for explaining misses.
+  pushes,   // What keeps pushers to a remote from losing each other's candidates; see store/push_log.h.
 };
+
+using FileTime = std::chrono::system_clock::time_point;
 
 // The most that one stored file may hold, before or after compression.
 constexpr std::uint64_t kMaxStoredBytes = kGibibyte;
@@ -24,7 +29,9 @@ constexpr std::uint64_t kMaxStoredBytes = kGibibyte;
 struct StoredFile {
   Digest name;
   std::uint64_t bytes = 0;
-  std::chrono::system_clock::time_point last_use;
+  FileTime last_use;
+
+  auto operator<=>(const StoredFile&) const = default;
 };
 
 // Where a cache's bytes are kept. It vouches for nothing: the Cache above it verifies all that it reads.
@@ -38,6 +45,18 @@ class Storage {
 
   // Replaces the file in one step. Throws a machine error.
   virtual void put(Shelf shelf, const Digest& name, std::string_view bytes) = 0;
+
+  // Is given a file's bytes, if there are any, and returns those that replace them, or nothing to leave the file alone.
+  using Edit = std::function<std::optional<std::string>(std::optional<std::string>)>;
+
+  // Reads, edits and replaces the file with no other update in between. `edit` may be called several times. Returns
+  // false, having changed nothing, if this storage cannot keep updates apart. Throws a machine error.
+  virtual bool update(Shelf /*shelf*/, const Digest& /*name*/, const Edit& /*edit*/) { return false; }
+
+  // When the file was written, or the present if that is not known. Nothing if the file is absent.
+  virtual std::optional<FileTime> written_at(Shelf shelf, const Digest& name) const {
+    return get(shelf, name) ? std::optional(FileTime::clock::now()) : std::nullopt;
+  }
 
   // The files whose names start with `hex_prefix`, sorted by name.
   virtual std::vector<StoredFile> list(Shelf shelf, std::string_view hex_prefix) const = 0;

@@ -1,9 +1,15 @@
 #include "store/trim.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <iterator>
+#include <map>
 #include <utility>
 
 #include "store/ledger.h"
+#include "store/push_log.h"
+#include "util/paths.h"
 
 namespace gpukern {
 namespace {
@@ -13,18 +19,19 @@ using Clock = std::chrono::system_clock;
 // Longer than any write takes, and than the clocks of machines that share a folder differ.
 constexpr std::chrono::hours kGrace(1);
 
-// An entry or a note.
+// An entry with its push log, a note, or a file of a push log that has no entry.
 struct Item {
   Shelf shelf;
   StoredFile file;
   std::vector<Digest> blobs;
   bool is_secret = false;  // Then its blobs are unknown.
+  std::vector<StoredFile> log;
 };
 
 struct Blob {
   StoredFile file;
   std::size_t users = 0;
-  bool is_removed = false;
+  bool is_aside = false;
 };
 
 std::vector<Digest> blobs_of(const Entry& entry) {
@@ -35,19 +42,24 @@ std::vector<Digest> blobs_of(const Entry& entry) {
 }
 
 // One scan of a cache, kept true as files are removed.
+//
+// A pusher that comes through a server takes no lock. It writes its entry and then checks its blobs, while a trim sets
+// blobs aside and then looks for new entries. So one of the two sees what the other has done, and mends it.
 class Inventory {
  public:
   // A blob that no entry names is litter if it was written before `litter_before`.
   Inventory(DiskStorage& storage, Clock::time_point litter_before) : storage_(storage), litter_before_(litter_before) {
     for (const StoredFile& file : counted(Shelf::blobs)) blobs_.push_back({file});
     for (const StoredFile& file : counted(Shelf::notes)) items.push_back({Shelf::notes, file});
-    for (const StoredFile& file : counted(Shelf::entries)) {
-      const auto entry = cache_.read_entry(file.name);
-      const bool is_secret = !entry && storage_.is_secret(Shelf::entries, file.name);
-      items.push_back({Shelf::entries, file, blobs_of(entry.value_or(Entry{})), is_secret});
-      if (is_secret) ++secret_entries_;
-      use(items.back().blobs);
-      ++size.entries;
+    std::map<Digest, std::vector<StoredFile>> logs;
+    for (const StoredFile& file : scanned_[Shelf::pushes] = counted(Shelf::pushes))
+      logs[log_of(file.name)].push_back(file);
+    for (const StoredFile& file : scanned_[Shelf::entries] = counted(Shelf::entries)) {
+      auto log = logs.extract(log_of(file.name));
+      add_entry(file, log ? std::move(log.mapped()) : std::vector<StoredFile>());
+    }
+    for (const auto& [name, log] : logs) {
+      for (const StoredFile& file : log) add_stray(file);
     }
   }
 
@@ -60,8 +72,16 @@ class Inventory {
 
   // The entry goes before its blobs, so that no reader finds one without them for long.
   void remove(const Item& item) {
-    remove_file(item.shelf, item.file);
-    if (item.shelf == Shelf::entries) --size.entries;
+    if (item.shelf != Shelf::entries) {
+      storage_.remove(item.shelf, item.file.name);
+    } else if (!remove_unless_changed(item.file)) {
+      return;
+    }
+    size.bytes -= item.file.bytes;
+    for (const StoredFile& file : item.log) {
+      storage_.remove(Shelf::pushes, file.name);
+      size.bytes -= file.bytes;
+    }
     release(item.blobs);
     if (item.is_secret && --secret_entries_ == 0) remove_unused_blobs();
   }
@@ -76,10 +96,56 @@ class Inventory {
     release(item.blobs);
   }
 
+  // Ends the removal of blobs. Those that have been named since the scan come back.
+  void settle() {
+    if (std::ranges::none_of(blobs_, &Blob::is_aside)) return;
+    for (const auto& [shelf, scanned] : scanned_) {
+      std::vector<StoredFile> changed;
+      std::ranges::set_difference(storage_.list(shelf, ""), scanned, std::back_inserter(changed));
+      for (const StoredFile& file : changed) use(blobs_of(cache_.read_entry(file.name, shelf).value_or(Entry{})));
+    }
+    for (const Blob& blob : blobs_) {
+      if (!blob.is_aside || blob.users == 0) continue;
+      storage_.put_back(Shelf::blobs, blob.file.name);
+      size.bytes += blob.file.bytes;
+    }
+    for (const Blob& blob : blobs_) {
+      if (blob.is_aside && blob.users == 0) storage_.discard(Shelf::blobs, blob.file.name);
+    }
+  }
+
   std::vector<Item> items;
   CacheSize size;
 
  private:
+  void add_entry(const StoredFile& file, std::vector<StoredFile> log) {
+    const auto entry = cache_.read_entry(file.name);
+    const bool is_secret = !entry && storage_.is_secret(Shelf::entries, file.name);
+    Entry whole = last_version(cache_, log);
+    if (entry) whole.candidates.insert(whole.candidates.end(), entry->candidates.begin(), entry->candidates.end());
+    items.push_back({Shelf::entries, file, blobs_of(whole), is_secret, std::move(log)});
+    if (is_secret) ++secret_entries_;
+    use(items.back().blobs);
+    ++size.entries;
+  }
+
+  // Its entry may be still to come.
+  void add_stray(const StoredFile& file) {
+    items.push_back({Shelf::pushes, file, blobs_of(last_version(cache_, {&file, 1}))});
+    use(items.back().blobs);
+  }
+
+  // An entry that has been pushed or used since the scan is no longer among the oldest.
+  bool remove_unless_changed(const StoredFile& entry) {
+    if (storage_.set_aside(Shelf::entries, entry.name).value_or(entry.last_use) != entry.last_use) {
+      storage_.put_back(Shelf::entries, entry.name);
+      return false;
+    }
+    storage_.discard(Shelf::entries, entry.name);
+    --size.entries;
+    return true;
+  }
+
   std::vector<StoredFile> counted(Shelf shelf) {
     std::vector<StoredFile> files = storage_.list(shelf, "");
     for (const StoredFile& file : files) size.bytes += file.bytes;
@@ -104,18 +170,16 @@ class Inventory {
   }
 
   void remove(Blob& blob) {
-    if (!std::exchange(blob.is_removed, true)) remove_file(Shelf::blobs, blob.file);
-  }
-
-  void remove_file(Shelf shelf, const StoredFile& file) {
-    storage_.remove(shelf, file.name);
-    size.bytes -= file.bytes;
+    if (std::exchange(blob.is_aside, true)) return;
+    storage_.set_aside(Shelf::blobs, blob.file.name);
+    size.bytes -= blob.file.bytes;
   }
 
   DiskStorage& storage_;
   Clock::time_point litter_before_;
   Cache cache_{storage_, Cache::Notes::dropped};
-  std::vector<Blob> blobs_;  // By name.
+  std::vector<Blob> blobs_;                           // By name.
+  std::map<Shelf, std::vector<StoredFile>> scanned_;  // The files that can name blobs.
   std::size_t secret_entries_ = 0;
 };
 
@@ -137,15 +201,17 @@ Trimmed trim_cache(DiskStorage& storage, const TrimPolicy& policy, const Lock& w
   std::vector<const Item*> pinned;
   for (const Item& item : inventory.items) {
     const bool is_idle = policy.max_idle && now - item.file.last_use > *policy.max_idle;
+    const bool is_litter = item.shelf == Shelf::pushes && now - item.file.last_use > kGrace;
     if (item.shelf == Shelf::entries && policy.pins.contains(item.file.name)) {
       pinned.push_back(&item);
-    } else if (is_idle || is_too_large()) {
+    } else if (is_idle || is_litter || is_too_large()) {
       inventory.remove(item);
     }
   }
   for (const Item* const item : pinned) {
     if (is_too_large()) inventory.keep_only(*item, policy.pins.at(item->file.name));
   }
+  inventory.settle();
 
   storage.take_growth();  // The scan has seen it.
   Ledger(storage.folder()).fold_with_size(inventory.size.bytes);
@@ -156,6 +222,9 @@ Trimmed clear_cache(DiskStorage& storage) {
   const Lock writers = storage.hold_off_writers(kTrimPatience);
   const Trimmed trimmed = trim_cache(storage, {.max_bytes = 0}, writers);
   Ledger(storage.folder()).erase();
+  for (const std::string& path : matching_paths(join_path(folder_of(storage.folder()), kTrialLogFolder), "*")) {
+    if (Digest::from_hex(file_name_of(path))) ::unlink(path.c_str());
+  }
   return trimmed;
 }
 

@@ -30,7 +30,10 @@ struct Trimmed {
 // Throws a machine error if a file cannot be removed.
 Trimmed trim_cache(DiskStorage& storage, const TrimPolicy& policy, const Lock& writers);
 
-// Removes every result, and the statistics. Throws as trim_cache does.
+// The folder of a cache in which an interrupted `tune` keeps its trials, each log under a digest.
+constexpr const char* kTrialLogFolder = "unfinished-tuning";
+
+// Removes every result, those logs, and the statistics. Throws as trim_cache does.
 Trimmed clear_cache(DiskStorage& storage);
 
 // How long a trim waits for writers and for another trim, before it goes on without the lock.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "store/ledger.h"
+#include "store/push_log.h"
 #include "store/trim.h"
 #include "util/parallel.h"
 #include "util/paths.h"
@@ -25,7 +26,7 @@ class Verifier {
                                                                     : "a file is in a folder's place");
       if (mode_ == Mode::repair) move_aside(obstacle);
     }
-    for (const Shelf shelf : {Shelf::blobs, Shelf::notes, Shelf::entries}) {
+    for (const Shelf shelf : {Shelf::blobs, Shelf::notes, Shelf::pushes, Shelf::entries}) {
       const std::vector<StoredFile> files = storage_.list(shelf, "");
       verified_.files += files.size();
       parallel_for(files.size(), threads, [&](std::size_t index) { check(shelf, files[index].name); });
@@ -72,6 +73,10 @@ class Verifier {
 
     report(storage_.path_of(Shelf::entries, key), "a result that it names is missing or damaged");
     if (mode_ == Mode::report) return;
+    // The next push would bring the broken candidates back from the entry's log.
+    for (const StoredFile& file : storage_.list(Shelf::pushes, key.hex().substr(0, 2))) {
+      if (log_of(file.name) == log_of(key)) storage_.remove(Shelf::pushes, file.name);
+    }
     if (entry.candidates.empty()) return storage_.remove(Shelf::entries, key);
     cache_.write_entry(key, entry);
   }

@@ -2,12 +2,14 @@
 
 import contextlib
 import itertools
+import os
 import shutil
 import socket
 import socketserver
 import subprocess
 import threading
 import time
+from email.utils import formatdate
 
 import pytest
 
@@ -76,7 +78,9 @@ def test_a_pushed_result_is_a_hit_elsewhere_and_is_kept(project, remote):
 
 def test_nothing_goes_up_without_push_and_warm_sends_what_was_cached(project, remote):
     project.run("warm", *WORDS)
-    project.run("compile", *ONE, "--push", "--read-only")
+    reader = project.clone("reader")
+    reader.env["GPUKERN_PUSH"] = "1"
+    reader.run("compile", *ONE, "--read-only")
     assert not list(remote.iterdir())
     assert project.json("warm", *WORDS, "--push")["hits"] == 3
     machine(project, "other").run("warm", *WORDS, "--no-compile")
@@ -101,22 +105,113 @@ def test_headers_are_checked_and_candidates_add_up(project, remote):
         assert f" {value + 1};" in reader.ptx(*ONE, "--no-compile")
 
 
-def test_machines_that_push_one_key_at_once_corrupt_nothing(project, remote):
+def assert_pushers_of_one_key_lose_nothing(project):
     machines = {value: machine(project, f"machine{value}") for value in (1000, 2000, 3000, 4000)}
     for value, one in machines.items():
         one.write("v.h", f"#define VALUE {value}\n")
         one.run("warm", *ONE)
     for process in [one.start("warm", *ONE, "--push") for one in machines.values()]:
-        assert process.communicate()[1] == ""
-    project.run("cache", "verify", "--cache-dir", remote)
+        assert (process.communicate()[1], process.returncode) == ("", 0)
     for value, one in machines.items():
         shutil.rmtree(one.cache)
-        assert f" {value + 1};" in one.ptx(*ONE)
+        assert f" {value + 1};" in one.ptx(*ONE, "--no-compile")
+
+
+def test_machines_that_push_one_key_at_once_lose_nothing(project, remote):
+    assert_pushers_of_one_key_lose_nothing(project)
+    project.run("cache", "verify", "--cache-dir", remote)
+
+
+@contextlib.contextmanager
+def interrupted(port, interruption, before="/entries/"):
+    """Gives the URL of a way to the server at `port`. It calls `interruption` as its first PUT to `before` passes."""
+    calls = []
+
+    def answer(request):
+        if request.method == "PUT" and before in request.path and not calls:
+            calls.append(request)
+            interruption()
+        return servers.forward(request, port)
+
+    with servers.scripted(answer) as own_port:
+        yield f"http://127.0.0.1:{own_port}"
+    assert calls
+
+
+def assert_a_slow_pusher_loses_nothing(project, port, variable, *quick_words):
+    """The slow one has read the entry before the quick one starts, and writes it after that has ended."""
+    slow, quick = machine(project, "slow"), machine(project, "quick")
+    slow.write("v.h", "#define VALUE 5000\n")
+    quick.write("v.h", '#include "more.h"\n')
+    quick.write("more.h", "#define VALUE 6000\n")
+    with interrupted(port, lambda: quick.run("warm", "k.cu", "-DN=7", "--push", *quick_words)) as url:
+        slow.env[variable] = url
+        slow.run("warm", "k.cu", "-DN=7", "--push")
+    slow.env[variable] = project.env[variable]
+    for value, one in ((5007, slow), (6007, quick)):
+        shutil.rmtree(one.cache)
+        assert f" {value};" in one.ptx("k.cu", "-DN=7", "--no-compile")
+    return quick
+
+
+@pytest.mark.parametrize("quick_way", ["through nginx", "to its folder"])
+def test_a_slow_pusher_loses_nothing_where_the_server_ignores_conditions(project, start_nginx, quick_way):
+    port, files = start_nginx(), project.base / "nginx/files"
+    project.env["GPUKERN_REMOTE"] = f"http://127.0.0.1:{port}"
+    words = ("--remote", files) if quick_way == "to its folder" else ()
+    quick = assert_a_slow_pusher_loses_nothing(project, port, "GPUKERN_REMOTE", *words)
+    assert project.json("cache", "trim", "--cache-dir", files)["entries"] == 1
+    shutil.rmtree(quick.cache)
+    quick.run("warm", "k.cu", "-DN=7", "--no-compile")
+    project.run("cache", "clear", "--cache-dir", files)
+    assert not list(files.glob("v1/*/??/*"))
+
+
+@pytest.mark.parametrize("upkeep", ["trim", "clear"])
+def test_a_push_beside_a_trim_of_the_servers_folder(project, start_nginx, upkeep):
+    """The trim takes blobs whose entry is on its way, and `clear` also what `warm` has found there already."""
+    port, files = start_nginx(), project.base / "nginx/files"
+    machine(project, "earlier").run("warm", *variants(2), "--push", "--remote", files)
+    with interrupted(port, lambda: project.run("cache", upkeep, "--cache-dir", files)) as url:
+        project.run("warm", *variants(3), "--push", "--remote", url)
+    machine(project, "other").run("warm", *variants(3), "--no-compile", "--remote", files)
+
+
+def test_a_push_fails_if_the_remote_keeps_losing_it(project, start_nginx):
+    port = start_nginx()
+
+    def answer(request):
+        is_dropped = request.method == "PUT" and "/blobs/" in request.path
+        return (201, {}, b"") if is_dropped else servers.forward(request, port)
+
+    with servers.scripted(answer) as own_port:
+        assert "read back" in project.error("warm", *ONE, "--push", "--remote", f"http://127.0.0.1:{own_port}", code=3)
+
+
+def test_a_new_result_renews_an_old_blob_that_it_shares(project, remote):
+    project.run("warm", *ONE, "--push")
+    old = sorted(remote.glob("v1/blobs/??/*"))
+    for path in old:
+        os.utime(path, (1e9, 1e9))
+    project.run("warm", *ONE, "--push")
+    assert [path.stat().st_mtime for path in old] == [1e9, 1e9]
+    project.run("warm", "k.cu", "-DN=2", "--push")
+    assert sorted(path.stat().st_mtime > 1e9 for path in old) == [False, True]
+
+
+def test_pushes_count_towards_the_limit_of_a_folder_that_is_a_cache(project):
+    owner = machine(project, "owner")
+    owner.run("warm", *ONE)
+    limit = owner.json("cache", "stats")["bytes"] + 4000
+    project.run("warm", *variants(12), "--push", "--remote", owner.cache)
+    assert owner.json("cache", "stats")["bytes"] > limit
+    owner.run("compile", "k.cu", "-DN=-1", "--max-size", limit)
+    assert owner.json("cache", "stats")["bytes"] <= limit
 
 
 def test_a_damaged_remote_file_is_a_miss_that_a_push_mends(project, remote):
     project.run("warm", *ONE, "--push")
-    files = sorted(remote.glob("v1/*/??/*"))
+    files = sorted(remote.glob("v1/[be]*/??/*"))
     assert len(files) == 3
     for n, path in enumerate(files):
         path.write_bytes(files[n - 1].read_bytes())
@@ -130,8 +225,9 @@ def test_blobs_go_up_before_their_entry_and_nothing_goes_twice(project, start_ng
     port = start_nginx()
     for _ in range(2):
         project.run("warm", *ONE, "--push", "--remote", f"http://127.0.0.1:{port}")
-    assert [path.split("/")[2] for method, path, *_ in requests_to_nginx(project) if method == "PUT"] == [
-        "blobs", "blobs", "entries"]
+    shelves = [path.split("/")[2] for method, path, *_ in requests_to_nginx(project) if method == "PUT"]
+    assert [shelf for shelf in shelves if shelf != "pushes"] == ["blobs", "blobs", "entries"]
+    assert shelves[-1] == "entries"
 
 
 def test_a_local_hit_loads_no_libcurl(project):
@@ -198,6 +294,142 @@ def test_s3(project, tmp_path_factory):
         project.env["AWS_SECRET_ACCESS_KEY"] = SECRET
         project.run("warm", *WORDS, "--push")
         assert machine(project, "other").json("warm", *WORDS, "--no-compile")["hits"] == 3
+
+        for prefix in ("cuda=13.0/torch-2.8+cu128", "job@2/a b/Größe (100%)"):
+            project.run("warm", *ONE, "--push", "--remote", f"s3://kernels/{prefix}")
+        machine(project, "escaped").run("warm", *ONE, "--no-compile", "--remote",
+                                        "s3://kernels/cuda%3D13.0/torch-2.8%2bcu128")
+        assert "no such bucket" in project.run("warm", "k.cu", "-DN=4", "--remote", "s3://absent").stderr
+
+        assert_a_slow_pusher_loses_nothing(project, port, "AWS_ENDPOINT_URL")
+        assert_pushers_of_one_key_lose_nothing(project)
+
+        paths = []
+        with servers.scripted(lambda request: paths.append(request.path) or servers.forward(request, port)) as own_port:
+            project.env["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{own_port}"
+            project.run("warm", "k.cu", "-DN=5", "--push")
+        assert sum("/pushes/" in path and "/pushes/00/0000" not in path for path in paths) == 1, "it needs no log"
+
+
+@contextlib.contextmanager
+def scripted_remote(project, answer):
+    with servers.scripted(answer) as port:
+        project.env["GPUKERN_REMOTE"] = f"http://127.0.0.1:{port}"
+        yield
+
+
+def test_a_server_that_takes_one_write_a_second_to_a_file(project, start_nginx):
+    """As R2 and Google do. Each shard brings the list of headers that all variants share."""
+    port = start_nginx()
+    taken, lock = {}, threading.Lock()
+    blobs_sent = []
+
+    def answer(request):
+        if request.method == "PUT":
+            with lock:
+                blobs_sent.extend([request.path] if "/blobs/" in request.path else [])
+                if time.monotonic() < taken.get(request.path, -1) + 1:
+                    return 429, {}, b""
+                taken[request.path] = time.monotonic()
+        return servers.forward(request, port)
+
+    with scripted_remote(project, answer):
+        project.run("warm", *variants(8), "-j8", "--push")
+        assert len(blobs_sent) == len(set(blobs_sent)) == 9
+        project.write("v.h", "#define VALUE 2000\n")
+        for shard in [project.start("warm", *variants(8), "--push", "--shard", f"{n}/3") for n in range(3)]:
+            assert (shard.communicate()[1].count("warning"), shard.returncode) == (0, 0)
+        machine(project, "other").run("warm", *variants(8), "--no-compile")
+
+
+@pytest.mark.parametrize("status, spell", [(429, lambda end: str(int(end - time.time()) + 1)),
+                                           (503, lambda end: formatdate(end + 1, usegmt=True))],
+                         ids=["seconds", "date"])
+def test_retry_after_is_heeded(project, status, spell):
+    times = []
+
+    def answer(request):
+        times.append(time.time())
+        return (status, {"Retry-After": spell(times[0] + 0.5)}, b"") if len(times) == 1 else (404, {}, b"")
+
+    with scripted_remote(project, answer):
+        assert "warning" not in project.run("inspect", *ONE).stderr
+    assert times[1] >= times[0] + 0.5
+
+
+@pytest.mark.parametrize("wait", ["3600", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_a_wait_that_is_too_long_is_not_begun(project, wait):
+    with scripted_remote(project, lambda request: (429, {"Retry-After": wait}, b"")):
+        assert "longer wait" in project.run("inspect", *ONE).stderr
+
+
+def test_a_server_that_never_stops_throttling_is_given_up(project):
+    with scripted_remote(project, lambda request: (429, {}, b"")):
+        assert "HTTP 429" in project.run("inspect", *ONE, "--remote-timeout", "1").stderr
+
+
+@pytest.mark.parametrize("status, headers, code, phrase", [
+    (301, {"x-amz-bucket-region": "eu-west-2"}, "PermanentRedirect", "set AWS_REGION=eu-west-2"),
+    (400, {"X-Amz-Bucket-Region": "eu-west-2"}, "AuthorizationHeaderMalformed", "set AWS_REGION=eu-west-2"),
+    (301, {"x-amz-bucket-region": SECRET}, "PermanentRedirect", "a redirect"),
+    (403, {"x-amz-bucket-region": "us-east-1"}, "AccessDenied", "check the credentials"),
+    (400, {}, "ExpiredToken", "AWS_SESSION_TOKEN has expired"),
+    (403, {}, "RequestTimeTooSkewed", "clock")])
+def test_errors_of_s3_name_their_cause(project, status, headers, code, phrase):
+    body = f"<Error><Code>{code}</Code><Token-0>{SECRET}</Token-0></Error>".encode()
+    with servers.scripted(lambda request: (status, headers, body)) as port:
+        project.env.update(AWS_ENDPOINT_URL=f"http://127.0.0.1:{port}", AWS_ACCESS_KEY_ID="a",
+                           AWS_SECRET_ACCESS_KEY="b", AWS_SESSION_TOKEN=SECRET)
+        warning = project.run("inspect", *ONE, "--remote", "s3://kernels").stderr
+    assert phrase in warning and SECRET not in warning
+
+
+def test_a_sign_in_page_is_not_taken_for_a_miss(project):
+    with scripted_remote(project, lambda request: (200, {"Content-Type": "text/html"}, b"<html>Who are you?</html>")):
+        assert "sign-in" in project.run("inspect", *ONE).stderr
+        assert_is_passed_over(project, "sign-in")
+
+
+@pytest.mark.parametrize("variable", ["GPUKERN_REMOTE_TOKEN", "AWS_SESSION_TOKEN"])
+def test_a_token_goes_in_clear_only_to_loopback_or_on_request(project, variable):
+    """Every other host is behind the test's own proxy, which passes nothing on."""
+    def ask(url, *words, code=0):
+        seen.clear()
+        project.env["AWS_ENDPOINT_URL"] = url
+        remote = "s3://kernels" if variable == "AWS_SESSION_TOKEN" else url
+        done = project.run("inspect", *ONE, "--remote", remote, *words, code=code)
+        assert SECRET not in done.stderr
+        return done.stderr
+
+    def noting(name):
+        return servers.scripted(lambda request: seen.add((name, SECRET in str(request.headers))) or (404, {}, b""))
+
+    seen = set()
+    with noting("proxy") as proxy, noting("server") as port:
+        project.env.update({variable: SECRET, "http_proxy": f"http://127.0.0.1:{proxy}"},
+                           AWS_ACCESS_KEY_ID="a", AWS_SECRET_ACCESS_KEY="b")
+        ask(f"http://127.0.0.1:{port}")
+        assert seen == {("server", True)}
+        message = ask("http://cache.invalid", code=2)
+        assert not seen and variable in message and "--allow-http-token" in message
+        ask("http://cache.invalid", "--allow-http-token")
+        assert seen == {("proxy", True)}
+        del project.env[variable]
+        ask("http://cache.invalid")
+        assert seen == {("proxy", False)}
+
+
+@pytest.mark.parametrize("spelling, folder", [
+    ("file://{}/team%20cache", "team cache"), ("FILE://localhost{}/x/", "x"), ("file:{}/100%", "100%"),
+    ("job@2/cache", "job@2/cache"), ("{}/team%20cache", "team%20cache")])
+def test_spellings_of_a_folder(project, spelling, folder):
+    project.run("warm", *ONE, "--push", "--remote", spelling.format(project.folder))
+    assert list(project.folder.rglob("v1")) == [project / folder / "v1"]
+
+
+def test_a_url_with_an_at_sign_in_its_path(project, start_nginx):
+    project.run("warm", *ONE, "--push", "--remote", f"http://127.0.0.1:{start_nginx()}/job@2")
+    assert list(project.base.glob("nginx/files/job@2/v1/entries/*/*"))
 
 
 def test_a_dead_server(project):
@@ -274,7 +506,8 @@ def test_requests_overlap(project):
 
 
 @pytest.mark.parametrize("url", [f"http://me:{SECRET}@127.0.0.1:1/", f"http://127.0.0.1:1/?token={SECRET}",
-                                 f"ftp://127.0.0.1:1/{SECRET}", "http://"])
+                                 f"ftp://127.0.0.1:1/{SECRET}", "http://", f"http://127.0.0.1:{SECRET}/x@127.0.0.1:1/",
+                                 f"file://{SECRET}/x", "file://", "file:x", "file:///dev/null/x%00y"])
 def test_a_bad_url_is_refused_and_not_repeated(project, url):
     error = project.error("compile", *ONE, "--remote", url)
     assert "--remote" in error and SECRET not in error
@@ -283,6 +516,8 @@ def test_a_bad_url_is_refused_and_not_repeated(project, url):
 def test_mistakes_in_the_set_up(project):
     assert "--remote" in project.error("warm", *ONE, "--push")
     assert "no such folder" in project.run("warm", *ONE, "--remote", "nowhere").stderr
+    assert "it is a file" in project.run("warm", *ONE, "--remote", "v.h").stderr
+    assert "it is a file" in project.error("warm", *ONE, "--remote", "v.h", "--push", code=3).splitlines()[-2]
     project.env["GPUKERN_REMOTE_TOKEN"] = f"{SECRET}\r\nHost: other"
     error = project.error("compile", *ONE, "--remote", "http://127.0.0.1:1")
     assert "GPUKERN_REMOTE_TOKEN" in error and SECRET not in error

@@ -1,11 +1,10 @@
 """That `warm --push` and the gate tell the truth about a remote."""
 
-import http.server
 import os
-import threading
 
 import pytest
 
+import servers
 from project import kernel
 
 
@@ -35,24 +34,11 @@ def test_the_gate_can_leave_the_local_cache_out(project):
     project.run(*gate, "-o", "app.gpkb")
 
 
-class SignInPage(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.send_response(200)
-        self.send_header("Content-Length", "7")
-        self.end_headers()
-        self.wfile.write(b"Sign in")
-
-    do_PUT = do_GET
-
-
 def test_a_server_that_keeps_nothing_fails_the_push(project):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), SignInPage) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with servers.scripted(lambda request: (200 if request.method == "PUT" else 404, {}, b"")) as port:
         project.env["no_proxy"] = "127.0.0.1"
-        words = ("--remote", f"http://127.0.0.1:{server.server_port}/", "--remote-timeout", "60", "--push")
+        words = ("--remote", f"http://127.0.0.1:{port}/", "--remote-timeout", "60", "--push")
         assert "read back" in project.error("warm", *variants(1, 1), *words, code=3)
-        server.shutdown()
 
 
 def test_a_url_without_its_scheme_is_refused_and_not_repeated(project):

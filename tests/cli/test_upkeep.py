@@ -189,6 +189,13 @@ def test_trim_collects_what_killed_processes_left(project):
     assert project.stored_files("[eb]*") == kept and not list(project.cache.rglob("*.tmp"))
 
 
+def test_clear_removes_the_log_of_an_interrupted_tune(project):
+    project.run("warm", *variants(1))
+    log, other = (project.write(project.cache / "unfinished-tuning" / name, "x") for name in ("ab" * 16, "mine.txt"))
+    project.run("cache", "clear")
+    assert not log.exists() and other.exists()
+
+
 def test_only_its_own_files_are_removed(project):
     project.run("warm", *variants(1))
     name = "0123456789abcdef0123456789abcd"

@@ -1,16 +1,19 @@
-"""Real servers on loopback, for the tests of remotes and for benchmarks."""
+"""Servers on loopback, for the tests of remotes and for benchmarks."""
 
 import contextlib
 import http.client
+import http.server
 import json
 import os
 import random
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 DATA = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
 NGINX = shutil.which("nginx") or shutil.which("nginx", path=f"/usr/sbin:{DATA}/gpukern/nginx/usr/sbin")
@@ -96,3 +99,47 @@ def seaweedfs(folder: Path, access_key: str, secret_key: str) -> Iterator[int]:
         yield ports["s3.port"]
     for name, port in ports.items():  # It has no option to put these elsewhere.
         Path(f"/tmp/seaweedfs-{name.split('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    headers: dict[str, str]
+    body: bytes
+
+
+Answer = tuple[int, dict[str, str], bytes]
+
+
+def forward(request: Request, port: int) -> Answer:
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
+        connection.request(request.method, request.path, request.body or None, request.headers)
+        reply = connection.getresponse()
+        return reply.status, {name: value for name in ("ETag", "Last-Modified") if (value := reply.getheader(name))}, \
+            reply.read()
+
+
+@contextlib.contextmanager
+def scripted(answer: Callable[[Request], Answer]) -> Iterator[int]:
+    """Serves GET and PUT as `answer` says, and gives the port."""
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, headers, body = answer(Request(self.command, self.path, dict(self.headers), sent))
+            self.send_response(status)
+            for name, value in {**headers, "Content-Length": str(len(body))}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_PUT = do_GET
+
+    class Server(http.server.ThreadingHTTPServer):
+        request_queue_size = 128
+
+    with Server(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            yield server.server_address[1]
+        finally:
+            server.shutdown()
