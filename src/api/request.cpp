@@ -59,7 +59,7 @@ gpukern_status gpukern_request_add_option(gpukern_request* request, const char* 
 
 gpukern_status gpukern_request_add_define(gpukern_request* request, const char* name, const char* value) {
   return editing(request, [&](Query& query) {
-    query.add_option("--define-macro=" + text_of(name, "name") + "=" + (value != nullptr ? value : "1"));
+    query.add_option("--nvrtc-option=-D" + text_of(name, "name") + "=" + (value != nullptr ? value : "1"));
   });
 }
 

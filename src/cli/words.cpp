@@ -6,6 +6,7 @@
 
 #include "cli/own_options.h"
 #include "spec/option_table.h"
+#include "spec/option_words.h"
 #include "spec/unknown_words.h"
 #include "util/strings.h"
 
@@ -33,6 +34,7 @@ class Chooser {
     descend();
     own_.add(chosen_.command->options);
     if (chosen_.command->runs_a_program) take_program();
+    if (chosen_.command->take_compiler_word) words_ = with_options_files_read(words_, "");
     sort_words();
     return std::move(chosen_);
   }
@@ -71,10 +73,17 @@ class Chooser {
 
   // Hands the compiler's words to the command, and keeps the rest for the parser.
   void sort_words() {
+    const bool forwards = chosen_.command->take_compiler_word && forwards_unknown_options(words_);
+    std::vector<std::string> forwarded;  // nvcc puts them after the other words for the host compiler.
     for (auto word = words_.begin(); word != words_.end();) {
       const auto left = static_cast<int>(words_.end() - word);
       int length = *word == "--" ? left : looks_like_option(*word) ? own_.length_of(*word) : 1;
       Taker take = store_in(chosen_.words);
+      if (auto option = length == 0 && forwards ? as_forwarded(*word) : std::nullopt) {
+        forwarded.push_back(std::move(*option));
+        ++word;
+        continue;
+      }
       if (length == 0) {
         const auto match = match_option(*word);
         if (!match || !chosen_.command->take_compiler_word) throw unknown_option(*word);
@@ -89,6 +98,7 @@ class Chooser {
       }
       for (; length > 0; --length) take(*word++);
     }
+    for (const std::string& option : forwarded) chosen_.command->take_compiler_word(option);
   }
 
   Error unknown_command(const std::string& word) const {

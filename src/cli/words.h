@@ -15,8 +15,8 @@ struct ChosenCommand {
   std::vector<std::string> words;  // Its own options and operands.
 };
 
-// Options in `common` may stand before the command's name. Hands the compiler's words to the command. Throws an input
-// error, with the nearest spelling, for an unknown command or option.
+// Options in `common` may stand before the command's name. Reads any options files, and hands the compiler's
+// words to the command. Throws an input error, with the nearest spelling, for an unknown command or option.
 ChosenCommand choose_command(const Command& root, const std::vector<Option>& common, std::vector<std::string> words);
 
 }  // namespace gpukern

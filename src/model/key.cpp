@@ -3,6 +3,7 @@
 //                     number(include folders) list(forced name, has folder) list(real folder))
 //          | XXH3-128(program remover_version), if host code is taken out
 //          | XXH3-128(program "verbatim" verbatim), for an application's own call
+//          | XXH3-128(program "own files"), if it is never stored, so that it finds nothing either
 //
 // Fields are coded as in util/codec.h. The last list is empty unless the output embeds paths. Changing any of this
 // orphans every cache, so a test pins the result.
@@ -29,6 +30,7 @@ Keys Keys::of(const Request& request) {
                                     request.include_folders.size(), forced, real_folders);
   if (request.device_only) program = digest_of_fields(program, kHostCodeRemoverVersion);
   if (request.verbatim) program = digest_of_fields(program, "verbatim", *request.verbatim);
+  if (request.uses_own_files) program = digest_of_fields(program, "own files");
   return {digest_of_fields(program, Output::ptx), digest_of_fields(program, Output::cubin),
           digest_of_fields(program, Output::lto_ir)};
 }

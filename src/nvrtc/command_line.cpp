@@ -1,8 +1,11 @@
 #include "nvrtc/command_line.h"
 
 #include <algorithm>
+#include <iterator>
+#include <set>
 
 #include "model/key.h"
+#include "util/embedded.h"
 #include "util/paths.h"
 #include "util/strings.h"
 
@@ -22,6 +25,51 @@ std::vector<std::string> verbatim_command_line(const Request& request, const Too
   return options;
 }
 
+bool marks_folder(const std::string& option) {
+  return option.starts_with(kSystemFolderOption) || option.starts_with(kLastFolderOption);
+}
+
+// nvcc searches the -I folders, the toolkit, the -isystem folders, CUB and its kin, and then the standard headers.
+std::vector<std::string> folder_options(const Request& request, const Roots& roots) {
+  std::set<std::string> marks;
+  std::ranges::copy_if(request.options, std::inserter(marks, marks.end()), marks_folder);
+  const auto is_marked = [&](std::string_view mark, const Root& root) {
+    return marks.contains(std::string(mark) + root.label);
+  };
+  // NVRTC searches these after the others, and keeps quiet about their headers.
+  const auto as_system = [](const Root& root) { return "-Xcudafe=--sys_include=" + root.visible; };
+
+  std::vector<std::string> options;
+  std::vector<std::string> system;
+  std::vector<std::string> last;
+  std::set<std::string> system_toolkits;
+  bool is_after_ours = false;
+  for (const Root& root : roots.all()) {
+    if (is_marked(kSystemFolderOption, root)) {
+      system.push_back(as_system(root));
+      if (marks.contains(std::string(kSystemToolkitOption))) {
+        system_toolkits.insert(resolved_path(root.real).value_or(root.real));
+      }
+    } else if (is_marked(kLastFolderOption, root)) {
+      last.push_back(as_system(root));
+    } else if (root.role == Root::Role::include || (root.role == Root::Role::toolkit && system.empty())) {
+      options.push_back("--include-path=" + root.visible);
+    } else if (root.role == Root::Role::toolkit) {
+      // The toolkit's folders come after gpukern's. One that is also a system folder keeps that later place.
+      const bool is_first = is_after_ours && root.real != "/usr/include" &&
+                            !system_toolkits.contains(resolved_path(root.real).value_or(root.real));
+      (is_first ? options : system).push_back(is_first ? "--include-path=" + root.visible : as_system(root));
+      if (root.real == folder_of(kToolkitReplacements)) {
+        options.push_back("--include-path=" + std::string(kToolkitReplacements));
+        is_after_ours = true;
+      }
+    }
+  }
+  options.insert(options.end(), system.begin(), system.end());
+  options.insert(options.end(), last.begin(), last.end());
+  return options;
+}
+
 }  // namespace
 
 std::vector<std::string> nvrtc_command_line(const Request& request, const Roots& roots, const Toolchain& toolchain) {
@@ -31,11 +79,7 @@ std::vector<std::string> nvrtc_command_line(const Request& request, const Roots&
   std::vector<std::string> options{"--gpu-architecture=" + target.name()};
   if (is_lto_ir) options.emplace_back(kLtoOption);
 
-  for (const Root& root : roots.all()) {
-    if (root.role == Root::Role::include || root.role == Root::Role::toolkit) {
-      options.push_back("--include-path=" + root.visible);
-    }
-  }
+  std::ranges::move(folder_options(request, roots), std::back_inserter(options));
   auto forced_root = std::ranges::find(roots.all(), Root::Role::forced, &Root::role);
   for (const ForcedInclude& header : request.forced_includes) {
     options.push_back("--pre-include=" + join_path(header.folder.empty() ? "" : (forced_root++)->visible, header.name));
@@ -55,7 +99,7 @@ std::vector<std::string> nvrtc_command_line(const Request& request, const Roots&
     options.emplace_back("--ptxas-options=-v");
   }
 
-  options.insert(options.end(), request.options.begin(), request.options.end());
+  std::ranges::remove_copy_if(request.options, std::back_inserter(options), marks_folder);
   return options;
 }
 

@@ -12,6 +12,9 @@ namespace {
 
 constexpr const char* kReinstall = "reinstall NVRTC, or name another with --nvrtc";
 
+// NVRTC_ERROR_TIME_FILE_WRITE_FAILED, which the header of CUDA 12.0 lacks.
+constexpr int kCannotWriteTimes = 12;
+
 // NVRTC's sizes for text count a final NUL. After the assembler's log there are two, and an application gets both.
 std::string without_nul(std::string text, const Request& request) {
   text.resize(request.verbatim && text.ends_with('\0') ? text.size() - 1 : text.find_last_not_of('\0') + 1);
@@ -70,14 +73,14 @@ struct NvrtcLibrary::Functions {
   }
 
   Failure failure_for(nvrtcResult result) const {
-    switch (result) {
+    switch (static_cast<int>(result)) {
       case NVRTC_ERROR_COMPILATION:
         return {ErrorKind::kernel};
       case NVRTC_ERROR_INVALID_OPTION:
         return {ErrorKind::input, "NVRTC refused an option", "correct it, or name a release that has it with --nvrtc"};
       case NVRTC_ERROR_BUILTIN_OPERATION_FAILURE:
         return {ErrorKind::machine, "NVRTC cannot load its libnvrtc-builtins", kReinstall};
-      case NVRTC_ERROR_TIME_FILE_WRITE_FAILED:
+      case kCannotWriteTimes:
         return {ErrorKind::input, "NVRTC cannot write the file of --time", "name a file in a folder that exists"};
       case NVRTC_ERROR_OUT_OF_MEMORY:
         return {ErrorKind::kernel, "NVRTC ran out of memory", "run fewer jobs with -j, or simplify the kernel"};

@@ -1,5 +1,8 @@
 #include "spec/option_table.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <array>
 
 #include "util/error.h"
@@ -15,6 +18,8 @@ constexpr std::string_view kNoOtherOutput = "gpukern produces only what --emit o
 constexpr std::string_view kNoEquivalent = "leave it out: NVRTC has nothing like it";
 constexpr std::string_view kUseEmitLtoIr = "use --emit ltoir";
 constexpr std::string_view kUseDepfile = "use --depfile FILE";
+constexpr std::string_view kNoTileKernels =
+    "gpukern cannot keep tile kernels; --simt-only builds the others of such a file";
 constexpr std::string_view kStalePrecompiled = "leave it out: precompiled headers go stale, and a cache hit is faster";
 
 constexpr auto kOptions = std::to_array<OptionSpec>({
@@ -22,6 +27,7 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"undefine-macro", "U", value, undefine},
     {"include-path", "I", value, include_folder},
     {"system-include", "isystem", value, include_folder},
+    {"idirafter", "", value, include_folder},
     {"pre-include", "include", value, forced_include},
     {"gpu-architecture", "arch", value, arch},
     {"gpu-code", "code", value, arch},
@@ -35,6 +41,8 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"prec-sqrt", "", boolean, setting},
     {"prec-div", "", boolean, setting},
     {"fmad", "", boolean, setting},
+    {"fno-signed-zeros", "", nothing, setting},
+    {"ffinite-math-only", "", nothing, setting},
     {"relocatable-device-code", "rdc", boolean, setting},
     {"device-c", "dc", nothing, setting, "--relocatable-device-code=true"},
     {"device-w", "dw", nothing, setting, "--relocatable-device-code=false"},
@@ -58,6 +66,9 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"device-float128", "", nothing, setting},
     {"split-compile", "", value, setting},
     {"minimal", "", nothing, setting},
+    {"simt-only", "", nothing, setting},
+    {"fmax-errors", "", value, setting},
+    {"Wconversion", "", nothing, setting},
     {"disable-warnings", "w", nothing, setting},
     {"brief-diagnostics", "brief-diag", boolean, setting},
     {"optimization-info", "opt-info", value, setting},
@@ -73,6 +84,8 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"ftemplate-depth", "", value, list, "-Xcudafe=--pending_instantiations"},
     {"ftemplate-backtrace-limit", "", value, list, "-Xcudafe=--context_limit"},
     {"Wno-deprecated-declarations", "", nothing, list, "--diag-suppress=1215,1444"},
+    {"Wreorder", "", nothing, list, "--diag-warn=1719"},
+    {"Wmissing-launch-bounds", "", nothing, list, "-Xcudafe=--diag_warn=missing_launch_bounds"},
     {"time", "", value, own_files},
     {"fdevice-time-trace", "", value, own_files},
 
@@ -114,7 +127,6 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"target-directory", "target-dir", value, ignored},
     {"use-local-env", "", nothing, ignored},
     {"force-cl-env-setup", "", nothing, ignored},
-    {"dont-use-profile", "noprof", nothing, ignored},
     {"objdir-as-tempdir", "objtemp", nothing, ignored},
     {"no-align-double", "", nothing, ignored},
     {"no-device-link", "nodlink", nothing, ignored},
@@ -129,6 +141,10 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"Wext-lambda-captures-this", "", nothing, ignored},
     {"static-global-template-stub", "", boolean, ignored},
     {"device-entity-has-hidden-visibility", "", boolean, ignored},
+
+    // See with_options_files_read().
+    {"options-file", "optf", value, ignored},
+    {"options-file-was-read", "", value, ignored},
 
     // NVRTC always allows these, or never needs them.
     {"expt-relaxed-constexpr", "", nothing, ignored},
@@ -171,7 +187,6 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"list-gpu-code", "code-ls", nothing, refused, "use `gpukern inspect --toolchains`"},
     {"list-gpu-arch", "arch-ls", nothing, refused, "use `gpukern inspect --toolchains`"},
     {"dryrun", "", nothing, refused, "use `gpukern inspect`, which never compiles"},
-    {"options-file", "optf", value, refused, "write the options in a manifest"},
     {"entries", "e", value, refused, kNoEquivalent},
     {"keep-device-functions", "", nothing, refused, kNoEquivalent},
     {"source-in-ptx", "src-in-ptx", nothing, refused, kNoEquivalent},
@@ -179,8 +194,11 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"compile-as-tools-patch", "astoolspatch", nothing, refused, kNoEquivalent},
     {"sanitize", "", value, refused, kNoEquivalent},
     {"split-compile-extended", "", value, refused, kNoEquivalent},
-    {"Wreorder", "", nothing, refused, kNoEquivalent},
-    {"Wmissing-launch-bounds", "", nothing, refused, kNoEquivalent},
+    {"dont-use-profile", "noprof", nothing, refused, "use --no-default-includes"},
+    {"enable-tile", "", nothing, refused, kNoTileKernels},
+    {"tile-only", "", nothing, refused, kNoTileKernels},
+    {"diagnose-implicit-tile-var", "", nothing, refused, kNoTileKernels},
+    {"use-bundled-headers", "", value, refused, "name a folder that holds the toolkit's headers with -I"},
     {"pch", "", nothing, refused, kStalePrecompiled},
     {"create-pch", "", value, refused, kStalePrecompiled},
     {"use-pch", "", value, refused, kStalePrecompiled},
@@ -210,6 +228,24 @@ std::optional<OptionMatch> match_joined_value(std::string_view word) {
                          (word[0] == 'l' && !nearest(word, {"lineinfo"}));
   if (!plausible) return std::nullopt;
   return OptionMatch{match_whole_name(word.substr(0, 1))->spec, rest};
+}
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, word) > 0;
+}
+
+// What to write in place of an option of the assembler or the front end; empty if it may stay.
+std::string_view in_place_of_inner_option(const OptionSpec& tool, std::string_view name) {
+  if (is_among(name, {"options-file", "optf"})) return "write the file's options out";
+  if (is_among(name, {"o", "output", "output-file"})) return "use -o PATH";
+  if (is_among(name, {"arch", "gpu-name", "nv_arch"})) return "use --arch";
+  if (is_among(name, {"ias", "input-as-string"})) return "put the PTX in an asm statement";
+  if (tool.name != "Xcudafe") return {};
+  if (is_among(name, {"I", "include_directory", "sys_include", "preinclude", "preinclude_macros"})) {
+    return "use -I, -isystem or -include";
+  }
+  if (is_among(name, {"g", "debug_mode", "generate_line_info", "generate-line-info"})) return "use -G or -lineinfo";
+  return contains(name, "tile") ? kNoTileKernels : "";
 }
 
 }  // namespace
@@ -243,18 +279,43 @@ std::vector<std::string> options_for_werror(std::string_view kinds) {
       translated.insert(translated.end(), {"-Xcudafe=--promote_warnings", "--ptxas-options=--warning-as-error"});
     } else if (kind == "deprecated-declarations") {
       translated.emplace_back("--diag-error=1215,1444");
+    } else if (kind == "reorder") {
+      translated.emplace_back("--diag-error=1719");
+    } else if (kind == "missing-launch-bounds") {
+      translated.emplace_back("-Xcudafe=--diag_error=missing_launch_bounds");
     } else if (kind != "cross-execution-space-call" && kind != "default-stream-launch" &&
                kind != "ext-lambda-captures-this") {
       throw Error(ErrorKind::input, "-Werror cannot be '" + std::string(kind) + "'",
-                  "write -Werror all-warnings or -Werror deprecated-declarations");
+                  "write all-warnings, deprecated-declarations, missing-launch-bounds or reorder");
     }
   }
   return translated;
 }
 
+bool is_cacheable_inner_option(const OptionSpec* tool, std::string_view option) {
+  std::string_view rest = option;
+  const bool is_long = consume_prefix(rest, "--");
+  const bool has_name = is_long || consume_prefix(rest, "-");
+  // The front end joins a value to a name of one letter.
+  const bool is_letter = !is_long && tool != nullptr && tool->name == "Xcudafe";
+  const std::string_view name = rest.substr(0, !has_name ? 0 : is_letter ? 1 : rest.find_first_of("= "));
+  const std::string_view given = rest.substr(name.size());
+
+  if (const std::string_view fix = tool != nullptr ? in_place_of_inner_option(*tool, name) : ""; !fix.empty()) {
+    throw Error(ErrorKind::input, fmt::format("--{} {} is not supported", tool->name, option), std::string(fix));
+  }
+  const bool takes_words = name.starts_with("diag_") || name.ends_with("-cache") || name.ends_with("maxrregcount") ||
+                           is_among(name, {"dlcm", "dscm", "flcm", "fscm", "e", "entry", "Ofc", "Ofast-compile",
+                                           "sanitize", "D", "U", "define_macro", "undefine_macro"});
+  const bool is_plain =
+      given.find_first_not_of("= ,.0123456789") == std::string_view::npos || is_among(given, {"=true", "=false"});
+  return (takes_words || is_plain) && !contains(name, "pch");
+}
+
 std::vector<std::string> option_spellings() {
   std::vector<std::string> spellings;
   for (const OptionSpec& spec : kOptions) {
+    if (spec.name == "options-file-was-read") continue;
     spellings.push_back("--" + std::string(spec.name));
     if (spec.short_name.size() > 1) spellings.push_back("-" + std::string(spec.short_name));
   }

@@ -28,9 +28,9 @@ struct OptionSpec {
     forced_include,
     arch,
     warnings_as_errors,
-    host_options,  // nvcc preprocesses with the host compiler, so its -D, -U and -I count for device code too.
+    host_options,  // nvcc preprocesses with the host compiler, so these count for device code too.
     untouched,     // --nvrtc-option
-    ignored,       // It concerns only the host, or asks for what NVRTC always does.
+    ignored,       // NVRTC is not given it. OptionSet supplies the macros that a few of these define under nvcc.
     refused,
   };
 
@@ -58,6 +58,10 @@ std::vector<std::string> split_options(std::string_view value);
 
 // NVRTC's options for nvcc's -Werror. Throws an input error for a kind of warning that NVRTC cannot give.
 std::vector<std::string> options_for_werror(std::string_view kinds);
+
+// Whether `option`, one of those that `tool` passes on, is known to name no file. A null `tool` is NVRTC itself. Throws
+// an input error for one that names files, the target or an output where gpukern cannot see it.
+bool is_cacheable_inner_option(const OptionSpec* tool, std::string_view option);
 
 // Every spelling, for suggestions.
 std::vector<std::string> option_spellings();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "util/files.h"
 #include "util/paths.h"
@@ -32,9 +33,11 @@ std::string as_string_literal(std::string_view text) {
 void add_sources(Request& request, const Recipe& recipe, const Fillings& fillings) {
   const SourceFile& first = *recipe.sources.front();
   request.program_name = first.path.empty() ? "kernel.cu" : file_name_of(first.path);
+  if (request.program_name.starts_with('-')) request.program_name.insert(0, "./");  // NVRTC would see an option.
   request.source_folder = first.path.empty() ? absolute_path(".") : folder_of(first.path);
   request.source = add_file(request, request.program_name, first, fillings).filled;
 
+  std::set<std::string> folders{request.source_folder};
   for (auto source = recipe.sources.begin() + 1; source != recipe.sources.end(); ++source) {
     // Relative to the first, so that the text is the same in every checkout.
     const std::string name = std::filesystem::path((*source)->path).lexically_relative(request.source_folder);
@@ -46,9 +49,7 @@ void add_sources(Request& request, const Recipe& recipe, const Fillings& filling
 
     // NVRTC knows only the first file's folder.
     const std::string folder = folder_of((*source)->path);
-    if (folder != request.source_folder && std::ranges::count(request.include_folders, folder) == 0) {
-      request.include_folders.push_back(folder);
-    }
+    if (folders.insert(folder).second) request.include_folders.push_back(folder);
   }
 }
 
@@ -79,9 +80,11 @@ bool is_arch_specific(const Recipe& recipe, const std::vector<Parameter>& parame
   const Scope scope = launch_scope(parameters, params, arch.number, 0, std::nullopt);
   std::vector<const Value*> arguments;
   for (const std::string& name : recipe.arch_specific->variables()) {
-    if (name != "arch" && std::ranges::count(parameters, name, &Parameter::name) == 0)
+    const auto found = scope.find(name);
+    if (found == scope.end() ||
+        (name == "multiprocessors" && std::ranges::count(parameters, name, &Parameter::name) == 0))
       throw recipe.arch_specific->error("unknown name " + name, "use the kernel's parameters and arch");
-    arguments.push_back(&scope.at(name));
+    arguments.push_back(&found->second);
   }
   return recipe.arch_specific->holds(arguments);
 }
@@ -102,7 +105,7 @@ Request build_request(const std::string& name, const Recipe& recipe, const std::
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const auto& [key, value] = request.origin.params[i];
     if (parameters[i].is_macro) {
-      macros.push_back(fmt::format("-D{}={}", key, value));
+      macros.push_back(fmt::format("--nvrtc-option=-D{}={}", key, value));
     } else {
       fillings.emplace(key, value);
     }
@@ -112,12 +115,12 @@ Request build_request(const std::string& name, const Recipe& recipe, const std::
   for (const auto& [header, file] : recipe.headers) {
     request.headers.push_back({header, add_file(request, header, *file, fillings).filled});
   }
-  add_options(request, recipe, fillings, macros);
-  if (request.embeds_paths) resolve_folders(request);
-
   std::set<std::string> names;
   for (const Template& expression : recipe.names) names.emplace(trim(expression.fill(fillings).text));
   request.name_expressions.assign(names.begin(), names.end());
+
+  add_options(request, recipe, fillings, macros);
+  if (request.embeds_paths) resolve_folders(request);
   return request;
 }
 

@@ -8,6 +8,10 @@ namespace gpukern {
 
 constexpr std::string_view kEmbeddedFolder = "/.gpukern/builtin";
 
+// A view of the "include" folder that shows only the headers that replace the CUDA Toolkit's own. With it, a compile
+// can search those ahead of the user's system folders, and the standard headers after them.
+constexpr std::string_view kToolkitReplacements = "/.gpukern/builtin/include/toolkit";
+
 struct EmbeddedFile {
   std::string_view name;  // Relative to kernels/.
   std::string_view content;

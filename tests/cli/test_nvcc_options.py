@@ -1,6 +1,7 @@
 """Options typed as for nvcc: each is translated, accepted with no effect, or named in an error."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -68,6 +69,14 @@ def test_warnings_become_errors_or_vanish(project, each_nvrtc, source, strict, l
     assert project.result("compile", "k.cu", *lenient.split())["log"] == ""
 
 
+@pytest.mark.parametrize("kind, said",
+                         [("reorder", "will be done before"), ("missing-launch-bounds", "__launch_bounds__")])
+def test_further_warnings_can_be_asked_for(project, kind, said):
+    project.write("k.cu", kernel("S().a", "struct S { int a, b; __device__ S() : b(1), a(2) {} };"))
+    assert said in project.result("compile", "k.cu", "-W" + kind)["log"]
+    assert said in project.error("compile", "k.cu", "-Werror", kind, code=1)
+
+
 def test_the_depth_of_templates_can_be_set(project, each_nvrtc):
     project.write("k.cu", kernel("D<300>::value", "template <int N> struct D : D<N - 1> {};\n"
                                                   "template <> struct D<0> { enum { value }; };"))
@@ -77,15 +86,28 @@ def test_the_depth_of_templates_can_be_set(project, each_nvrtc):
 
 def test_architectures_are_typed_as_for_nvcc(project):
     project.write("k.cu", kernel())
-    options = "-gencode arch=compute_80,code=sm_86 -gencode=arch=compute_90,code=compute_90"
+    options = "-gencode arch=compute_86,code=sm_86 -gencode=arch=compute_90,code=compute_90"
     results = project.json("inspect", "k.cu", *options.split())["results"]
     assert [result["arch"] for result in results] == ["sm_86", "compute_90"]
 
 
 @pytest.mark.parametrize("options, named, fix", [
     ("-dlto", "--dlink-time-opt", "--emit ltoir"), ("-MD", "generate-dependencies", "--depfile"),
-    ("-e k", "--entries", "nothing like it"), ("-Werror reorder", "reorder", "all-warnings"),
+    ("-e k", "--entries", "nothing like it"), ("-Werror return-type", "return-type", "all-warnings"),
     ("-lineinfos", "-lineinfos", "did you mean"), ("--fmad=maybe", "maybe", "true or false"),
+    ("-x c++", "c++", "-x cu"), ("-m 32", "32", "-m64"), ("-default-stream own", "own", "per-thread"),
+    ("-Xcompiler -funsigned-char", "-funsigned-char", "leave it out"), ("-Xcompiler -m32", "-m32", "leave it out"),
+    ("-Xcompiler -fshort-enums", "-fshort-enums", "leave it out"), ("-Xcompiler -iquote,inc", "-iquote", "-I"),
+    ("-Xcompiler -imacros,m.h", "-imacros", "-D"), ("-Xcompiler @flags", "@flags", "leave it out"),
+    ("-Xcompiler -std=c++20", "-std=c++20", "--std=c++20 outside"), ("-Xcompiler -DA=$HOME", "shell", "single quotes"),
+    ('-Xcompiler "-Wp,-Iinc"', "-Wp,-Iinc", "without -Wp"), ('-Xcompiler "-DA', "quote", "close it"),
+    ("-forward-unknown-opts -funsigned-char", "-funsigned-char", "leave it out"),
+    ("-DT=int,float", "list of macros", "--nvrtc-option=-DT=int,float"), ("-DA=1,2,B=3", "list of macros", "its own"),
+    ("-Xptxas -optf=f", "-optf=f", "write the file's options"), ("-Xptxas -arch,sm_86", "-arch=sm_86", "--arch"),
+    ("--nvrtc-option=--ptxas-options=-o=f", "-o=f", "-o PATH"), ("-Xcudafe -Iinc", "-Iinc", "-isystem"),
+    ("--nvrtc-option=-I --nvrtc-option=inc", "same word", "--nvrtc-option=-I=VALUE"),
+    ("--enable-tile", "--enable-tile", "--simt-only"), ("--nvrtc-option=-tile-only", "--tile-only", "--simt-only"),
+    ("--depfile=", "--depfile has an empty value", "leave it out"),
 ])
 def test_any_other_is_named(project, options, named, fix):
     project.write("k.cu", kernel())
@@ -100,4 +122,47 @@ def test_no_option_of_nvcc_is_unknown(project):
     for long, value, short in listed:
         for spelling in {long, short} - {"-o", "-V", "--version"}:
             done = project.run("inspect", "k.cu", spelling, *["1"] * bool(value), "--source", code=None)
+            assert done.returncode in (0, 2), f"{spelling}: exit {done.returncode}\n{done.stderr}"
             assert "unknown option" not in done.stderr, spelling
+
+
+def test_no_option_of_nvrtc_is_unknown(project, each_nvrtc):
+    project.write("k.cu", kernel())
+    header = Path(each_nvrtc["path"]).parents[1] / "include/nvrtc.h"
+    listed = set(re.findall(r"- \\c (--[\w-]+)", header.read_text()))
+    assert len(listed) > 40
+    for option in listed:
+        done = project.run("inspect", "k.cu", "--source", option, code=None)
+        assert done.returncode in (0, 2) and "unknown option" not in done.stderr, option
+
+
+def test_the_newest_options_reach_nvrtc_and_tile_kernels_are_never_dropped(project, other_nvrtc):
+    other_nvrtc("13.4")
+    project.write("k.cu", 'extern "C" __tile_global__ void tiled(float* a) { a[0] = 1; }\n'
+                          'extern "C" __global__ void k(float* a) { a[0] += 0.0f; }')
+    common = ["k.cu", "--arch", "80", "-std=c++20"]
+    for option in ["--enable-tile", " -enable-tile ", "-Xcudafe=--enable_tile"]:
+        assert "tile kernels" in project.error("compile", *common, "--nvrtc-option=" + option)
+    assert "add.f32" in project.ptx(*common, "--simt-only")
+    assert "add.f32" not in project.ptx(*common, "--simt-only", "--fno-signed-zeros", "--ffinite-math-only",
+                                        "--fmax-errors=3", "--Wconversion", "-Wreorder")
+
+
+def test_an_option_that_may_name_a_file_is_never_answered_from_the_cache(project):
+    project.write("k.cu", kernel())
+    listing = project / "listing"
+    for _ in range(2):
+        project.run("compile", "k.cu", "-Xcudafe", f"--error_output={listing}")
+        listing.unlink()
+    plain = ["k.cu", "--arch", "sm_80", "-Xptxas", '"-dlcm=cg","-O2"',
+             "-Xcudafe", "--diag_suppress=declared_but_not_referenced"]
+    assert [project.status(*plain) for _ in range(2)] == ["compiled", "hit"]
+
+
+def test_a_source_may_start_with_a_dash(project):
+    project.write("-a.cu", kernel("VALUE + sizeof(__FILE__)", '#include "value.h"'))
+    project.write("value.h", "#define VALUE 4200")
+    assert "4208" in project.ptx("./-a.cu")
+    assert project.status("./-a.cu") == "hit"
+    project.write("-a.cu", "mistake")
+    assert "-a.cu(1): error" in project.error("compile", "./-a.cu", code=1)
