@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-#include <string>
 #include <string_view>
 
 #include "util/descriptor.h"
@@ -10,6 +8,8 @@ namespace gpukern {
 
 // A client of GNU make's jobserver: a lock that as many threads can hold as make has jobs to spare, plus the one job
 // that this process is. With no jobserver, or one that make has kept from this process, any number can.
+//
+// A signal that would end the process first gives make its jobs back. That takes a handler, so this is for the tool.
 class Jobserver {
  public:
   // `makeflags` is the value of MAKEFLAGS.
@@ -22,10 +22,7 @@ class Jobserver {
   bool try_lock();
 
   Descriptor pipe_;
-
-  std::mutex mutex_;
   bool own_job_is_free_ = true;
-  std::string tokens_;  // Make wants the same bytes back.
 };
 
 }  // namespace gpukern

@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from project import kernel, wait_until
+from project import DATA, kernel, wait_until
 
 WORDS = ("k.cu", "--each-define", "N=0,1,2,3,4,5,6", "--arch", "compute_80,compute_86,compute_90")
 
@@ -116,6 +117,31 @@ def test_a_spare_job_is_used(project, jobserver):
     finally:
         process.kill()
         process.communicate()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupt_gives_the_tokens_back(project, jobserver, number):
+    # A test that runs in the background inherits an ignored SIGINT.
+    process = project.start(*many(300), "-j8", preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+    wait_until(lambda: len(workers_of(process.pid)) >= 2)
+    process.send_signal(number)
+    process.communicate()
+    assert process.returncode == -number and os.read(jobserver, 10) == b"+"
+
+
+@pytest.mark.skipif(not (DATA / "make").is_dir(), reason="make 4.4 is not installed")
+def test_under_a_make_whose_fifo_has_blanks_in_its_path(project, jobserver):
+    folder = project / "a b\\c\td"
+    folder.mkdir()
+    del project.env["MAKEFLAGS"]
+    project.write("Makefile", f"all:\n\t@echo $$$$; exec {project.tool} {' '.join(many(12))} -j8\n")
+    make = subprocess.Popen([DATA / "make/bin/make", "-j2"], cwd=project.folder, text=True,
+                            env={**project.env, "TMPDIR": str(folder)}, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    pid, seen = make.stdout.readline().strip(), set()
+    while make.poll() is None:
+        seen |= workers_of(pid)
+        time.sleep(0.005)
+    assert (make.returncode, make.communicate()[1]) == (0, "") and 1 <= len(seen) <= 2
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
