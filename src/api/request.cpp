@@ -64,10 +64,7 @@ gpukern_status gpukern_request_add_define(gpukern_request* request, const char* 
 }
 
 gpukern_status gpukern_request_add_name(gpukern_request* request, const char* expression) {
-  return editing(request, [&](Query& query) {
-    query.recipe().names.emplace_back(text_of(expression, "expression"), "a name expression",
-                                      Template::Unfilled::error);
-  });
+  return editing(request, [&](Query& query) { query.add_name(text_of(expression, "expression")); });
 }
 
 gpukern_status gpukern_request_set(gpukern_request* request, const char* key, const char* value) {

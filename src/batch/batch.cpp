@@ -29,9 +29,10 @@ void compile_misses(const Workload& workload, std::vector<Miss> misses, Snapshot
   Jobserver jobserver(environment_variable("MAKEFLAGS"));
 
   // A long compile that starts last leaves the other workers idle. Those of about one length go by architecture, since
-  // a worker serves only one.
+  // a worker serves only one. A cubin comes before its PTX, which its compile stores too.
   std::ranges::sort(misses, {}, [](const Miss& miss) {
-    return std::tuple(std::countl_zero(miss.expected_ms / 128), miss.target, miss.index);
+    return std::tuple(std::countl_zero(miss.expected_ms / 128), miss.target.arch, miss.target.output != Output::cubin,
+                      miss.index);
   });
   listener.on_compiles_start(misses.size());
   // A thread takes its miss only once it has a job, or those that wait for one would hold up the longest.

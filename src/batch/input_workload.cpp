@@ -1,6 +1,8 @@
 #include "batch/input_workload.h"
 
 #include <algorithm>
+#include <set>
+#include <string_view>
 
 #include "batch/bundle_selection.h"
 #include "batch/replay.h"
@@ -21,7 +23,10 @@ class PlannedVariants : public Workload {
                 return resolve_targets(choice, family.arch, backend.compiler, backend.warnings);
               }),
         tuned_(extras == TunedExtras::included ? tuned_variants(families, choice, backend) : TunedVariants{}) {
-    for (const Family& family : families) add_file(family.manifest);
+    std::set<std::string_view> seen{""};  // A source file has no manifest.
+    for (const Family& family : families) {
+      if (seen.insert(family.manifest).second) add_file(family.manifest);
+    }
     for (const std::string& file : tuned_.files) add_file(file);
   }
 
@@ -80,10 +85,8 @@ class BundledImages : public Workload {
   std::vector<PackedImage> images_;
 };
 
-}  // namespace
-
-std::unique_ptr<const Workload> workload_of(const Inputs& inputs, const TargetChoice& choice, Backend& backend,
-                                            TunedExtras extras) {
+std::unique_ptr<const Workload> read_workload(const Inputs& inputs, const TargetChoice& choice, Backend& backend,
+                                              TunedExtras extras) {
   const auto are_all = [&](std::string_view extension) {
     return !inputs.inputs.empty() && std::ranges::all_of(inputs.inputs, [&](const std::string& input) {
       return extension_of(input) == extension;
@@ -95,6 +98,15 @@ std::unique_ptr<const Workload> workload_of(const Inputs& inputs, const TargetCh
   }
   if (are_all(".gpkb")) return std::make_unique<BundledImages>(inputs, choice, backend.engine);
   return std::make_unique<PlannedVariants>(read_inputs(inputs), choice, backend, extras);
+}
+
+}  // namespace
+
+std::unique_ptr<const Workload> workload_of(const Inputs& inputs, const TargetChoice& choice, Backend& backend,
+                                            TunedExtras extras) {
+  auto workload = read_workload(inputs, choice, backend, extras);
+  if (workload->size() > kMaxResults) throw too_many_results();
+  return workload;
 }
 
 }  // namespace gpukern

@@ -1,7 +1,5 @@
 #include "batch/workload.h"
 
-#include <algorithm>
-
 namespace gpukern {
 
 Workload::Subject Workload::subject(std::size_t index) const {
@@ -22,8 +20,6 @@ Result Workload::get(std::size_t index, Snapshot& snapshot) const {
   return engine_.get(request(index).value(), snapshot);
 }
 
-void Workload::add_file(const std::string& path) {
-  if (!path.empty() && std::ranges::count(files_, path) == 0) files_.push_back(path);
-}
+void Workload::add_file(const std::string& path) { files_.push_back(path); }
 
 }  // namespace gpukern

@@ -2,11 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <set>
+#include <string_view>
+
 namespace gpukern {
 
 Json object_of(const std::vector<std::pair<std::string, std::string>>& pairs) {
-  Json object = Json::object();
-  for (const auto& [name, value] : pairs) object[name] = value;
+  // An ordered object looks through all its fields to add one by name, so these are appended to its list.
+  Json::object_t object;
+  object.reserve(pairs.size());
+  std::set<std::string_view> names;
+  for (const auto& [name, value] : pairs) {
+    if (names.insert(name).second) object.emplace_back(name, value);
+  }
   return object;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <span>
 
 #include "cli/json.h"
 #include "cli/table.h"
@@ -29,7 +30,7 @@ std::vector<std::string> compilers_of(const Entry& entry) {
   return {versions.begin(), versions.end()};
 }
 
-std::vector<std::string> texts_of(const std::vector<Value>& values) {
+std::vector<std::string> texts_of(std::span<const Value> values) {
   std::vector<std::string> texts;
   std::ranges::transform(values, std::back_inserter(texts), &Value::text);
   return texts;

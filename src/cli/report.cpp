@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "util/strings.h"
 #include "util/units.h"
 
@@ -25,9 +27,12 @@ void Report::show() const {
   std::string text =
       fmt::format(R"({{"compiled":{},"hits":{},"failed":{},"misses":{},"results":[)", count(Status::compiled),
                   count(Status::hit), count(Status::failed), count(Status::miss));
+  const char* separator = "\n";
   for (const std::string& result : json_) {
-    // Those of other shards are empty.
-    if (!result.empty()) text.append(text.ends_with('[') ? "\n" : ",\n").append(result);
+    if (result.empty()) continue;  // It belongs to another shard.
+    text.append(std::exchange(separator, ",\n")).append(result);
+    // In pieces, as the whole would be a second copy of every result.
+    if (text.size() >= kMebibyte) console_.print(std::exchange(text, {}));
   }
   console_.print(text += "\n]}\n");
 }

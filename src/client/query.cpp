@@ -38,6 +38,7 @@ Query Query::of_bundle(std::shared_ptr<const Bundle> bundle, const std::string& 
 void Query::set(const std::string& key, std::string_view value) {
   check_parameter_name(key, "the request");
   const auto known = std::ranges::find(values_, key, &Params::value_type::first);
+  texts_.add(value.size(), key, known != values_.end() ? known->second.size() : 0);
   (known != values_.end() ? *known : values_.emplace_back(key, "")).second = value;
 }
 
@@ -61,21 +62,34 @@ void Query::add_source(const std::string& path, std::string text) {
   if (!family_.manifest.empty())
     throw Error(ErrorKind::input, "a manifest's kernel has its sources already", "add it to the manifest");
   std::vector<std::shared_ptr<const SourceFile>>& sources = recipe().sources;
-  sources.push_back(SourceFile::of(path, std::move(text)));
+  auto source = SourceFile::of(path, std::move(text));
+  texts_.add(source->text.text().size(), path);
+  sources.push_back(std::move(source));
   if (sources.size() == 1) family_.name = stem_of(path);
 }
 
 void Query::add_header(const std::string& name, std::string text) {
   if (name.empty()) throw Error(ErrorKind::input, "a header needs a name", "give the one that #include uses");
   auto header = SourceFile::of(name, std::move(text));
-  recipe().headers[name] = std::move(header);
+  const auto replaced = recipe().headers.find(name);
+  texts_.add(header->text.text().size(), name,
+             replaced != top_.headers.end() ? replaced->second->text.text().size() : 0);
+  top_.headers[name] = std::move(header);
 }
 
 void Query::add_option(const std::string& word) {
   std::vector<OptionWords>& options = recipe().options;
   std::string here = absolute_path(".");
+  texts_.add(word.size(), word);
   if (options.empty() || options.back().folder != here) options.push_back({.folder = std::move(here)});
   options.back().words.emplace_back(word, word, Template::Unfilled::text);
+}
+
+void Query::add_name(std::string expression) {
+  constexpr const char* place = "a name expression";
+  std::vector<Template>& names = recipe().names;
+  texts_.add(expression.size(), place);
+  names.emplace_back(std::move(expression), place, Template::Unfilled::error);
 }
 
 Family Query::family() const {

@@ -10,6 +10,7 @@
 #include "bundle/bundle.h"
 #include "model/request.h"
 #include "spec/family.h"
+#include "util/text_total.h"
 
 namespace gpukern {
 
@@ -43,11 +44,13 @@ class Query {
   // Values that were set already hold.
   void describe_job(JobWordings wordings);
 
-  // What is laid over the manifest's kernel, as a command line is. A bundle's kernel has none.
+  // What is laid over the manifest's kernel, as a command line is. A bundle's kernel has none. The functions
+  // that add to it, like set, refuse a text that takes the sum of them all past the limit, and then change nothing.
   Recipe& recipe();
   void add_source(const std::string& path, std::string text);
   void add_header(const std::string& name, std::string text);
   void add_option(const std::string& word);
+  void add_name(std::string expression);
 
   const std::string& name() const { return family_.name; }
   const Params& values() const { return values_; }
@@ -67,6 +70,7 @@ class Query {
   Family family_;
   Recipe top_;
   Params values_;
+  TextTotal texts_;  // Of those two.
   std::optional<std::uint64_t> size_;
   JobWordings job_;
   std::shared_ptr<const Bundle> bundle_;

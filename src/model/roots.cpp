@@ -1,9 +1,30 @@
 #include "model/roots.h"
 
+#include <algorithm>
+#include <tuple>
+
 #include "util/embedded.h"
 #include "util/paths.h"
+#include "util/strings.h"
 
 namespace gpukern {
+namespace {
+
+// The order in which the constructor adds the roots: by their letter, and then by their number.
+auto rank_of(std::string_view label) {
+  return std::tuple(std::string_view("sIFT").find(label.substr(0, 1)), label.size(), label);
+}
+
+// The root whose label is the first component of `path`, or null. A compile asks about a path in each include folder,
+// so looking through all the roots each time would be quadratic.
+const Root* root_named_by(std::string_view path, const std::vector<Root>& roots) {
+  const std::string_view label = path.substr(0, path.find('/'));
+  const auto root =
+      std::ranges::lower_bound(roots, rank_of(label), {}, [](const Root& each) { return rank_of(each.label); });
+  return root != roots.end() && root->label == label ? &*root : nullptr;
+}
+
+}  // namespace
 
 // NVRTC folds ".." as text to tell whether it has met a header, so ../config.h must differ between folders.
 std::string Roots::hidden_name(Root::Role role, const std::string& label) {
@@ -30,6 +51,11 @@ Roots::Roots(const Request& request, const std::vector<std::string>& toolkit_fol
 
 std::string Roots::portable_path(std::string_view visible) const {
   if (!visible.starts_with('/')) return join_path(source().label, visible);
+  if (std::string_view hidden = visible; consume_prefix(hidden, kHiddenPrefix)) {
+    const Root* const root = root_named_by(hidden, roots_);
+    if (const auto below = root != nullptr ? path_below(root->visible, visible) : std::nullopt)
+      return join_path(root->label, *below);
+  }
   const Root* deepest = nullptr;
   for (const Root& root : roots_) {
     if (path_below(root.visible, visible) && (deepest == nullptr || root.visible.size() > deepest->visible.size())) {
@@ -40,10 +66,8 @@ std::string Roots::portable_path(std::string_view visible) const {
 }
 
 std::string Roots::real_path(std::string_view portable) const {
-  for (const Root& root : roots_) {
-    if (const auto below = path_below(root.label, portable)) return join_path(root.real, *below);
-  }
-  return std::string(portable);
+  const Root* const root = root_named_by(portable, roots_);
+  return root != nullptr ? join_path(root->real, *path_below(root->label, portable)) : std::string(portable);
 }
 
 }  // namespace gpukern

@@ -24,6 +24,10 @@ struct Operand {
 
   std::int64_t integer() const {
     if (is_integer()) return given != nullptr ? *given->integer : computed;
+    if (given->type == ValueType::string && Value::untyped(given->text).integer) {
+      throw Error(ErrorKind::input, fmt::format("\"{}\" is a string because of its quotes", abbreviated(given->text)),
+                  "write it without quotes");
+    }
     const char* const problem = given->type == ValueType::integer ? "overflows" : "is not";
     throw Error(ErrorKind::input, fmt::format("'{}' {} a signed 64-bit integer", abbreviated(given->text), problem),
                 "expressions compute with those alone, and can only compare strings");

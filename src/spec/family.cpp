@@ -16,14 +16,19 @@ std::vector<bool> Family::layers_for(Arch target) const {
   return chosen;
 }
 
-Recipe Family::recipe_of(const std::vector<bool>& chosen_layers) const {
-  Recipe recipe;
+std::vector<const Recipe*> Family::recipes_in(const std::vector<bool>& chosen_layers) const {
+  std::vector<const Recipe*> recipes;
   for (std::size_t i = 0; i < layers.size(); ++i) {
-    if (chosen_layers[i]) recipe.overlay(*layers[i].recipe);
+    if (chosen_layers[i]) recipes.push_back(layers[i].recipe.get());
   }
+  return recipes;
+}
+
+Recipe Family::recipe_of(const std::vector<bool>& chosen_layers) const {
   const std::set<std::string> used = used_keys();
-  std::erase_if(recipe.params,
-                [&](const Parameter& parameter) { return !parameter.is_macro && !used.contains(parameter.name); });
+  Recipe recipe = Recipe::of_layers(recipes_in(chosen_layers), [&](const Parameter& parameter) {
+    return parameter.is_macro || used.contains(parameter.name);
+  });
   for (Row& row : recipe.rows)
     std::erase_if(row.values, [&](const auto& value) { return !used.contains(value.first); });
   if (std::ranges::all_of(recipe.rows, [](const Row& row) { return row.values.empty(); })) recipe.rows.clear();

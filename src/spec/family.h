@@ -26,6 +26,9 @@ struct Family {
 
   // Which layers count for `target`. Architectures with equal answers have equal recipes.
   std::vector<bool> layers_for(Arch target) const;
+  std::vector<const Recipe*> recipes_in(const std::vector<bool>& chosen_layers) const;
+
+  // Those layers as one recipe, without the parameters and the keys of rows that the family never uses.
   Recipe recipe_of(const std::vector<bool>& chosen_layers) const;
 
   // On any architecture.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "spec/manifest.h"
 #include "spec/option_table.h"
@@ -10,6 +12,7 @@
 #include "util/embedded.h"
 #include "util/paths.h"
 #include "util/strings.h"
+#include "util/text_total.h"
 
 namespace gpukern {
 namespace {
@@ -30,24 +33,25 @@ Parameter read_parameter(const std::string& assignment, std::string_view flag) {
   return parameter;
 }
 
-// A later --set overrules an earlier one, as any option does. A list that is overruled is a mistake.
+// A list of values that another option overrules is a mistake.
 void refuse_lost_values(const std::vector<Parameter>& params, const std::vector<std::string>& options) {
   const auto refuse = [](const Parameter& list, const std::string& other) {
     throw Error(ErrorKind::input, fmt::format("{} is given twice: by {} and by {}", list.name, list.place, other),
                 "keep one of them");
   };
-  for (auto list = params.begin(); list != params.end() && !list->place.starts_with("--set"); ++list) {
-    if (const auto again = std::ranges::find(list + 1, params.end(), list->name, &Parameter::name);
-        again != params.end())
-      refuse(*list, again->place);
-    for (auto word = options.begin(); list->is_macro && word != options.end(); ++word) {
-      const auto match = match_option(*word);
-      if (!match) continue;
-      const std::string value(match->needs_next_word() && word + 1 != options.end() ? *++word
-                                                                                    : match->value.value_or(""));
-      if (match->spec->use == OptionSpec::Use::define && split(value, "=").front() == list->name)
-        refuse(*list, "-D" + value);
-    }
+  std::map<std::string_view, const Parameter*> lists;
+  for (const Parameter& parameter : params) {
+    if (const auto list = lists.find(parameter.name); list != lists.end()) refuse(*list->second, parameter.place);
+    if (!parameter.place.starts_with("--set")) lists.emplace(parameter.name, &parameter);
+  }
+  for (auto word = options.begin(); !lists.empty() && word != options.end(); ++word) {
+    const auto match = match_option(*word);
+    if (!match) continue;
+    const std::string value(match->needs_next_word() && word + 1 != options.end() ? *++word
+                                                                                  : match->value.value_or(""));
+    const auto list = lists.find(split(value, "=").front());
+    if (match->spec->use == OptionSpec::Use::define && list != lists.end() && list->second->is_macro)
+      refuse(*list->second, "-D" + value);
   }
 }
 
@@ -55,9 +59,11 @@ std::shared_ptr<const Recipe> command_line_recipe(const Inputs& inputs) {
   Recipe recipe;
   recipe.params = typed_parameters(inputs);
   refuse_lost_values(recipe.params, inputs.options);
+  TextTotal headers_total;
   for (const std::string& text : inputs.headers) {
     const auto [name, path] = split_assignment(text, "--header", "NAME=FILE");
-    recipe.headers[name] = SourceFile::read(path, "header");
+    const auto& header = recipe.headers[name] = SourceFile::read(path, "header");
+    headers_total.add(header->text.text().size(), "--header " + text);
   }
   for (const std::string& name : inputs.names) recipe.names.emplace_back(name, "--name", Template::Unfilled::error);
 
@@ -75,7 +81,8 @@ void keep_only(std::vector<Family>& families, const std::vector<std::string>& wa
   names.reserve(families.size());
   for (const Family& family : families) names.push_back(family.name);
   refuse_unknown_names(wanted, names, what);
-  std::erase_if(families, [&](const Family& family) { return std::ranges::count(wanted, family.name) == 0; });
+  const std::set<std::string_view> kept(wanted.begin(), wanted.end());
+  std::erase_if(families, [&](const Family& family) { return !kept.contains(family.name); });
 }
 
 std::vector<Family> read_one_input(const std::string& input) {
@@ -129,8 +136,9 @@ std::vector<Family> builtin_families() {
 
 void refuse_unknown_names(const std::vector<std::string>& wanted, const std::vector<std::string>& names,
                           std::string_view what) {
+  const std::set<std::string_view> known(names.begin(), names.end());
   for (const std::string& name : wanted) {
-    if (std::ranges::count(names, name) > 0) continue;
+    if (known.contains(name)) continue;
     const auto similar = nearest(name, names);
     throw Error(ErrorKind::input, fmt::format("there is no {} called '{}'", what, name),
                 similar ? fmt::format("did you mean {}?", *similar) : "choose from " + join(names, ", "));

@@ -16,6 +16,9 @@ namespace {
 using Json = nlohmann::json;
 using Kind = JsonNode::Kind;
 
+// A value takes two bytes in a file and a hundred in the tree, so a limit on the file's size is not enough.
+constexpr std::size_t kMaxValues = 2'000'000;
+
 struct Position {
   std::uint32_t line = 1;
   std::uint32_t line_of_token = 1;  // The parser reads one character past a number, which may be a line feed.
@@ -96,6 +99,10 @@ class TreeBuilder : public nlohmann::json_sax<Json> {
   }
 
   bool add(Kind kind, std::string text) {
+    if (++values_ > kMaxValues) {
+      fail("there are more JSON values than the limit of 2,000,000 for one file",
+           "split the file, or move a long array into a header");
+    }
     open_.back().node->children.push_back({kind, position_.line_of_token, std::exchange(key_, {}), std::move(text)});
     return true;
   }
@@ -118,6 +125,7 @@ class TreeBuilder : public nlohmann::json_sax<Json> {
   JsonNode root_;
   std::vector<Open> open_{{&root_}};
   std::string key_;
+  std::size_t values_ = 0;
 };
 
 }  // namespace

@@ -25,7 +25,7 @@ struct JsonNode {
 std::string describe(JsonNode::Kind kind);
 
 // Comments are allowed. Throws an input error, naming `file` and the line, for bad JSON, a repeated field, a NUL in a
-// string, or too deep a nesting.
+// string, too deep a nesting, or too many values.
 JsonNode parse_json(std::string_view text, const std::string& file);
 
 }  // namespace gpukern

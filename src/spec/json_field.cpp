@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/origin.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -90,7 +91,8 @@ void JsonField::expect(Kind wanted) const {
 }
 
 JsonField JsonField::field(const JsonNode& child) const {
-  return {child, *file_, path_.empty() ? child.key : path_ + "." + child.key};
+  // Everything below the field repeats its key, which may be of any length.
+  return {child, *file_, (path_.empty() ? "" : path_ + ".") + abbreviated(child.key)};
 }
 
 Value JsonField::value_of(const JsonNode& node) const {

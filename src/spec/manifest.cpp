@@ -12,6 +12,7 @@
 #include "util/paths.h"
 #include "util/source_text.h"
 #include "util/strings.h"
+#include "util/text_total.h"
 
 namespace gpukern {
 namespace {
@@ -42,17 +43,18 @@ Budget read_budget(const JsonField& field) {
   return {ceiling("registers"), ceiling("spill_bytes"), ceiling("shared_bytes"), ceiling("stack_bytes")};
 }
 
-// {"NAME": VALUE}, or a list of "NAME=VALUE".
+// {"NAME": VALUE}, or a list of "NAME=VALUE". They are spelled as NVRTC's options, since nvcc's are cut at commas.
 std::vector<Template> read_defines(const JsonField& defines) {
   std::vector<Template> words;
   if (defines.kind() != JsonNode::Kind::object) {
-    for (const JsonField& item : defines.elements()) words.push_back(template_of("-D " + item.string(), item));
+    for (const JsonField& item : defines.elements())
+      words.push_back(template_of("--nvrtc-option=-D" + item.string(), item));
     return words;
   }
   for (const JsonField& field : defines.fields()) {
     const bool is_flag = field.kind() == JsonNode::Kind::boolean;
     const std::string value = !is_flag ? field.value().text : field.boolean() ? "1" : "0";
-    words.push_back(template_of(fmt::format("--define-macro={}={}", field.key(), value), field));
+    words.push_back(template_of(fmt::format("--nvrtc-option=-D{}={}", field.key(), value), field));
   }
   return words;
 }
@@ -120,13 +122,16 @@ class ManifestReader {
       const auto field = object.find(name);
       return field ? field->elements() : std::vector<JsonField>{};
     };
-    for (const JsonField& source : each("sources")) recipe.sources.push_back(read_file(source, "source"));
+    TextTotal files_total;
+    for (const JsonField& source : each("sources")) recipe.sources.push_back(read_file(source, "source", files_total));
     for (const JsonField& name : each("names")) recipe.names.push_back(template_of(name.string(), name));
     for (const JsonField& condition : each("where")) recipe.where.emplace_back(condition.string(), condition.place());
     if (const auto headers = object.find("headers")) {
-      for (const JsonField& header : headers->fields()) recipe.headers[header.key()] = read_file(header, "header");
+      for (const JsonField& header : headers->fields())
+        recipe.headers[header.key()] = read_file(header, "header", files_total);
     }
-    if (const auto include = object.find("include")) recipe.options.push_back(read_words(*include, "--include-path="));
+    if (const auto include = object.find("include"))
+      recipe.options.push_back(read_words(*include, "--nvrtc-option=--include-path="));
     if (const auto options = object.find("options")) recipe.options.push_back(read_words(*options, ""));
     if (const auto defines = object.find("defines"))
       recipe.options.push_back({read_defines(*defines), folder_, defines->place()});
@@ -149,7 +154,7 @@ class ManifestReader {
     return group;
   }
 
-  std::shared_ptr<const SourceFile> read_file(const JsonField& field, std::string_view role) {
+  std::shared_ptr<const SourceFile> read_file(const JsonField& field, std::string_view role, TextTotal& total) {
     // In a manifest, "-" is a file's name like any other.
     const std::string path = join_path(typed_folder_, field.string() == "-" ? "./-" : field.string());
     std::shared_ptr<const SourceFile>& file = files_[path];
@@ -159,6 +164,7 @@ class ManifestReader {
       const bool has_backslash = contains(field.string(), "\\") && !is_regular_file(path);
       throw field.error(mistake.cause(), has_backslash ? "separate folders with /" : mistake.fix());
     }
+    total.add(file->text.text().size(), field.place());
     return file;
   }
 

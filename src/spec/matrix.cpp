@@ -31,31 +31,39 @@ Error too_many_variants() {
           "list fewer values, or fix some with --set and run several commands"};
 }
 
-Matrix::Matrix(std::vector<Parameter> parameters, const std::vector<Row>& rows, std::vector<Expression> where)
-    : parameters_(std::move(parameters)), where_(std::move(where)) {
+Matrix::Matrix(std::vector<Parameter> parameters, const Recipe& recipe)
+    : parameters_(std::move(parameters)), where_(recipe.where) {
   for (Parameter& parameter : parameters_) {
     slots_.emplace(parameter.name, slots_.size());
     for (Value& value : parameter.values) value = parameter.accept(value, parameter.place);
   }
-  for (const Row& row : rows) {
-    for (const auto& value : row.values) {
-      if (slots_.emplace(value.first, slots_.size()).second) parameters_.push_back({value.first, row.place});
-    }
-  }
-  for (const Row& row : rows) add_row(row);
-  if (rows.empty()) add_row({});
-  if (rows_.empty()) throw no_row_selected(parameters_, rows.front());
+  add_rows(recipe.rows);
   order_steps();
+  count_uses(recipe);
 }
 
-void Matrix::add_row(const Row& row) {
+void Matrix::add_rows(const std::vector<Row>& rows) {
+  std::map<std::size_t, ValueSet> selections;  // By parameter: the values that a row must have one of.
+  for (const Row& row : rows) {
+    for (const auto& value : row.values) {
+      const auto [slot, is_new] = slots_.emplace(value.first, slots_.size());
+      if (is_new) parameters_.push_back({value.first, row.place});
+      if (const Parameter& parameter = parameters_[slot->second]; parameter.selects_rows)
+        selections.try_emplace(slot->second, parameter.values);
+    }
+  }
+  for (const Row& row : rows) add_row(row, selections);
+  if (rows.empty()) add_row({}, selections);
+  if (rows_.empty()) throw no_row_selected(parameters_, rows.front());
+}
+
+void Matrix::add_row(const Row& row, const std::map<std::size_t, ValueSet>& selections) {
   FixedRow fixed{size_};
   for (const auto& [name, given] : row.values) {
     const std::size_t slot = slots_.at(name);
     const Parameter& parameter = parameters_[slot];
     const Value& value = fixed.values[slot] = parameter.accept(given, row.place);
-    const auto is_equal = [&](const Value& wanted) { return wanted.equals(value); };
-    if (parameter.selects_rows && std::ranges::none_of(parameter.values, is_equal)) return;
+    if (parameter.selects_rows && !selections.at(slot).contains(value)) return;
   }
 
   std::uint64_t variants = 1;
@@ -73,6 +81,15 @@ void Matrix::add_row(const Row& row) {
   size_ += variants;
   if (size_ > kMaxVariants) throw too_many_variants();
   rows_.push_back(std::move(fixed));
+}
+
+void Matrix::count_uses(const Recipe& recipe) {
+  KeyUses uses;
+  for (const Parameter& parameter : parameters_) {
+    if (!parameter.is_macro) uses.emplace(parameter.name, 0);
+  }
+  text_around_values_ = recipe.count_uses(uses);
+  for (const Parameter& parameter : parameters_) uses_.push_back(uses[parameter.name]);
 }
 
 std::vector<std::size_t> Matrix::slots_of(const Expression& expression) {
@@ -136,69 +153,79 @@ void Matrix::schedule(std::size_t slot, std::vector<char>& state) {
 }
 
 std::optional<Params> Matrix::variant(std::size_t index, int arch) const {
-  auto outcome = work_out(index, arch);
-  Params* const params = std::get_if<Params>(&outcome);
-  return params != nullptr ? std::optional(std::move(*params)) : std::nullopt;
+  Draft draft;
+  if (work_out(index, arch, draft) != nullptr) return std::nullopt;
+  return known_values(draft);
 }
 
 const Expression* Matrix::failed_condition(std::size_t index, int arch) const {
-  const auto outcome = work_out(index, arch);
-  return std::holds_alternative<Params>(outcome) ? nullptr : std::get<const Expression*>(outcome);
+  Draft draft;
+  return work_out(index, arch, draft);
 }
 
-std::variant<Params, const Expression*> Matrix::work_out(std::size_t index, int arch) const {
+// Returns the condition that fails, if one does.
+const Expression* Matrix::work_out(std::size_t index, int arch, Draft& draft) const {
   const FixedRow& row = *std::prev(std::ranges::upper_bound(rows_, index, {}, &FixedRow::first_variant));
-  const Value arch_value = Value::of(arch);
-  std::vector<const Value*> values(parameters_.size() + 1);
-  values.back() = &arch_value;
-  for (const auto& [slot, value] : row.values) values[slot] = &value;
+  draft.arch = Value::of(arch);
+  draft.values.resize(parameters_.size() + 1);
+  draft.values.back() = &draft.arch;
+  for (const auto& [slot, value] : row.values) draft.values[slot] = &value;
 
   std::size_t rest = index - row.first_variant;
   for (std::size_t slot = parameters_.size(); slot-- > 0;) {
     const std::vector<Value>& choices = parameters_[slot].values;
-    if (values[slot] != nullptr || choices.empty()) continue;
-    values[slot] = &choices[rest % choices.size()];
+    if (draft.values[slot] != nullptr || choices.empty()) continue;
+    draft.values[slot] = &choices[rest % choices.size()];
     rest /= choices.size();
   }
 
-  std::vector<Value> derived;
   try {
-    if (const Expression* const failed = run_steps(values, derived)) return failed;
+    const Expression* const failed = run_steps(draft);
+    if (failed == nullptr) refuse_too_much_text(draft);
+    return failed;
   } catch (const Error& error) {
-    Params known = known_values(values);
-    if (depends_on_arch_) known.emplace_back("arch", arch_value.text);
+    Params known = known_values(draft);
+    if (depends_on_arch_) known.emplace_back("arch", draft.arch.text);
     throw Error(error.kind(), error.cause() + (known.empty() ? "" : variant_label(", in the variant ", known)),
                 error.fix());
   }
-  return known_values(values);
 }
 
-// Returns the condition that fails, if one does.
-const Expression* Matrix::run_steps(std::vector<const Value*>& values, std::vector<Value>& derived) const {
-  derived.reserve(steps_.size());  // `values` points into it.
+const Expression* Matrix::run_steps(Draft& draft) const {
+  draft.derived.reserve(steps_.size() - where_.size());  // The slots point into it.
+  TextTotal derived_text;                                // Each derived value may be a copy of a long one.
   std::vector<const Value*> arguments;
   std::vector<std::size_t> unchecked;
   for (const Step& step : steps_) {
     arguments.clear();
-    for (const std::size_t slot : step.slots) arguments.push_back(values[slot]);
+    for (const std::size_t slot : step.slots) arguments.push_back(draft.values[slot]);
     if (step.is_condition) {
       if (!where_[step.index].holds(arguments)) return &where_[step.index];
-    } else if (const Parameter& parameter = parameters_[step.index]; values[step.index] == nullptr) {
-      values[step.index] =
-          &derived.emplace_back(parameter.typed(parameter.expression->evaluate(arguments), parameter.place));
+    } else if (const Parameter& parameter = parameters_[step.index]; draft.values[step.index] == nullptr) {
+      const Value& value =
+          draft.derived.emplace_back(parameter.typed(parameter.expression->evaluate(arguments), parameter.place));
+      derived_text.add(value.text.size(), parameter.place);
+      draft.values[step.index] = &value;
       unchecked.push_back(step.index);
     }
   }
   // Only now: a variant that is left out need not pass.
-  for (const std::size_t slot : unchecked) parameters_[slot].check(*values[slot], parameters_[slot].place);
+  for (const std::size_t slot : unchecked) parameters_[slot].check(*draft.values[slot], parameters_[slot].place);
   return nullptr;
 }
 
-Params Matrix::known_values(const std::vector<const Value*>& values) const {
+// A request holds each value once as such, and again in each place that it fills.
+void Matrix::refuse_too_much_text(const Draft& draft) const {
+  TextTotal total = text_around_values_;
+  for (std::size_t slot = 0; slot < parameters_.size(); ++slot)
+    total.add((1 + uses_[slot]) * draft.values[slot]->text.size(), parameters_[slot].place);
+}
+
+Params Matrix::known_values(const Draft& draft) const {
   Params params;
   params.reserve(parameters_.size());
   for (std::size_t slot = 0; slot < parameters_.size(); ++slot) {
-    if (values[slot] != nullptr) params.emplace_back(parameters_[slot].name, values[slot]->text);
+    if (draft.values[slot] != nullptr) params.emplace_back(parameters_[slot].name, draft.values[slot]->text);
   }
   return params;
 }

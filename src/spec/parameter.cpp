@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "model/origin.h"
 #include "util/strings.h"
@@ -18,12 +19,10 @@ bool is_power_of_two(long double number) {
 
 // What is wrong with `value`, as the end of a sentence; empty if nothing is.
 std::string failed_check(const Checks& checks, const Value& value) {
-  if (!checks.one_of.empty() &&
-      std::ranges::none_of(checks.one_of, [&](const Value& each) { return each.equals(value); })) {
+  if (!checks.one_of.empty() && !checks.one_of.contains(value)) {
     std::vector<std::string> choices;
-    choices.reserve(checks.one_of.size());
-    for (const Value& choice : checks.one_of) choices.push_back(choice.text);
-    return fmt::format("is not one of {} (one_of)", join(choices, ", "));
+    std::ranges::transform(checks.one_of, std::back_inserter(choices), &Value::text);
+    return fmt::format("is not one of {} (one_of)", join_some(choices, 40, ", "));
   }
   if (!checks.range && !checks.power_of_two && !checks.multiple_of) return "";
   if (!value.number) {

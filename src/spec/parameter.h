@@ -7,12 +7,13 @@
 
 #include "spec/expression.h"
 #include "spec/value.h"
+#include "spec/value_set.h"
 
 namespace gpukern {
 
 struct Checks {
   std::optional<std::pair<Value, Value>> range;  // Both ends are allowed.
-  std::vector<Value> one_of;
+  ValueSet one_of;
   bool power_of_two = false;
   std::optional<std::int64_t> multiple_of;
 

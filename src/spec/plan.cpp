@@ -9,6 +9,14 @@
 
 namespace gpukern {
 
+Error too_many_results() {
+  return {
+      ErrorKind::input,
+      "there are more results than the limit of 1,000,000 for one command, counting each variant once for each "
+      "architecture",
+      "run several commands, each with fewer architectures in --arch, fewer inputs, or some values fixed with --set"};
+}
+
 Plan::Plan(const std::vector<Family>& families, const TargetsOf& targets_of, IfEmpty if_empty) {
   struct Span {
     std::size_t first_column;
@@ -25,6 +33,7 @@ Plan::Plan(const std::vector<Family>& families, const TargetsOf& targets_of, IfE
     variants += family_variants;
     if (variants > kMaxVariants) throw too_many_variants();
   }
+  if (results_without_conditions() > kMaxResults) throw too_many_results();
 
   std::optional<Error> nothing_to_build;
   for (const Span& span : spans) {
@@ -57,13 +66,22 @@ std::size_t Plan::add_columns(const Family& family, const std::vector<Target>& t
                     fmt::format("{}: {} has no sources for {}", family.manifest, family.name, target.name()),
                     "give it sources, or limit it with arch");
       }
-      Matrix matrix(std::move(recipe.params), recipe.rows, std::move(recipe.where));
+      Matrix matrix(std::move(recipe.params), recipe);
       variants = std::max(variants, matrix.size());
       parts_.push_back({family.name, std::move(recipe), std::move(matrix)});
     }
     columns_.push_back({found->second, target});
   }
   return variants;
+}
+
+// Those that are sure to be built, as no `where` can leave them out.
+std::uint64_t Plan::results_without_conditions() const {
+  std::uint64_t results = 0;
+  for (const Column& column : columns_) {
+    if (const Part& part = parts_[column.part]; part.recipe.where.empty()) results += part.matrix.size();
+  }
+  return results;
 }
 
 void Plan::add_items(std::size_t first_column, std::size_t end_column, std::size_t variants) {
@@ -73,8 +91,11 @@ void Plan::add_items(std::size_t first_column, std::size_t end_column, std::size
       const auto& [part, target] = columns_[column];
       const Matrix& matrix = parts_[part].matrix;
       const bool is_as_before = column > first_column && columns_[column - 1].part == part && !matrix.depends_on_arch();
-      if (!is_as_before) is_built = variant < matrix.size() && matrix.variant(variant, target.arch.number);
-      if (is_built) items_.push_back({static_cast<std::uint32_t>(column), static_cast<std::uint32_t>(variant)});
+      if (!is_as_before)
+        is_built = variant < matrix.size() && matrix.failed_condition(variant, target.arch.number) == nullptr;
+      if (!is_built) continue;
+      if (items_.size() == kMaxResults) throw too_many_results();
+      items_.push_back({static_cast<std::uint32_t>(column), static_cast<std::uint32_t>(variant)});
     }
   }
 }

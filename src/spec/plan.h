@@ -12,6 +12,11 @@
 
 namespace gpukern {
 
+// The limit for one command's variants times their architectures, counted after `where`. A command keeps a little of
+// each result until it ends, for its table, its JSON or the names of its files.
+constexpr std::uint64_t kMaxResults = 1'000'000;
+Error too_many_results();
+
 // The requests of one command, in a stable order: by family, then variant, then target. It keeps eight bytes for each,
 // and builds the request when asked.
 class Plan {
@@ -21,7 +26,7 @@ class Plan {
   // What it means if the architectures rule everything out.
   enum class IfEmpty { refuse, allow };
 
-  // Works out every variant once, so that a mistake in any of them is an input error here.
+  // Works out every variant once, so that a mistake in any of them, or too many, is an input error here.
   Plan(const std::vector<Family>& families, const TargetsOf& targets_of, IfEmpty if_empty = IfEmpty::refuse);
 
   std::size_t size() const { return items_.size(); }
@@ -53,6 +58,7 @@ class Plan {
   };
 
   std::size_t add_columns(const Family& family, const std::vector<Target>& targets);
+  std::uint64_t results_without_conditions() const;
   void add_items(std::size_t first_column, std::size_t end_column, std::size_t variants);
 
   std::vector<Part> parts_;

@@ -17,6 +17,33 @@ void replace_if_set(std::optional<T>& value, const std::optional<T>& top) {
   if (top) value = top;
 }
 
+void overlay_all_but_parameters(Recipe& recipe, const Recipe& top) {
+  if (!top.sources.empty()) recipe.sources = top.sources;
+  if (!top.rows.empty()) recipe.rows = top.rows;
+  if (top.launch) recipe.launch = top.launch;
+  replace_if_set(recipe.opt, top.opt);
+  replace_if_set(recipe.default_includes, top.default_includes);
+  replace_if_set(recipe.device_only, top.device_only);
+  replace_if_set(recipe.arch_specific, top.arch_specific);
+  replace_if_set(recipe.budget.registers, top.budget.registers);
+  replace_if_set(recipe.budget.spill_bytes, top.budget.spill_bytes);
+  replace_if_set(recipe.budget.shared_bytes, top.budget.shared_bytes);
+  replace_if_set(recipe.budget.stack_bytes, top.budget.stack_bytes);
+  append(recipe.options, top.options);
+  append(recipe.names, top.names);
+  append(recipe.where, top.where);
+  for (const auto& [name, file] : top.headers) recipe.headers[name] = file;
+}
+
+void for_each_text(const Recipe& recipe, const std::function<void(const Template&)>& visit) {
+  for (const auto& source : recipe.sources) visit(source->text);
+  for (const auto& header : recipe.headers) visit(header.second->text);
+  for (const Template& name : recipe.names) visit(name);
+  for (const OptionWords& group : recipe.options) {
+    for (const Template& word : group.words) visit(word);
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const SourceFile> SourceFile::read(const std::string& path, std::string_view role) {
@@ -33,45 +60,36 @@ std::shared_ptr<const SourceFile> SourceFile::of(const std::string& path, std::s
                  Template(std::move(text), shown, Template::Unfilled::error_at_line)});
 }
 
-void Recipe::overlay(const Recipe& top) {
-  if (!top.sources.empty()) sources = top.sources;
-  if (!top.rows.empty()) rows = top.rows;
-  if (top.launch) launch = top.launch;
-  replace_if_set(opt, top.opt);
-  replace_if_set(default_includes, top.default_includes);
-  replace_if_set(device_only, top.device_only);
-  replace_if_set(arch_specific, top.arch_specific);
-  replace_if_set(budget.registers, top.budget.registers);
-  replace_if_set(budget.spill_bytes, top.budget.spill_bytes);
-  replace_if_set(budget.shared_bytes, top.budget.shared_bytes);
-  replace_if_set(budget.stack_bytes, top.budget.stack_bytes);
-  append(options, top.options);
-  append(names, top.names);
-  append(where, top.where);
-  for (const auto& [name, file] : top.headers) headers[name] = file;
-
-  std::map<std::string, std::size_t> positions;
-  for (const Parameter& parameter : params) positions.emplace(parameter.name, positions.size());
-  for (const Parameter& parameter : top.params) {
-    const auto [position, is_new] = positions.emplace(parameter.name, positions.size());
-    if (is_new) {
-      params.push_back(parameter);
-    } else {
-      params[position->second].overlay(parameter);
+Recipe Recipe::of_layers(const std::vector<const Recipe*>& layers,
+                         const std::function<bool(const Parameter&)>& is_wanted) {
+  Recipe recipe;
+  std::map<std::string_view, std::size_t> positions;
+  for (const Recipe* const layer : layers) {
+    overlay_all_but_parameters(recipe, *layer);
+    for (const Parameter& parameter : layer->params) {
+      if (!is_wanted(parameter)) continue;
+      const auto [position, is_new] = positions.try_emplace(parameter.name, recipe.params.size());
+      if (is_new) {
+        recipe.params.push_back(parameter);
+      } else {
+        recipe.params[position->second].overlay(parameter);
+      }
     }
   }
+  return recipe;
 }
 
 void Recipe::collect_keys(std::set<std::string>& keys) const {
-  for (const auto& source : sources) source->text.collect_keys(keys);
-  for (const auto& header : headers) header.second->text.collect_keys(keys);
-  for (const Template& name : names) name.collect_keys(keys);
-  for (const OptionWords& group : options) {
-    for (const Template& word : group.words) word.collect_keys(keys);
-  }
+  for_each_text(*this, [&](const Template& text) { text.collect_keys(keys); });
   if (arch_specific) keys.insert(arch_specific->variables().begin(), arch_specific->variables().end());
   if (launch) keys.insert(launch->keys.begin(), launch->keys.end());
   for (const Expression& condition : where) keys.insert(condition.variables().begin(), condition.variables().end());
+}
+
+TextTotal Recipe::count_uses(KeyUses& uses) const {
+  TextTotal around;
+  for_each_text(*this, [&](const Template& text) { around.add(text.count_uses(uses), text.place()); });
+  return around;
 }
 
 }  // namespace gpukern

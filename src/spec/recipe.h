@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,6 +14,7 @@
 #include "spec/parameter.h"
 #include "spec/template.h"
 #include "util/digest.h"
+#include "util/text_total.h"
 
 namespace gpukern {
 
@@ -54,11 +56,17 @@ struct Recipe {
   Budget budget;
   std::shared_ptr<const Launch> launch;
 
-  // Options, names and conditions add up. Headers, parameters and ceilings are replaced by name. The rest is replaced.
-  void overlay(const Recipe& top);
+  // Lays `layers` over each other, the lowest first, with only the parameters that are wanted. Options, names and
+  // conditions add up. Headers, parameters and ceilings are replaced by name. The rest is replaced.
+  static Recipe of_layers(const std::vector<const Recipe*>& layers,
+                          const std::function<bool(const Parameter&)>& is_wanted);
 
   // Adds the names in its placeholders and conditions.
   void collect_keys(std::set<std::string>& keys) const;
+
+  // Adds to `uses` the places that its keys fill in all the recipe's texts, and returns the sum of the text around
+  // them. That gives the size of any variant without filling it. Throws an input error if the sum alone is too large.
+  TextTotal count_uses(KeyUses& uses) const;
 };
 
 }  // namespace gpukern

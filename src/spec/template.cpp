@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "util/files.h"
+#include "util/error.h"
 #include "util/lexer.h"
-#include "util/source_text.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -84,11 +83,22 @@ Template::Filled Template::fill(const Fillings& fillings) const {
         filled.added_lines.push_back(++line);
     }
     filled.text += value;
-    if (filled.text.size() > kMaxSourceBytes) break;
   }
   filled.text.append(text_, copied);
-  if (filled.text.size() > kMaxSourceBytes) throw too_large(place_ + ", once filled,", "program", kMaxSourceBytes);
   return filled;
+}
+
+std::uint64_t Template::count_uses(KeyUses& uses) const {
+  std::uint64_t around = text_.size();
+  std::size_t end_of_last = 0;
+  for (const Placeholder& placeholder : placeholders_) {
+    const auto found = uses.find(key_of(placeholder));
+    if (placeholder.offset < end_of_last || found == uses.end()) continue;
+    ++found->second;
+    around -= placeholder.length;
+    end_of_last = placeholder.offset + placeholder.length;
+  }
+  return around;
 }
 
 void Template::collect_keys(std::set<std::string>& keys) const {

@@ -12,6 +12,9 @@ namespace gpukern {
 // The text for each key.
 using Fillings = std::map<std::string_view, std::string_view>;
 
+// How many places each key fills.
+using KeyUses = std::map<std::string_view, std::uint64_t>;
+
 // Text with `$KEY$` placeholders, scanned once and filled many times.
 class Template {
  public:
@@ -26,13 +29,17 @@ class Template {
     std::vector<std::uint32_t> added_lines;  // See OriginFile.
   };
 
-  // One pass: a value is never scanned again. Throws an input error for an unfilled placeholder or too large a result.
+  // One pass: a value is never scanned again. Throws an input error for an unfilled placeholder.
   Filled fill(const Fillings& fillings) const;
+
+  // Adds to `uses` the places that filling with its keys would fill, and returns the size of the text around them.
+  std::uint64_t count_uses(KeyUses& uses) const;
 
   // Adds every key that filling would look for.
   void collect_keys(std::set<std::string>& keys) const;
 
   const std::string& text() const { return text_; }
+  const std::string& place() const { return place_; }
 
  private:
   // Candidates may overlap: in `$a$b$`, which one is a placeholder depends on the keys given.

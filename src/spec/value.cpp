@@ -202,12 +202,11 @@ Value Value::converted_to(ValueType wanted) const {
   throw not_of_type(*this, wanted);
 }
 
+std::string Value::text_as(ValueType wanted) const { return try_convert(*this, wanted).value_or(*this).text; }
+
 bool Value::equals(const Value& other) const {
   if (number && other.number) return *number == *other.number;
-  const auto as_kind_of = [](const Value& value, const Value& model) {
-    return try_convert(value, model.type).value_or(value);
-  };
-  return as_kind_of(*this, other).text == as_kind_of(other, *this).text;
+  return text_as(other.type) == other.text_as(type);
 }
 
 std::optional<long double> parse_c_integer(std::string_view text) {

@@ -36,6 +36,9 @@ struct Value {
 
   Value converted_to(ValueType wanted) const;
 
+  // The text that it would have as that type, or its own if it cannot be converted.
+  std::string text_as(ValueType wanted) const;
+
   // Whether both mean the same, as 0x10 and 16 or f32 and float do.
   bool equals(const Value& other) const;
 };

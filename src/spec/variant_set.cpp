@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "spec/dtype.h"
 #include "spec/request_builder.h"
@@ -11,15 +12,12 @@ namespace gpukern {
 namespace {
 
 // As the manifest alone has them.
-std::vector<Parameter> declared_parameters(const Family& family, const std::vector<bool>& chosen_layers) {
-  Recipe declared;
-  for (std::size_t i = 0; i < family.layers.size(); ++i) {
-    if (!chosen_layers[i]) continue;
-    Recipe layer{.params = family.layers[i].recipe->params};
-    std::erase_if(layer.params, [](const Parameter& parameter) { return parameter.selects_rows; });
-    declared.overlay(layer);
-  }
-  return declared.params;
+std::map<std::string, Parameter> declared_parameters(const Family& family, const std::vector<bool>& chosen_layers) {
+  const auto is_declared = [](const Parameter& parameter) { return !parameter.selects_rows; };
+  std::map<std::string, Parameter> by_name;
+  for (const Parameter& parameter : Recipe::of_layers(family.recipes_in(chosen_layers), is_declared).params)
+    by_name.emplace(parameter.name, parameter);
+  return by_name;
 }
 
 bool is_dtype(const Parameter& parameter) {
@@ -28,10 +26,12 @@ bool is_dtype(const Parameter& parameter) {
                              [](const Value& value) { return size_of_dtype(value.text).has_value(); });
 }
 
-bool is_in_a_row(const std::string& name, const Recipe& recipe) {
-  return std::ranges::any_of(recipe.rows, [&](const Row& row) {
-    return std::ranges::any_of(row.values, [&](const auto& value) { return value.first == name; });
-  });
+std::set<std::string_view> keys_of_rows(const Recipe& recipe) {
+  std::set<std::string_view> keys;
+  for (const Row& row : recipe.rows) {
+    for (const auto& value : row.values) keys.insert(value.first);
+  }
+  return keys;
 }
 
 std::vector<Value> without_repeats(const std::vector<Value>& values) {
@@ -63,13 +63,14 @@ Recipe recipe_with(const Family& family, Arch arch, const std::vector<TuningAxis
 std::vector<TuningAxis> tuning_axes(const Family& family, Arch arch) {
   const std::vector<bool> layers = family.layers_for(arch);
   const Recipe recipe = family.recipe_of(layers);
-  const std::vector<Parameter> declared = declared_parameters(family, layers);
+  const std::map<std::string, Parameter> declared = declared_parameters(family, layers);
+  const std::set<std::string_view> in_rows = keys_of_rows(recipe);
   std::vector<TuningAxis> marked;
   std::vector<TuningAxis> varying;
   for (const Parameter& parameter : recipe.params) {
-    if (parameter.is_macro || is_in_a_row(parameter.name, recipe)) continue;
-    const auto found = std::ranges::find(declared, parameter.name, &Parameter::name);
-    const Parameter& own = found != declared.end() ? *found : parameter;
+    if (parameter.is_macro || in_rows.contains(parameter.name)) continue;
+    const auto found = declared.find(parameter.name);
+    const Parameter& own = found != declared.end() ? found->second : parameter;
     if (!own.tune.empty()) {
       marked.push_back({parameter.name, without_repeats(parameter.selects_rows ? parameter.values : own.tune)});
     } else if (std::max(own.values.size(), parameter.values.size()) > 1 && !is_dtype(parameter)) {
@@ -83,9 +84,10 @@ VariantSet::VariantSet(const Family& family, Target target, const std::vector<Tu
     : name_(family.name),
       target_(target),
       recipe_(recipe_with(family, target.arch, axes)),
-      matrix_(recipe_.params, recipe_.rows, recipe_.where) {
+      matrix_(recipe_.params, recipe_) {
+  const std::set<std::string_view> in_rows = keys_of_rows(recipe_);
   for (const Parameter& parameter : recipe_.params) {
-    if (parameter.expression && !is_in_a_row(parameter.name, recipe_)) derived_.insert(parameter.name);
+    if (parameter.expression && !in_rows.contains(parameter.name)) derived_.insert(parameter.name);
   }
 }
 

@@ -31,7 +31,7 @@ std::string fill(const std::string& text, const Fillings& fillings) {
 
 }  // namespace
 
-TEST_CASE("filling random text equals one scan from the left") {
+TEST_CASE("filling random text equals one scan from the left, and has the size that its uses foretell") {
   Seeded random(1);
   const std::vector<std::string> pieces{"$",  "$",  "A",  "B",  "AB", "$A$", "1",  " ",
                                         "\n", "//", "/*", "*/", "\"", "'",   "\\", "R\"("};
@@ -40,7 +40,14 @@ TEST_CASE("filling random text equals one scan from the left") {
     const std::string value = random.sequence_of(pieces, 3);
     const Fillings fillings{{"A", value}, {"AB", "$B$"}};
     INFO(text);
-    REQUIRE(Template(text, "", Template::Unfilled::text).fill(fillings).text == fill_by_scanning(text, fillings));
+    const Template unfilled(text, "", Template::Unfilled::text);
+    const std::string filled = unfilled.fill(fillings).text;
+    REQUIRE(filled == fill_by_scanning(text, fillings));
+
+    KeyUses uses{{"A", 0}, {"AB", 0}};
+    std::uint64_t size = unfilled.count_uses(uses);
+    for (const auto& [key, count] : uses) size += count * fillings.at(key).size();
+    REQUIRE(size == filled.size());
   }
 }
 

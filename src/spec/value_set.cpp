@@ -1,0 +1,51 @@
+#include "spec/value_set.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+
+namespace gpukern {
+namespace {
+
+// The members as a value of one type sees them. Value::equals compares numbers where both have one, and otherwise the
+// text that each has as the other's type.
+struct Index {
+  Index(const std::vector<Value>& members, ValueType seen_as) {
+    for (const Value& member : members) {
+      if (member.number) numbers.insert(*member.number);
+      texts_by_own_type[member.type].insert(member.text_as(seen_as));
+    }
+  }
+
+  std::set<long double> numbers;
+  std::map<ValueType, std::set<std::string>> texts_by_own_type;
+};
+
+}  // namespace
+
+struct ValueSet::Content {
+  std::vector<Value> values;
+  std::mutex mutex;
+  std::map<ValueType, Index> indexes;  // Each is made when a value of its type is first looked for.
+};
+
+ValueSet::ValueSet(std::vector<Value> values) : content_(std::make_shared<Content>()) {
+  content_->values = std::move(values);
+}
+
+bool ValueSet::contains(const Value& value) const {
+  if (empty()) return false;
+  const std::lock_guard lock(content_->mutex);
+  const Index& index = content_->indexes.try_emplace(value.type, content_->values, value.type).first->second;
+  if (value.number && index.numbers.contains(*value.number)) return true;
+  return std::ranges::any_of(index.texts_by_own_type,
+                             [&](const auto& texts) { return texts.second.contains(value.text_as(texts.first)); });
+}
+
+const Value* ValueSet::begin() const { return content_ ? content_->values.data() : nullptr; }
+
+const Value* ValueSet::end() const { return content_ ? begin() + content_->values.size() : nullptr; }
+
+}  // namespace gpukern
