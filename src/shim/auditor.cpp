@@ -29,6 +29,7 @@ namespace {
 
 constexpr std::size_t kMostLibraries = 4;
 constexpr std::size_t kMostSymbols = 2048;  // NVRTC has a few hundred.
+constexpr Word kCompilationError = 6;       // NVRTC_ERROR_COMPILATION.
 
 // The loader holds its lock while these change.
 std::array<RealLibrary, kMostLibraries> libraries;
@@ -42,8 +43,13 @@ std::atomic<Serve*> server;
 
 void complain(std::string_view text) { std::ignore = ::write(STDERR_FILENO, text.data(), text.size()); }
 
+// Stands in for a server that cannot be loaded. It has no parser for settings, so any value but 0 forbids compiling.
 Word pass_on(const RealLibrary& /*library*/, const RealFunction& function, const Arguments& arguments) {
-  return function(arguments);
+  const char* const no_compile = std::getenv("GPUKERN_NO_COMPILE");
+  const bool is_forbidden = no_compile != nullptr && *no_compile != '\0' && std::strcmp(no_compile, "0") != 0;
+  if (!is_forbidden || std::strcmp(function.name, "nvrtcCompileProgram") != 0) return function(arguments);
+  complain("gpukern: error: there is no cache to ask, and GPUKERN_NO_COMPILE forbids compiling\n");
+  return kCompilationError;
 }
 
 Serve* load_server() {
@@ -51,7 +57,9 @@ Serve* load_server() {
   if (void* const address = handle != nullptr ? dlsym(handle, kServeSymbol) : nullptr) {
     return reinterpret_cast<Serve*>(address);
   }
-  complain("gpukern: warning: NVRTC is not cached, as libgpukern-shim-server.so cannot be loaded\n");
+  complain(
+      "gpukern: warning: NVRTC is not cached, as libgpukern-shim-server.so cannot be loaded; keep the files of "
+      "lib/gpukern together\n");
   return pass_on;
 }
 

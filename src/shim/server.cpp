@@ -75,8 +75,14 @@ Word serve(const RealLibrary& library, const RealFunction& function, const Argum
     return function(arguments);
   }
   Program* const program = registry.find(arguments[0]);
-  if (program == nullptr) return function(arguments);
-  return program->serve(function, arguments, registry.service_for(library));
+  if (program != nullptr) return program->serve(function, arguments, registry.service_for(library));
+  // cuDNN makes its programs with an undocumented function. Their compiles must still be counted, or refused.
+  if (name == "nvrtcCompileProgram" && arguments[0] != 0) {
+    const Service::Answer answer =
+        registry.service_for(library).pass_on("a program", "it was not made by nvrtcCreateProgram");
+    if (!answer.refusal.empty()) return NVRTC_ERROR_COMPILATION;
+  }
+  return function(arguments);
 }
 
 // NVRTC may call its own exported functions, and those calls are not the program's.

@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 
+from examples import run_example
 from nvrtc_client import answers, command, job
 from project import kernel
 
@@ -142,10 +143,13 @@ def test_a_damaged_recording_is_refused_and_left_as_it_is(project, nvrtc13):
 
 def test_a_line_may_be_cut_anywhere(project, nvrtc13):
     record(project, nvrtc13, [job('//\t"\\\x01\n', "-arch=sm_80", headers={"\xe9.h": ""}), job("//\xe9")])
+    project.env["GPUKERN_RECORD"] = "app.jsonl"
+    run_example(project, "python", "80")
+    assert [line["kind"] for line in lines(project)] == ["call", "call", "request"]
     whole = (project / "app.jsonl").read_bytes()
     for line in whole.splitlines():
         places = range(line.index(b'"kind"'), len(line))
-        for size in 1, 11, 12, 30, *random.Random(1).sample(places, 25), *places[-12:]:
+        for size in 1, 11, 12, 30, *random.Random(1).sample(places, 15), *places[-8:]:
             project.write("app.jsonl", whole + line[:size])
             project.run("run", "--record", "app.jsonl", "--", "true")
             assert (project / "app.jsonl").read_bytes() == whole

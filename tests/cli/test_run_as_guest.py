@@ -1,5 +1,6 @@
 """What a program under `gpukern run` does with its own descriptors, folders and threads stays its own affair."""
 
+import shutil
 import subprocess
 import sys
 
@@ -100,3 +101,21 @@ def test_another_wrong_variable_does_not_allow_compiling(project, client):
     project.env.update(LD_AUDIT=str(BUILD / "lib/gpukern/libgpukern-shim.so"), GPUKERN_NO_COMPILE="1",
                        GPUKERN_MAX_SIZE="lots")
     subprocess.run(client('assert compile(b"1") != 0'), env=project.env, check=True)
+
+
+def test_a_missing_server_does_not_allow_compiling(project, client):
+    project.env["LD_AUDIT"] = shutil.copy(BUILD / "lib/gpukern/libgpukern-shim.so", project.folder)
+    for no_compile, code in ("0", 0), ("1", 6):
+        project.env["GPUKERN_NO_COMPILE"] = no_compile
+        subprocess.run(client(f'assert compile(b"1") == {code}'), env=project.env, check=True)
+
+
+def test_a_program_that_is_made_as_cudnn_does_is_counted_and_refused(project, client):
+    command = client("""
+program = ctypes.c_void_p()
+assert nvrtc["__nvrtcCPEx"](ctypes.byref(program), b"__global__ void k() {}", b"k.cu", *[None] * 6) == 0
+print(nvrtc.nvrtcCompileProgram(program, 0, None))
+""")
+    done = project.run("run", "-v", "--", *command)
+    assert (done.stdout, "1 compile (1 not cached)" in done.stderr) == ("0\n", True)
+    assert project.run("run", "--no-compile", "--", *command).stdout == "6\n"
