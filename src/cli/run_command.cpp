@@ -54,7 +54,9 @@ void put_stand_in_first() {
 void pass_settings(const Invocation& invocation) {
   const Settings settings = invocation.settings();
   invocation.export_settings();
-  if (!settings.cache_folder.empty()) set_variable("GPUKERN_CACHE_DIR", settings.cache_folder);
+  if (!settings.cache_folder.empty()) {
+    set_variable(settings.cache_is_default ? kDefaultCacheVariable : "GPUKERN_CACHE_DIR", settings.cache_folder);
+  }
   if (!settings.remote.empty()) set_variable("GPUKERN_REMOTE", settings.remote);
 }
 
