@@ -12,20 +12,13 @@
 namespace gpukern {
 namespace {
 
-// An empty value, as from an unset variable, would pass for an option that was left out. Only a setting may have one.
-void add_option(CLI::App& app, const Option& option, bool is_setting) {
+void add_option(CLI::App& app, const Option& option) {
   if (option.value_name.empty()) {
     app.add_flag_callback(option.names, [&option] { option.take("1"); }, option.help)->group(option.group);
     return;
   }
-  const auto take_each = [&option, is_setting](const CLI::results_t& values) {
-    for (const std::string& value : values) {
-      if (value.empty() && !is_setting) {
-        throw Error(ErrorKind::input, std::string(split(option.names, ",").back()) + " has an empty value",
-                    "give it one, or leave it out");
-      }
-      option.take(value);
-    }
+  const auto take_each = [&option](const CLI::results_t& values) {
+    for (const std::string& value : values) option.take(value);
     return true;
   };
   app.add_option(option.names, take_each, option.help)->type_name(option.value_name)->take_all()->group(option.group);
@@ -44,7 +37,7 @@ void describe(CLI::App& app, const Command& command, const std::vector<Option>& 
   app.get_help_ptr()->description(help.help);
   for (const std::vector<Option>* options : {&command.options, &common}) {
     for (const Option& option : *options) {
-      if (is_wanted(option)) add_option(app, option, options == &common);
+      if (is_wanted(option)) add_option(app, option);
     }
   }
   app.set_version_flag(version.names, "gpukern " GPUKERN_VERSION "\n", version.help);

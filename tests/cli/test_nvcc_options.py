@@ -107,7 +107,6 @@ def test_architectures_are_typed_as_for_nvcc(project):
     ("--nvrtc-option=--ptxas-options=-o=f", "-o=f", "-o PATH"), ("-Xcudafe -Iinc", "-Iinc", "-isystem"),
     ("--nvrtc-option=-I --nvrtc-option=inc", "same word", "--nvrtc-option=-I=VALUE"),
     ("--enable-tile", "--enable-tile", "--simt-only"), ("--nvrtc-option=-tile-only", "--tile-only", "--simt-only"),
-    ("--depfile=", "--depfile has an empty value", "leave it out"),
 ])
 def test_any_other_is_named(project, options, named, fix):
     project.write("k.cu", kernel())
