@@ -66,6 +66,10 @@ std::string_view name_in(const LogMessage& error) {
   return parts.size() > 2 ? parts[1] : std::string_view();
 }
 
+bool is_undefined_name(const LogMessage& error) { return error.statement.ends_with("\" is undefined"); }
+
+bool is_syntax_error(const LogMessage& error) { return contains(error.statement, ": expected "); }
+
 enum class HostCode { none, variable, unmarked_function, marked_function, lambda };
 
 HostCode host_code_in(const LogMessage& error) {
@@ -93,8 +97,8 @@ class Adviser {
                     "define it, or pass -rdc=true and link the result with the code that does"};
     }
     if (errors_.empty()) return std::nullopt;
-    for (const auto rule :
-         {&Adviser::clashing_macro, &Adviser::device_runtime, &Adviser::host_code, &Adviser::missing_header}) {
+    for (const auto rule : {&Adviser::clashing_macro, &Adviser::device_runtime, &Adviser::host_code,
+                            &Adviser::missing_header, &Adviser::slip}) {
       if (auto advice = (this->*rule)()) return advice;
     }
     return std::nullopt;
@@ -128,7 +132,7 @@ class Adviser {
     }
     const std::string_view name = name_in(error);
     const bool is_relocatable = std::ranges::count(request_.options, "--relocatable-device-code=true") > 0;
-    if (is_relocatable || !name.starts_with("cuda") || !error.statement.ends_with(" is undefined")) return std::nullopt;
+    if (is_relocatable || !name.starts_with("cuda") || !is_undefined_name(error)) return std::nullopt;
     const auto declarations = try_read_file(toolkit_header("cuda_device_runtime_api.h"), kMaxSourceBytes);
     if (!declarations || !contains(*declarations, fmt::format("CUDARTAPI {}(", name))) return std::nullopt;
     return Advice{fmt::format("{} is part of the device runtime, which needs relocatable device code", name), fix};
@@ -139,8 +143,7 @@ class Adviser {
     for (const LogMessage& error : errors_) {
       const HostCode kind = host_code_in(error);
       if (kind == HostCode::none) {
-        const bool is_syntax_error = contains(error.statement, ": expected ");
-        if (is_syntax_error) break;
+        if (is_syntax_error(error)) break;
       } else if (kind != HostCode::variable || is_sound_variable(error)) {
         if (found.empty() && is_in_toolkit(error)) return host_library(error, "holds host code");
         found.insert(kind);
@@ -184,7 +187,14 @@ class Adviser {
                     "name a whole toolkit with --nvrtc"};
     }
     const bool is_hosts = contains(name, ".") ? hostcode::is_host_header(name) : is_cpp_standard_header(name);
-    if (is_hosts && is_in_toolkit(error)) return host_library(error, fmt::format("needs the host's <{}>", name));
+    const bool has_device_twin = !toolkit_header("cuda/std/" + name).empty();
+    if (is_hosts && is_in_toolkit(error)) {
+      Advice advice = host_library(error, fmt::format("needs the host's <{}>", name));
+      // A header of the same name, such as thrust/complex.h, does the same job.
+      if (has_device_twin && stem_of(header_of(error)) == name)
+        advice.fix = fmt::format("use <cuda/std/{}> in its place", name);
+      return advice;
+    }
 
     // --device-only passes over only those in angle brackets.
     const bool can_drop = !request_.device_only && contains(error.quoted(), "<");
@@ -194,11 +204,29 @@ class Adviser {
       return Advice{fmt::format("<{}> is in none of the include folders", name), "name its folder with -I; " + drop};
     }
     const std::string for_device =
-        toolkit_header("cuda/std/" + name).empty()
-            ? "in device code, use only the headers that docs/standard-headers.md lists"
-            : fmt::format("for device code, include <cuda/std/{}> and write cuda::std:: for std::", name);
+        !has_device_twin ? "in device code, use only the headers that docs/standard-headers.md lists"
+                         : fmt::format("for device code, include <cuda/std/{}> and write cuda::std:: for std::", name);
     return Advice{fmt::format("<{}> is one of the host's headers, which NVRTC does not have", name),
                   can_drop ? for_device + "; " + drop : for_device};
+  }
+
+  // The log speaks of host code, but only because of another mistake.
+  std::optional<Advice> slip() const {
+    const auto misread =
+        std::ranges::find_if(errors_, [](const auto& error) { return host_code_in(error) != HostCode::none; });
+    if (misread == errors_.end()) return std::nullopt;
+    // `void k(flaot* o)` reads as a variable whose value is a product.
+    const auto undefined = std::find_if(misread, errors_.end(), [&](const LogMessage& error) {
+      return error.place == misread->place && is_undefined_name(error);
+    });
+    if (undefined != errors_.end() && !is_undefined_name(errors_.front())) {
+      return Advice{
+          fmt::format("`{}` is not declared, so NVRTC misreads the declaration around it", name_in(*undefined)),
+          "correct its spelling, or include the header that declares it"};
+    }
+    if (std::ranges::none_of(errors_, is_syntax_error)) return std::nullopt;
+    return Advice{"after a syntax error, NVRTC takes what follows for host code",
+                  "look at the first error, and just before it, for a misspelt word or a missing or extra ; or }"};
   }
 
   Advice host_library(const LogMessage& error, std::string_view problem) const {

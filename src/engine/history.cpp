@@ -105,6 +105,8 @@ class FactFinder {
  private:
   void add_files() {
     for (const OriginFile& file : request_.origin.files) {
+      // An options file has no digest, as only the options in it count.
+      if (file.unfilled == Digest{}) continue;
       const std::string& name = file.name == request_.program_name ? program_of(request_) : file.name;
       facts_.push_back({Topic::file, name, file.unfilled, file.path.empty() ? "" : absolute_path(file.path)});
     }
@@ -320,7 +322,7 @@ std::string describe(std::vector<Difference> found, const Outline& old) {
 // The facts of a far larger request are left unread, so that explaining a miss takes time in proportion to its own
 // size.
 bool read_facts(const Cache& cache, Outline& old, const Outline& now) {
-  if (old.bytes > 4 * std::max(now.bytes, kMostInlineBytes)) return false;
+  if (old.bytes > std::max<std::uint64_t>(4 * now.bytes, kMostInlineBytes)) return false;
   if (old.facts.empty()) old.facts = cache.read_note<std::vector<Fact>>(facts_note(old)).value_or(std::vector<Fact>{});
   return !old.facts.empty();
 }

@@ -15,17 +15,17 @@ def failure(project, source, *words):
     return project.error("compile", "k.cu", *words, code=1)
 
 
-@pytest.mark.parametrize("source", [
-    'extern "C" __global__ void k(flaot* o) { o[0] = 1; }',
-    "__glboal__ void k(float* o) {}",
-    "void __global k(float* o) {}",
-    "struct S { int a; }\n__global__\nvoid k(float* o) {}",
-    "__global__ void k(float* o) {\n}\no[1] = 2;\nfloat x = 3;\n}",
-    "#include <cstdinnt>",
+@pytest.mark.parametrize("source, cause", [
+    ('extern "C" __global__ void k(flaot* o) { o[0] = 1; }', "`flaot` is not declared"),
+    ("__glboal__ void k(float* o) {}", "after a syntax error"),
+    ("void __global k(float* o) {}", "after a syntax error"),
+    ("struct S { int a; }\n__global__\nvoid k(float* o) {}", "after a syntax error"),
+    ("__global__ void k(float* o) {\n}\no[1] = 2;\nfloat x = 3;\n}", "after a syntax error"),
+    ("#include <cstdinnt>", "cannot open source file"),
 ])
-def test_a_slip_is_not_called_host_code(project, source):
+def test_a_slip_is_not_called_host_code(project, source, cause):
     message = failure(project, source)
-    assert "k.cu(" in message and "fix:" not in message
+    assert cause in message and HOST_CODE not in message and "--device-only" not in message
 
 
 @pytest.mark.parametrize("source", ["static Unknown* file;\nint main() {}", "int main() { undeclared(); }"])
