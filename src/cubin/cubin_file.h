@@ -32,7 +32,7 @@ struct CubinFunction {
   std::string_view code;
   std::vector<std::string_view> annotations;
 
-  // From the instructions that the assembler marks as spills, which it does from NVRTC 12.9 at the latest.
+  // From the instructions that the assembler marks as spills. Every assembler that can spill to shared memory does.
   Spills marked_spills() const;
 };
 

@@ -7,7 +7,9 @@
 namespace gpukern {
 namespace {
 
-constexpr int kFirstToMarkSpills = 12090;
+// From this release at the latest, the report shows which functions are separate. gpukern 0.1 then left those out.
+// Before, it counted them for whichever kernel came before them.
+constexpr int kFirstToTellFunctionsApart = 12090;
 
 // The kernel and all that it calls, directly or not, each with the number of calls to it.
 using CallCounts = std::map<const CubinFunction*, std::size_t>;
@@ -70,23 +72,20 @@ Resources resources_of(const CubinFunction& kernel, const std::function<Resource
 
 bool correct_resources(Artifact& artifact, int nvrtc_release) {
   const CubinFile cubin(artifact.cubin);
-  // Separate functions were then either left out, or counted for whichever kernel came before them in the report.
-  const bool is_muddled = cubin.has_separate_functions();
+  const bool is_muddled = nvrtc_release < kFirstToTellFunctionsApart && cubin.has_separate_functions();
   bool is_correct = true;
   for (Kernel& kernel : artifact.kernels) {
     const CubinFunction* const function = cubin.function(kernel.name);
     if (!kernel.resources || function == nullptr) continue;
     const Resources stored = *kernel.resources;
+    bool lacks_spills = false;
     kernel.resources = resources_of(*function, [&](const CubinFunction& one) {
-      if (!is_muddled) return stored;
-      const Spills spills = one.marked_spills();
-      return Resources{
-          .shared_bytes = stored.shared_bytes, .spill_bytes = spills.stored, .spill_load_bytes = spills.loaded};
+      if (&one == function && !is_muddled) return stored;
+      lacks_spills = lacks_spills || one.frame_bytes > 0;  // With no frame there is nowhere to spill to.
+      return Resources{.shared_bytes = stored.shared_bytes};
     });
-    std::uint32_t& stack_bytes = kernel.resources->stack_bytes;
-    if (stored.stack_bytes == kUnboundedStack) stack_bytes = kUnboundedStack;
-    // With no stack there is nowhere to spill to. A frame that the cubin leaves out may be that of a recursion.
-    if (is_muddled ? nvrtc_release < kFirstToMarkSpills && stack_bytes > 0 : stored.stack_bytes > stack_bytes) {
+    // A frame that the report had and the cubin leaves out may be that of a recursion.
+    if (lacks_spills || (!is_muddled && stored.stack_bytes > kernel.resources->stack_bytes)) {
       kernel.resources.reset();
       is_correct = false;
     }

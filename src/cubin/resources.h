@@ -18,7 +18,7 @@ constexpr std::uint32_t kUnboundedStack = std::numeric_limits<std::uint32_t>::ma
 Resources resources_of(const CubinFunction& kernel, const std::function<Resources(const CubinFunction&)>& reported);
 
 // gpukern 0.1 took all figures from the report, and some wrongly. This gives an artifact that it stored the figures of
-// a fresh compile, and changes none that are right. `nvrtc_release` is as in model/release.h. Where the cubin does not
+// a fresh compile. It is not for later artifacts. `nvrtc_release` is as in model/release.h. Where the cubin does not
 // tell enough, the kernel is left with no figures, and the answer is false.
 bool correct_resources(Artifact& artifact, int nvrtc_release);
 

@@ -134,3 +134,12 @@ def test_a_budget_counts_callees_and_recursion(project):
                                                "budget": {"stack_bytes": 1000}}})
     breaches = project.error("warm", "--arch=sm_80", code=1)
     assert "calls has 12" in breaches and "recurses has recursion" in breaches and "tiny" not in breaches
+
+
+def test_inspect_marks_only_what_is_over_budget(project):
+    project.write("k.cu", """extern "C" __global__ void lean(int* x) { *x = 1; }
+                             extern "C" __global__ void roomy(int* x) { __shared__ volatile int s[100]; s[*x] = 1; }""")
+    project.write("gpukern.json", {"kernels": {"name": "k", "sources": "k.cu", "budget": {"shared_bytes": 100}}})
+    project.run("warm", "--arch=80,90", code=1)
+    table = project.run("inspect", "gpukern.json", "--arch=80,90", code=1).stdout
+    assert re.findall(r"(\w+)[ \d]+(!\d+)", table) == [("roomy", "!400")]
