@@ -39,10 +39,6 @@ DriverApi bind_functions() {
   library.bind(api.mem_alloc, "cuMemAlloc_v2");
   library.bind(api.mem_free, "cuMemFree_v2");
   library.bind(api.mem_alloc_async, "cuMemAllocAsync");
-  library.bind(api.mem_pool_create, "cuMemPoolCreate");
-  library.bind(api.mem_pool_set_attribute, "cuMemPoolSetAttribute");
-  library.bind(api.mem_pool_destroy, "cuMemPoolDestroy");
-  library.bind(api.mem_alloc_from_pool_async, "cuMemAllocFromPoolAsync");
   library.bind(api.mem_free_async, "cuMemFreeAsync");
   library.bind(api.mem_host_alloc, "cuMemHostAlloc");
   library.bind(api.mem_host_get_device_pointer, "cuMemHostGetDevicePointer_v2");
@@ -65,9 +61,11 @@ DriverApi bind_functions() {
   library.bind(api.stream_wait_event, "cuStreamWaitEvent");
   library.bind(api.stream_get_id, "cuStreamGetId");
   library.bind(api.stream_is_capturing, "cuStreamIsCapturing");
+  library.bind(api.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
   library.bind(api.event_create, "cuEventCreate");
   library.bind(api.event_destroy, "cuEventDestroy_v2");
   library.bind(api.event_record, "cuEventRecord");
+  library.bind(api.event_query, "cuEventQuery");
   library.bind(api.event_elapsed_time, "cuEventElapsedTime");
   return api;
 }
@@ -104,6 +102,10 @@ const DriverApi& driver() {
 
 void check(CUresult result, std::string_view action) {
   if (result != CUDA_SUCCESS) throw driver_error(result, describe(driver(), result), action);
+}
+
+void check_launch(CUresult result) {
+  if (result != CUDA_SUCCESS) throw launch_error(result, describe(driver(), result));
 }
 
 }  // namespace gpukern

@@ -32,10 +32,6 @@ struct DriverApi {
   decltype(&cuMemAlloc) mem_alloc;
   decltype(&cuMemFree) mem_free;
   decltype(&cuMemAllocAsync) mem_alloc_async;
-  decltype(&cuMemPoolCreate) mem_pool_create;
-  decltype(&cuMemPoolSetAttribute) mem_pool_set_attribute;
-  decltype(&cuMemPoolDestroy) mem_pool_destroy;
-  decltype(&cuMemAllocFromPoolAsync) mem_alloc_from_pool_async;
   decltype(&cuMemFreeAsync) mem_free_async;
   decltype(&cuMemHostAlloc) mem_host_alloc;
   decltype(&cuMemHostGetDevicePointer) mem_host_get_device_pointer;
@@ -60,10 +56,12 @@ struct DriverApi {
   decltype(&cuStreamWaitEvent) stream_wait_event;
   decltype(&cuStreamGetId) stream_get_id;
   decltype(&cuStreamIsCapturing) stream_is_capturing;
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode;
 
   decltype(&cuEventCreate) event_create;
   decltype(&cuEventDestroy) event_destroy;
   decltype(&cuEventRecord) event_record;
+  decltype(&cuEventQuery) event_query;
   decltype(&cuEventElapsedTime) event_elapsed_time;
 };
 
@@ -72,5 +70,8 @@ const DriverApi& driver();
 
 // Throws the error of driver/errors.h unless `result` is success. `action` completes "cannot ...".
 void check(CUresult result, std::string_view action);
+
+// The same for the result of a launch.
+void check_launch(CUresult result);
 
 }  // namespace gpukern

@@ -14,6 +14,13 @@ ContextHandle handle_of(CUcontext address) {
   return {address, id};
 }
 
+// It fails only for an unknown mode, or once the process is ending.
+int exchange_capture_mode(int mode) {
+  auto exchanged = static_cast<CUstreamCaptureMode>(mode);
+  driver().exchange_capture_mode(&exchanged);
+  return exchanged;
+}
+
 }  // namespace
 
 ContextHandle ContextHandle::current() {
@@ -62,9 +69,11 @@ ContextScope::ContextScope(ContextHandle context) {
   check(driver().ctx_get_current(&current), kUseContext);
   has_pushed_ = current != context.address;
   if (has_pushed_) check(driver().ctx_push_current(context.address), kUseContext);
+  former_capture_mode_ = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
 }
 
 ContextScope::~ContextScope() {
+  exchange_capture_mode(former_capture_mode_);
   CUcontext popped = nullptr;
   if (has_pushed_) driver().ctx_pop_current(&popped);
 }

@@ -36,7 +36,8 @@ class PrimaryContext {
   CUctx_st* address_ = nullptr;
 };
 
-// Makes a context current on this thread while it lives.
+// Makes a context current on this thread while it lives. Meanwhile the thread may allocate, free and wait even though a
+// graph is being captured, which would otherwise fail and spoil that capture.
 class ContextScope {
  public:
   explicit ContextScope(ContextHandle context);
@@ -46,6 +47,7 @@ class ContextScope {
 
  private:
   bool has_pushed_ = false;
+  int former_capture_mode_ = 0;
 };
 
 // A device's primary context, current on this thread. Memory, modules, streams and events belong to the context that is

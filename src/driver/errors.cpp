@@ -5,7 +5,9 @@
 namespace gpukern {
 namespace {
 
-constexpr int kTensorMemoryLeak = 721;  // cuda.h names it only from 12.8.
+// The cuda.h of 12.0 does not name these.
+constexpr int kUnsupportedDeviceSideSync = 225;
+constexpr int kTensorMemoryLeak = 721;
 
 // After one of these, the process can do no more work on the GPU.
 bool is_fault_of_device_code(int result) {
@@ -27,7 +29,7 @@ bool is_fault_of_device_code(int result) {
 }
 
 // Null unless the kernel or its launch is to blame.
-const char* fix_for_kernel(CUresult result) {
+const char* fix_for_kernel(int result) {
   switch (result) {
     case CUDA_ERROR_INVALID_PTX:
       return "compile it to a cubin, with --arch sm_XX, to see what the assembler finds wrong";
@@ -35,6 +37,31 @@ const char* fix_for_kernel(CUresult result) {
       return "define all that it uses, or link it first";
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
       return "give a block fewer threads, or limit the kernel's registers";
+    case CUDA_ERROR_INVALID_CLUSTER_SIZE:
+      return "make the grid a multiple of the kernel's cluster size, and keep that to 8 blocks";
+    case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
+      return "launch no more blocks than the GPU holds at once";
+    case CUDA_ERROR_LAUNCH_INCOMPATIBLE_TEXTURING:
+      return "use one texturing mode throughout the kernel";
+    case kUnsupportedDeviceSideSync:
+    case CUDA_ERROR_CDP_VERSION_MISMATCH:
+      return "do not call cudaDeviceSynchronize from device code, and leave CUDA_FORCE_CDP1_IF_SUPPORTED undefined";
+    default:
+      return nullptr;
+  }
+}
+
+// Null unless the application is to blame.
+const char* fix_for_application(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_INVALID_HANDLE:
+    case CUDA_ERROR_INVALID_CONTEXT:
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+      return "give a stream of the context that the code was loaded into, and destroy neither while it is in use";
+    case CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED:
+    case CUDA_ERROR_STREAM_CAPTURE_INVALIDATED:
+    case CUDA_ERROR_STREAM_CAPTURE_IMPLICIT:
+      return "end the capture of the graph first, or give the stream that is capturing it";
     default:
       return nullptr;
   }
@@ -70,7 +97,21 @@ Error driver_error(CUresult result, const std::string& reason, std::string_view 
     return {ErrorKind::kernel, "the kernel faulted: " + reason, "run this under compute-sanitizer to see where"};
   const std::string cause = fmt::format("cannot {}: {}", action, reason);
   if (const char* const fix = fix_for_kernel(result)) return {ErrorKind::kernel, cause, fix};
+  if (const char* const fix = fix_for_application(result)) return {ErrorKind::input, cause, fix};
   return {ErrorKind::machine, cause, fix_for_machine(result)};
+}
+
+Error launch_error(CUresult result, const std::string& reason) {
+  Error error = driver_error(result, reason, "launch a kernel");
+  if (result == CUDA_ERROR_INVALID_VALUE) {
+    return {ErrorKind::kernel, error.cause(),
+            "give it a grid and block that its attributes allow, and keep a thread's stack under 512 KiB"};
+  }
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    return {ErrorKind::kernel, error.cause(),
+            "shrink its stack, which every thread that the GPU can hold needs, or stop other programs on this GPU"};
+  }
+  return error;
 }
 
 }  // namespace gpukern

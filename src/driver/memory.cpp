@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "driver/api.h"
 #include "driver/stream.h"
@@ -19,18 +18,19 @@ void* allocate_mapped(std::size_t bytes) {
   return memory;
 }
 
-Owned<CUmemPoolHandle_st> create_pool() {
-  constexpr std::string_view action = "create a pool of scratch memory";
-  CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                            .handleTypes = CU_MEM_HANDLE_TYPE_NONE,
-                            .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
-  check(driver().ctx_get_device(&properties.location.id), action);
-  CUmemoryPool handle = nullptr;
-  check(driver().mem_pool_create(&handle, &properties), action);
-  Owned<CUmemPoolHandle_st> pool(handle, [](CUmemoryPool unused) { driver().mem_pool_destroy(unused); });
-  cuuint64_t bytes_kept = std::numeric_limits<cuuint64_t>::max();
-  check(driver().mem_pool_set_attribute(handle, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes_kept), action);
-  return pool;
+DeviceAddress allocate_in_graph(std::uint64_t bytes, StreamHandle stream) {
+  constexpr std::string_view action = "give a graph scratch memory";
+  CUdevice device = 0;
+  int has_pools = 0;
+  check(driver().ctx_get_device(&device), action);
+  check(driver().device_get_attribute(&has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device), action);
+  if (has_pools == 0) {
+    throw Error(ErrorKind::machine, fmt::format("cannot {}: this GPU has no memory pools", action),
+                "queue this work on a stream that is not capturing a graph");
+  }
+  CUdeviceptr address = 0;
+  check(driver().mem_alloc_async(&address, bytes, stream), action);
+  return address;
 }
 
 }  // namespace
@@ -70,27 +70,14 @@ void enqueue_copy(DeviceAddress destination, DeviceAddress source, std::uint64_t
   check(driver().memcpy_on_device_async(destination, source, bytes, stream), "copy on the GPU");
 }
 
-DeviceAddress MemoryPool::allocate(std::uint64_t bytes, StreamHandle stream) {
-  constexpr std::string_view action = "allocate scratch memory on a stream";
-  CUdeviceptr address = 0;
-  if (const bool is_recording = !identity_of(stream); is_recording) {
-    check(driver().mem_alloc_async(&address, bytes, stream), action);  // A graph owns its memory, and needs no pool.
-    return address;
-  }
-  const std::lock_guard lock(mutex_);
-  if (!pool_) pool_ = create_pool();
-  check(driver().mem_alloc_from_pool_async(&address, bytes, pool_.get(), stream), action);
-  return address;
-}
-
-StreamMemory::StreamMemory(MemoryPool& pool, std::uint64_t bytes, StreamHandle stream)
-    : address_(pool.allocate(bytes, stream)), stream_(stream) {
+GraphMemory::GraphMemory(std::uint64_t bytes, StreamHandle stream)
+    : address_(allocate_in_graph(bytes, stream)), stream_(stream) {
   const CUresult zeroed = driver().memset_async(address_, 0, bytes, stream);
   if (zeroed != CUDA_SUCCESS) driver().mem_free_async(address_, stream);
   check(zeroed, "clear scratch memory on a stream");
 }
 
-StreamMemory::~StreamMemory() { driver().mem_free_async(address_, stream_); }
+GraphMemory::~GraphMemory() { driver().mem_free_async(address_, stream_); }
 
 MappedMemory::MappedMemory(std::size_t bytes)
     : memory_(allocate_mapped(bytes), [](void* memory) { driver().mem_free_host(memory); }) {}

@@ -2,12 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 #include <span>
 
 #include "driver/handle.h"
-
-struct CUmemPoolHandle_st;
 
 namespace gpukern {
 
@@ -41,25 +38,14 @@ class DeviceMemory {
 // Queues a copy between two places on the device that do not overlap.
 void enqueue_copy(DeviceAddress destination, DeviceAddress source, std::uint64_t bytes, StreamHandle stream);
 
-// Where StreamMemory comes from. It takes nothing until it is first used, and then keeps what it has taken: the
-// device's default pool gives all back at each wait, which makes the next allocation slow. Safe to share among threads.
-class MemoryPool {
- private:
-  friend class StreamMemory;
-
-  DeviceAddress allocate(std::uint64_t bytes, StreamHandle stream);
-
-  std::mutex mutex_;
-  Owned<CUmemPoolHandle_st> pool_{nullptr, nullptr};
-};
-
-// Zeroed memory for the work that is queued on one stream while this lives. Nothing here waits for the device.
-class StreamMemory {
+// Zeroed memory for the work that a stream records into a graph while this lives. The graph allocates and frees it at
+// each launch. Throws a machine error, and leaves the graph as it was, on a device with no memory pools.
+class GraphMemory {
  public:
-  StreamMemory(MemoryPool& pool, std::uint64_t bytes, StreamHandle stream);
-  ~StreamMemory();
-  StreamMemory(const StreamMemory&) = delete;
-  StreamMemory& operator=(const StreamMemory&) = delete;
+  GraphMemory(std::uint64_t bytes, StreamHandle stream);
+  ~GraphMemory();
+  GraphMemory(const GraphMemory&) = delete;
+  GraphMemory& operator=(const GraphMemory&) = delete;
 
   DeviceAddress address() const { return address_; }
 

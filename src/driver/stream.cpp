@@ -11,9 +11,9 @@ CUstream create_stream() {
   return stream;
 }
 
-CUevent create_event() {
+CUevent create_event(unsigned flags) {
   CUevent event = nullptr;
-  check(driver().event_create(&event, CU_EVENT_DEFAULT), "create an event");
+  check(driver().event_create(&event, flags), "create an event");
   return event;
 }
 
@@ -32,7 +32,9 @@ std::optional<std::uint64_t> identity_of(StreamHandle stream) {
   return identity;
 }
 
-Event::Event() : handle_(create_event(), [](CUevent event) { driver().event_destroy(event); }) {}
+Event::Event(Use use)
+    : handle_(create_event(use == Use::timing ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING),
+              [](CUevent event) { driver().event_destroy(event); }) {}
 
 void Event::record(StreamHandle stream) const {
   check(driver().event_record(handle_.get(), stream), "record an event");
@@ -41,6 +43,8 @@ void Event::record(StreamHandle stream) const {
 void Event::hold_back(StreamHandle stream) const {
   check(driver().stream_wait_event(stream, handle_.get(), 0), "wait for an event");
 }
+
+bool Event::is_reached() const { return driver().event_query(handle_.get()) == CUDA_SUCCESS; }
 
 Seconds Event::since(const Event& start) const {
   float milliseconds = 0;

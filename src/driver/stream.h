@@ -29,12 +29,18 @@ std::optional<std::uint64_t> identity_of(StreamHandle stream);
 // A point in a stream, stamped with the device's clock when the stream reaches it.
 class Event {
  public:
-  Event();
+  // One that only orders work costs less, and has no time.
+  enum class Use { timing, ordering };
+
+  explicit Event(Use use = Use::timing);
 
   void record(StreamHandle stream) const;
 
   // Holds back what is queued on `stream` from now on, until the last recording is reached.
   void hold_back(StreamHandle stream) const;
+
+  // Whether the last recording has been reached, or there has been none.
+  bool is_reached() const;
 
   // Both events must have been reached.
   Seconds since(const Event& start) const;

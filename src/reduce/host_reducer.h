@@ -25,8 +25,8 @@ class HostReducer {
  private:
   struct Stage {
     DeviceMemory memory{kChunkBytes};
-    Event filled;
-    Event emptied;
+    Event filled{Event::Use::ordering};
+    Event emptied{Event::Use::ordering};
   };
 
   Reducer& reducer_;

@@ -48,13 +48,11 @@ void Reducer::enqueue_chunk(const ReduceCall& call, std::uint64_t first_index, D
 
 void Reducer::enqueue_grid(LaunchPlan plan, const ReduceCall& call, std::uint64_t first_index, DeviceAddress carry,
                            StreamHandle stream) {
-  std::optional<StreamMemory> borrowed;
-  std::optional<DeviceAddress> slots = slots_.find(stream);
-  if (!slots)
-    slots = borrowed.emplace(spare_slots_, std::uint64_t{plan.workers} * geometry_.slot_bytes, stream).address();
-  kernels_.at(static_cast<std::size_t>(plan.kernel))
-      .launch(LaunchShape::linear(plan.workers + 1, geometry_.shape_of(plan.kernel).threads), stream,
-              GridArguments{call.input, call.length, call.answers, *slots, first_index, carry, call.ddof});
+  slots_.lend(std::uint64_t{plan.workers} * geometry_.slot_bytes, stream, [&](DeviceAddress slots) {
+    kernels_.at(static_cast<std::size_t>(plan.kernel))
+        .launch(LaunchShape::linear(plan.workers + 1, geometry_.shape_of(plan.kernel).threads), stream,
+                GridArguments{call.input, call.length, call.answers, slots, first_index, carry, call.ddof});
+  });
 }
 
 }  // namespace gpukern

@@ -48,7 +48,6 @@ class Reducer {
   std::array<Function, 4> kernels_;  // By ReduceKernel.
   Geometry geometry_;
   StreamScratch slots_;
-  MemoryPool spare_slots_;  // For streams that have none of their own.
 };
 
 }  // namespace gpukern

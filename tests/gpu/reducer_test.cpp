@@ -210,8 +210,8 @@ TEST_CASE_FIXTURE(OnDevice,
                   "many streams share a reducer, and all get the same bits" * doctest::test_suite("streams")) {
   const CheckedInput input(ScalarType::f32, 3'000'001, 1, random_elements(ScalarType::f32), stream.handle());
   Reducer reducer = load({Operation::stats, ScalarType::f32});
-  std::vector<std::vector<Answer>> results(2 * StreamScratch::kStreams);
-  parallel_for(results.size(), 2 * StreamScratch::kStreams, [&](std::size_t index) {
+  std::vector<std::vector<Answer>> results(2 * StreamScratch::kParts);
+  parallel_for(results.size(), 2 * StreamScratch::kParts, [&](std::size_t index) {
     const Context on_this_thread(device);
     const Stream own;
     const AnswerBuffer answers(Operation::stats, own.handle());
@@ -223,6 +223,21 @@ TEST_CASE_FIXTURE(OnDevice,
   CHECK(std::ranges::count(results, results.front()) == results.size());
 }
 
+TEST_CASE_FIXTURE(OnDevice, "streams that come and go take no more memory" * doctest::test_suite("streams")) {
+  const CheckedInput input(ScalarType::f32, 100'001, 0, random_elements(ScalarType::f32), stream.handle());
+  Reducer reducer = load({});
+  const auto reduce_on_a_new_stream = [&] {
+    const Stream own;
+    const AnswerBuffer answers(Operation::sum, own.handle());
+    reducer.enqueue({input.address(), input.length(), answers.address()}, own.handle());
+    check_answers(Operation::sum, answers.read(), input.reference());
+  };
+  reduce_on_a_new_stream();
+  const std::uint64_t free_at_first = free_device_bytes();
+  for (std::size_t count = 0; count < 3 * StreamScratch::kParts; ++count) reduce_on_a_new_stream();
+  CHECK(free_device_bytes() >= free_at_first);
+}
+
 // A call that waited for the device would hold the gate shut until it gave way.
 TEST_CASE_FIXTURE(OnDevice, "not even the first call waits for the device" * doctest::test_suite("timer")) {
   const DeviceMemory input(64 * kMebibyte);
@@ -230,7 +245,7 @@ TEST_CASE_FIXTURE(OnDevice, "not even the first call waits for the device" * doc
   const LaunchGate gate(stream.handle());
   for (const bool has_own_scratch : {true, false}) {
     Reducer reducer = load({});
-    for (std::size_t other = 0; !has_own_scratch && other < StreamScratch::kStreams; ++other) {
+    for (std::size_t other = 0; !has_own_scratch && other < StreamScratch::kParts; ++other) {
       const Stream taker;
       reducer.enqueue({input.address(), 1 << 20, answers.address()}, taker.handle());
       synchronize(taker.handle());

@@ -30,4 +30,4 @@ def test_more_than_2_to_the_32_elements(project, gpu):
 def test_the_sanitizer_finds_nothing(project, tool, left_out):
     sanitizer = shutil.which("compute-sanitizer") or pytest.skip("compute-sanitizer is not installed")
     run(project, sanitizer, "--tool", tool, "--error-exitcode", "9", TESTS,
-        "--test-suite-exclude=large,timer,occupancy,pool" + left_out)
+        "--test-suite-exclude=large,timer,occupancy" + left_out)

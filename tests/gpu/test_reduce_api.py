@@ -61,6 +61,28 @@ def test_a_device_array_on_any_stream_and_in_a_graph(application, library):
     library.c.gpukern_reducer_destroy(reducer)
 
 
+def test_the_library_spoils_no_capture_of_another_thread(application, library):
+    data, out, host = application.ones(100_000), application.ones(4), (c_int32 * 2)(3, 4)
+    capturing, other = application.make("cuStreamCreate", 1), application.make("cuStreamCreate", 1)
+
+    def use_and_free():
+        application.call("cuCtxSetCurrent", application.context)
+        reducer = library.make("reducer_create", library.cache, SUM, I32, CURRENT_CONTEXT)
+        assert library.reduce_host(reducer, host, 2)[0] == 7
+        library.call("reduce_device", reducer, data, 100_000, 0, out, other)
+        assert library.reduce_host(reducer, host, 2)[0] == 7
+        library.c.gpukern_reducer_destroy(reducer)
+        library.c.gpukern_cache_close(library.cache)
+        library.cache = None
+
+    application.call("cuStreamBeginCapture_v2", capturing, 0)
+    application.call("cuMemsetD32Async", data, 2, c_size_t(1), capturing)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(use_and_free).result()
+    application.call("cuStreamEndCapture", capturing, byref(c_void_p()))
+    assert application.read(out) == 100_000
+
+
 def test_mistakes_are_refused_before_they_can_fault(application, library):
     reducer = library.make("reducer_create", library.cache, VAR, F64, CURRENT_CONTEXT)
     data = application.ones(64).value

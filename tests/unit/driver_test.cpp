@@ -14,6 +14,10 @@ TEST_CASE("the driver's results blame the kernel or the machine") {
   }
   CHECK(error_for(CUDA_ERROR_INVALID_PTX).kind() == ErrorKind::kernel);
   CHECK(error_for(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES).kind() == ErrorKind::kernel);
+  CHECK(error_for(CUDA_ERROR_INVALID_CLUSTER_SIZE).kind() == ErrorKind::kernel);
+  CHECK(launch_error(CUDA_ERROR_INVALID_VALUE, "why").kind() == ErrorKind::kernel);
+  CHECK(launch_error(CUDA_ERROR_INVALID_HANDLE, "why").kind() == ErrorKind::input);
+  CHECK(error_for(CUDA_ERROR_OUT_OF_MEMORY).kind() == ErrorKind::machine);
   CHECK(error_for(CUDA_ERROR_UNSUPPORTED_PTX_VERSION).kind() == ErrorKind::machine);
   CHECK(error_for(CUDA_ERROR_ECC_UNCORRECTABLE).cause_and_fix() == "cannot do it: why");
   CHECK(contains(error_for(CUDA_ERROR_JIT_COMPILER_NOT_FOUND).fix(), "cubin"));

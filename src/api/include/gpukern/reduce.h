@@ -58,7 +58,7 @@ GPUKERN_API void gpukern_reducer_destroy(gpukern_reducer* reducer);
  * able to read `input` and to write `values`, which are left alone on failure. A variance divides by length - ddof.
  * Any number of streams may use one reducer at once, and a stream may be recording a graph. Above 16,384 elements
  * (8,192 of 64 bits) that graph gets nodes that allocate and free memory, so CUDA will not clone it, nest it in another
- * or keep two instances of it at once. */
+ * or keep two instances of it at once. On a GPU with no memory pools, such a call is refused. */
 GPUKERN_API gpukern_status gpukern_reduce_device(gpukern_reducer* reducer, const void* input, uint64_t length,
                                                  uint64_t ddof, gpukern_value* values, struct CUstream_st* stream);
 
