@@ -103,7 +103,7 @@ class Gatherer {
 
   const TargetChoice& choice_;
   Backend& backend_;
-  Tuning tuning_{backend_, Tuning::IfUnreadable::refuse};
+  Tuning tuning_{backend_};
   std::set<std::tuple<std::string, Params, Target>> built_;
   TunedVariants gathered_;
 };

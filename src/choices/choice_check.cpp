@@ -121,20 +121,34 @@ bool is_given_more(const StoredChoice& choice, const Recipe& recipe) {
   });
 }
 
-CheckedChoice check_chosen_variant(const StoredChoice& choice, const Family& family, const Recipe& recipe,
-                                   const FileSystem& files) try {
-  const std::vector<TuningAxis> offered = offered_values(choice, family, recipe);
-  const VariantSet chosen(family, {choice.arch, Output::cubin}, offered);
-  CheckedChoice checked{.why_void = "the manifest no longer allows its values"};
-  for (const Params& variant : chosen.list(VariantSet::IfMistaken::leave_out)) {
+struct ChosenVariants {
+  std::vector<Params> variants;  // Several only if the family has a parameter that the choice does not name.
+  std::string why_none = "the manifest no longer allows its values";
+};
+
+ChosenVariants variants_for(const StoredChoice& choice, const VariantSet& offered) {
+  ChosenVariants chosen;
+  for (Params& variant : offered.list(VariantSet::IfMistaken::leave_out)) {
     if (!agrees(variant, choice.problem)) continue;
     const auto refused = std::ranges::find_if(
         choice.values, [&](const auto& value) { return !has(variant, value.first) || !agrees(variant, {value}); });
-    if (refused != choice.values.end()) {
-      checked.why_void = fmt::format("the manifest does not offer {}={}", refused->first, refused->second);
-      continue;
+    if (refused == choice.values.end()) {
+      chosen.variants.push_back(std::move(variant));
+    } else {
+      chosen.why_none = fmt::format("the manifest does not offer {}={}", refused->first, refused->second);
     }
-    Request request = chosen.request(variant);
+  }
+  return chosen;
+}
+
+CheckedChoice check_chosen_variant(const StoredChoice& choice, const Family& family, const Recipe& recipe,
+                                   const FileSystem& files) try {
+  const std::vector<TuningAxis> offered = offered_values(choice, family, recipe);
+  const VariantSet set(family, {choice.arch, Output::cubin}, offered);
+  const ChosenVariants chosen = variants_for(choice, set);
+  CheckedChoice checked{.why_void = chosen.why_none};
+  for (const Params& variant : chosen.variants) {
+    Request request = set.request(variant);
     if (digest_of_program(request) == choice.program) {
       checked.why_void = changed_header(choice, request, files);
       if (checked.why_void.empty()) return {std::move(request)};
@@ -147,6 +161,37 @@ CheckedChoice check_chosen_variant(const StoredChoice& choice, const Family& fam
   return checked;
 } catch (const Error& error) {
   return {.why_void = error.cause()};
+}
+
+// The values of the choice's problem for which the recipe lists others.
+Params unlisted_problem(const StoredChoice& choice, const Recipe& recipe) {
+  std::vector<TuningAxis> lists;
+  for (const Parameter& parameter : recipe.params) {
+    if (!parameter.values.empty()) lists.push_back({parameter.name, parameter.values});
+  }
+  Params unlisted = choice.problem;
+  std::erase_if(unlisted, [&](const auto& value) {
+    return std::ranges::count(lists, value.first, &TuningAxis::name) == 0 ||
+           is_listed(value.first, value.second, lists);
+  });
+  return unlisted;
+}
+
+// As a request for the choice's problem has it.
+Family with_problem_of(const StoredChoice& choice, Family family) {
+  auto top = std::make_shared<Recipe>();
+  for (const auto& [name, value] : choice.problem)
+    top->params.push_back(
+        {.name = name, .place = "its problem", .values = {Value::untyped(value)}, .selects_rows = true});
+  family.layers.push_back({top});
+  return family;
+}
+
+bool has_mistake(const Family& family, Arch arch) try {
+  const VariantSet set(family, {arch, Output::cubin});
+  return false;
+} catch (const Error&) {
+  return true;
 }
 
 }  // namespace
@@ -169,6 +214,12 @@ void note_unlisted_values(StoredChoice& choice, const Family& manifest) {
   for (const auto& [name, value] : choice.values) {
     if (!is_listed(name, value, axes)) choice.unlisted[name] = digest_of_declaration(name, recipe);
   }
+}
+
+void note_unlisted_problem(StoredChoice& choice, const Family& manifest) {
+  const Recipe recipe = manifest.recipe_of(manifest.layers_for(choice.arch));
+  for (const auto& value : unlisted_problem(choice, recipe))
+    choice.unlisted[value.first] = digest_of_declaration(value.first, recipe);
 }
 
 // A parameter that is gone does not disagree: a choice for it is then void, and that is worth telling.
@@ -194,6 +245,28 @@ CheckedChoice check_choice(const StoredChoice& choice, const Family& family, con
   return checked;
 } catch (const Error&) {
   return {};  // A mistake in the manifest or the request shows when that is built.
+}
+
+std::string why_no_variant_fits(const StoredChoice& choice, const Family& manifest, const FileSystem& files) try {
+  if (manifest.arch && !covers(*manifest.arch, choice.arch))
+    return fmt::format("the manifest does not build it for sm_{}", choice.arch.name());
+  const Recipe declared = manifest.recipe_of(manifest.layers_for(choice.arch));
+  if (!declared.launch) return "the manifest gives it no launch";
+
+  const Family family = with_problem_of(choice, manifest);
+  const Recipe recipe = family.recipe_of(family.layers_for(choice.arch));
+  const ChosenVariants chosen =
+      variants_for(choice, VariantSet(family, {choice.arch, Output::cubin}, offered_values(choice, family, recipe)));
+  if (chosen.variants.empty()) return chosen.why_none;
+
+  // A problem that was given with --set is noted as that, or else shows it by being the program that was measured.
+  for (const auto& [name, value] : unlisted_problem(choice, declared)) {
+    if (!choice.unlisted.contains(name) && !check_chosen_variant(choice, family, recipe, files).request)
+      return fmt::format("the manifest does not offer {}={}", name, value);
+  }
+  return "";
+} catch (const Error& error) {
+  return has_mistake(manifest, choice.arch) ? "" : error.cause();  // The manifest's own shows when that is built.
 }
 
 }  // namespace gpukern

@@ -17,6 +17,9 @@ void note_program(StoredChoice& choice, const Request& request, const Dependenci
 // Notes the values that `manifest` does not offer. They hold until it declares their parameter otherwise.
 void note_unlisted_values(StoredChoice& choice, const Family& manifest);
 
+// The same for the values of its problem, such as a type that was given with --set.
+void note_unlisted_problem(StoredChoice& choice, const Family& manifest);
+
 // Whether the variant has none but these values for their parameters, however they are spelled.
 bool agrees(const Params& variant, const Params& values);
 
@@ -27,5 +30,8 @@ struct CheckedChoice {
 };
 
 CheckedChoice check_choice(const StoredChoice& choice, const Family& family, const FileSystem& files);
+
+// Why no request could get the chosen variant from `manifest`, whatever the sources held; empty if one could.
+std::string why_no_variant_fits(const StoredChoice& choice, const Family& manifest, const FileSystem& files);
 
 }  // namespace gpukern

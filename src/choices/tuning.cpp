@@ -2,19 +2,54 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "choices/choice_check.h"
+#include "spec/manifest.h"
 #include "util/embedded.h"
 #include "util/files.h"
 #include "util/paths.h"
 
 namespace gpukern {
+namespace {
+
+std::string file_beside(const std::string& manifest) {
+  return join_path(folder_of(manifest), stem_of(manifest) + ".tuning.json");
+}
+
+// A built-in kernel's manifest changes with gpukern, which must not stop a program. Such choices are only void.
+void refuse_choices_that_fit_nothing(const std::vector<StoredChoice>& choices, const std::string& manifest,
+                                     const std::string& file, const FileSystem& files) {
+  if (choices.empty() || manifest.empty() || is_embedded_path(manifest)) return;
+  const std::vector<Family> families = read_manifest(manifest);
+  for (const StoredChoice& choice : choices) {
+    const auto family = std::ranges::find(families, choice.kernel, &Family::name);
+    // A file that the user has named may serve other manifests too.
+    if (family == families.end() && file != file_beside(manifest)) continue;
+    const std::string why =
+        family != families.end() ? why_no_variant_fits(choice, *family, files) : "the manifest has no such kernel";
+    if (why.empty()) continue;
+    throw Error(ErrorKind::input,
+                fmt::format("{}: the choice for {} fits no variant: {}", display_path(file), choice.label(), why),
+                "delete that choice, or change the manifest back; GPUKERN_NO_TUNING=1 passes over all choices");
+  }
+}
+
+}  // namespace
 
 std::string tuning_file_for(const Family& family, const Settings& settings) {
   if (!settings.tuning_file.empty()) return settings.tuning_file;
   if (family.manifest.empty()) return "";
-  if (!is_embedded_path(family.manifest))
-    return join_path(folder_of(family.manifest), stem_of(family.manifest) + ".tuning.json");
+  if (!is_embedded_path(family.manifest)) return file_beside(family.manifest);
   return settings.cache_folder.empty() ? "" : join_path(settings.cache_folder, "builtin.tuning.json");
+}
+
+std::vector<StoredChoice> read_choices_for(const Family& family, const Settings& settings) {
+  const std::string path = tuning_file_for(family, settings);
+  if (path_exists(path)) return read_tuning_file(path);
+  if (settings.tuning_file.empty()) return {};
+  throw Error(ErrorKind::input, fmt::format("there is no tuning file {}", display_path(path)),
+              "correct --tuning or GPUKERN_TUNING, or make the file with `gpukern tune`");
 }
 
 std::string tuning_name_of(const Family& family) {
@@ -30,13 +65,13 @@ std::set<std::string> tuned_names(const std::vector<StoredChoice>& choices) {
 }
 
 const std::vector<StoredChoice>& Tuning::choices_for(const Family& family) {
-  if (!family.has_launch()) return none_;
-  const std::string path = tuning_file_for(family, backend_.settings);
+  const bool has_own_file = !family.manifest.empty() && !is_embedded_path(family.manifest);
+  if (!has_own_file && !family.has_launch() && backend_.settings.tuning_file.empty()) return none_;
   const std::lock_guard lock(mutex_);
-  auto file = files_.find(path);
-  if (file == files_.end()) file = files_.emplace(path, read(path)).first;
+  auto file = by_manifest_.find(family.manifest);
+  if (file == by_manifest_.end()) file = by_manifest_.emplace(family.manifest, read(family)).first;
   const auto kernel = file->second.find(tuning_name_of(family));
-  return kernel != file->second.end() ? kernel->second : none_;
+  return kernel != file->second.end() && family.has_launch() ? kernel->second : none_;
 }
 
 std::optional<Request> Tuning::request_for(const StoredChoice& choice, const Family& family) {
@@ -58,18 +93,17 @@ void Tuning::warn_of_void(const StoredChoice& choice, const Family& family, cons
                                      display_path(tuning_file_for(family, backend_.settings)), choice.label(), why));
 }
 
-Tuning::ByKernel Tuning::read(const std::string& path) try {
+Tuning::ByKernel Tuning::read(const Family& family) try {
+  std::vector<StoredChoice> choices = read_choices_for(family, backend_.settings);
+  if (!is_off())
+    refuse_choices_that_fit_nothing(choices, family.manifest, tuning_file_for(family, backend_.settings),
+                                    backend_.files);
   ByKernel by_kernel;
-  if (path_exists(path)) {
-    for (StoredChoice& choice : read_tuning_file(path)) by_kernel[choice.kernel].push_back(std::move(choice));
-  } else if (!backend_.settings.tuning_file.empty() && !backend_.settings.no_tuning) {
-    backend_.warnings.warn(fmt::format("there is no tuning file {}, so the defaults are used", display_path(path)));
-  }
+  for (StoredChoice& choice : choices) by_kernel[choice.kernel].push_back(std::move(choice));
   return by_kernel;
-} catch (const Error& error) {
-  if (if_unreadable_ == IfUnreadable::refuse) throw;
-  backend_.warnings.warn("the tuning file is passed over: " + error.cause_and_fix());
-  return {};
+} catch (const Error&) {
+  if (!is_off()) throw;
+  return {};  // The choices would only have told which parameters may be left open.
 }
 
 }  // namespace gpukern

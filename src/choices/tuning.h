@@ -18,23 +18,26 @@ namespace gpukern {
 // folder. Empty if there is no such place.
 std::string tuning_file_for(const Family& family, const Settings& settings);
 
+// All the choices of that file. Throws an input error if it is damaged, or if the settings name one that is not there.
+std::vector<StoredChoice> read_choices_for(const Family& family, const Settings& settings);
+
 // As a tuning file calls it: "builtin:matmul" is not a user's "matmul".
 std::string tuning_name_of(const Family& family);
 
 // The names of all that these choices set.
 std::set<std::string> tuned_names(const std::vector<StoredChoice>& choices);
 
-// Reads each file once, when it is first needed. Safe to call from many threads.
+// Reads each manifest's choices once, when they are first needed. Safe to call from many threads.
 class Tuning {
  public:
-  // A file that cannot be read is an input error for the tool, but must not stop an application.
-  enum class IfUnreadable { refuse, warn };
-
-  Tuning(Backend& backend, IfUnreadable if_unreadable) : backend_(backend), if_unreadable_(if_unreadable) {}
+  explicit Tuning(Backend& backend) : backend_(backend) {}
+  enum class IfUnreadable { warn };
+  Tuning(Backend& backend, IfUnreadable /*unused*/) : Tuning(backend) {}
 
   bool is_off() const { return backend_.settings.no_tuning; }
 
-  // For every problem, device and size, void or not.
+  // For every problem, device and size, void or not. Unless tuning is off, it throws as read_choices_for does, and if
+  // the file has a choice that fits no variant of the family's manifest.
   const std::vector<StoredChoice>& choices_for(const Family& family);
 
   // The chosen variant, if the family has that problem and leaves those values open. A void choice gets a warning.
@@ -47,13 +50,12 @@ class Tuning {
   using ByKernel = std::map<std::string, std::vector<StoredChoice>>;
 
   void warn_of_void(const StoredChoice& choice, const Family& family, const std::string& why);
-  ByKernel read(const std::string& path);
+  ByKernel read(const Family& family);
 
   Backend& backend_;
-  IfUnreadable if_unreadable_;
   const std::vector<StoredChoice> none_;
   std::mutex mutex_;
-  std::map<std::string, ByKernel> files_;
+  std::map<std::string, ByKernel> by_manifest_;
 };
 
 }  // namespace gpukern

@@ -131,16 +131,27 @@ Error cannot_write(const std::string& path) {
           "name another with --tuning"};
 }
 
-// The file is its own lock, so that nothing else is left in a checkout. Whoever held it before has replaced it.
-Lock lock_file(const std::string& path) {
-  for (;;) {
-    Descriptor file = Descriptor::open(path, O_RDWR | O_CREAT);
-    if (!file) throw cannot_write(path);
-    Lock lock = lock_place(std::move(file), 0, F_WRLCK, kLockPatience);
-    if (!lock || inode_behind(lock.file().number()) == inode_behind(Descriptor::open(path, O_RDONLY).number()))
-      return lock;
+// Held on a file beside the tuning file, which is there only meanwhile, so that nothing is left in a checkout.
+class UpdateLock {
+ public:
+  explicit UpdateLock(const std::string& tuning_file)
+      : path_(resolved_path(tuning_file).value_or(tuning_file) + ".lock") {
+    // Whoever held it before has removed it, and another may have made it anew.
+    do {
+      Descriptor file = Descriptor::open(path_, O_RDWR | O_CREAT);
+      if (!file) throw cannot_write(tuning_file);
+      lock_ = Lock();
+      lock_ = lock_place(std::move(file), 0, F_WRLCK, kLockPatience);
+    } while (lock_ && inode_behind(lock_.file().number()) != inode_behind(Descriptor::open(path_, O_RDONLY).number()));
   }
-}
+  UpdateLock(const UpdateLock&) = delete;
+  UpdateLock& operator=(const UpdateLock&) = delete;
+  ~UpdateLock() { ::unlink(path_.c_str()); }
+
+ private:
+  std::string path_;
+  Lock lock_;
+};
 
 }  // namespace
 
@@ -162,7 +173,7 @@ std::string StoredChoice::label() const {
 std::vector<StoredChoice> read_tuning_file(const std::string& path) {
   const std::string shown = display_path(path);
   const std::string text = clean_source_text(read_input(path, "tuning file", kMaxBytes), shown);
-  if (trim(text).empty()) return {};  // As lock_file makes it.
+  if (trim(text).empty()) throw Error(ErrorKind::input, fmt::format("the tuning file {} is empty", shown), kHowToMend);
   refuse_conflict_markers(text, shown);
   const JsonNode document = parse_json(text, shown);
   const JsonField top(document, shown);
@@ -196,8 +207,8 @@ void check_tuning_file_can_be_updated(const std::string& path) {
 
 void update_tuning_file(const std::string& path, const std::function<void(std::vector<StoredChoice>&)>& change) {
   make_folders(folder_of(path), ErrorKind::input);
-  const Lock lock = lock_file(path);
-  std::vector<StoredChoice> choices = read_tuning_file(path);
+  const UpdateLock lock(path);
+  std::vector<StoredChoice> choices = path_exists(path) ? read_tuning_file(path) : std::vector<StoredChoice>{};
   change(choices);
   const std::string text = tuning_file_text(std::move(choices));
   if (text.size() > kMaxBytes) throw too_large(display_path(path), "tuning file", kMaxBytes);

@@ -26,7 +26,8 @@ struct StoredChoice {
   std::uint64_t size = 0;
 
   Params values;  // Of the tuned parameters.
-  // Those of them that only a command line offered, each with a digest of how the manifest declared it then.
+  // Those of them, and of the problem, that only a command line offered, each with a digest of how the manifest
+  // declared it then.
   std::map<std::string, Digest> unlisted;
   double time_us = 0;
   std::optional<double> default_time_us;

@@ -42,31 +42,29 @@ void warn_of_unpaired(Console& console, const BenchReport& report) {
 }
 
 void warn_of_doubts(Console& console, const BenchReport& report) {
-  const auto any_timing = [&](auto test) {
-    return std::ranges::any_of(report.measurements,
-                               [&](const Measurement& one) { return one.timing && test(*one.timing); });
-  };
-  if (any_timing([](const Timing& timing) { return !timing.launch_latency_hidden; })) {
-    console.warn("launches block, as under a profiler or CUDA_LAUNCH_BLOCKING, so the times include the host's");
-  }
-  if (any_timing([](const Timing& timing) { return !timing.throttling; })) {
+  if (std::ranges::any_of(report.measurements, &Measurement::launches_blocked))
+    console.warn(std::string(kLaunchesBlock) + "; the answers are still checked");
+  if (std::ranges::any_of(report.measurements,
+                          [](const Measurement& one) { return one.timing && !one.timing->throttling; })) {
     console.warn("NVML does not answer, so it is not known whether the clocks were throttled");
   }
-  if (report.baseline && report.baseline->device() != report.device.name) {
-    console.warn(fmt::format("the old times are from another kind of GPU, {}", report.baseline->device()));
-  }
   warn_of_unpaired(console, report);
-  for (const Measurement& measurement : report.measurements) {
-    if (measurement.overflowed)
-      console.warn(measurement.label() + ": double precision overflowed, so the value is not the true one");
-  }
 }
 
 // The results are out by now, so a mistake here adds no second JSON object.
 std::optional<ErrorKind> write_extras(Console& console, const BenchOptions& options, const BenchReport& report) try {
+  if ((report.baseline || !options.plot.empty()) &&
+      std::ranges::any_of(report.measurements, &Measurement::launches_blocked))
+    throw Error(ErrorKind::machine, "--compare and --plot need times", kHowToUnblockLaunches);
   if (std::ranges::none_of(report.measurements, [](const Measurement& one) { return one.timing.has_value(); }))
     return std::nullopt;
   if (!options.plot.empty()) write_output(options.plot, plot_rates(report.device, report.measurements));
+  if (report.baseline && report.baseline->device() != report.device.name) {
+    throw Error(ErrorKind::input,
+                fmt::format("{} is from another kind of GPU, {}, so a slowdown could go unseen", options.compare,
+                            report.baseline->device()),
+                "time the old code on this kind");
+  }
   const auto is_compared = [&](const Measurement& one) { return report.comparison_of(one).has_value(); };
   if (report.baseline && std::ranges::none_of(report.measurements, is_compared)) {
     throw Error(ErrorKind::input, options.compare + " has no time for any of these kernels and sizes",

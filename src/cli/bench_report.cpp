@@ -50,7 +50,7 @@ Json result_json(const BenchReport& report, const Measurement& measurement) {
                            : measurement.failure ? Json(false)
                                                  : Json()},
               {"throttling", timing.throttling ? Json(*timing.throttling) : Json()},
-              {"launch_latency_hidden", if_timed(timing.launch_latency_hidden)},
+              {"launch_latency_hidden", measurement.failure ? Json() : Json(!measurement.launches_blocked())},
               {"error", measurement.failure ? Json(measurement.failure->error().cause_and_fix()) : Json()}};
   if (!report.baseline) return result;
   const auto comparison = report.comparison_of(measurement);
@@ -63,9 +63,10 @@ Json result_json(const BenchReport& report, const Measurement& measurement) {
 std::string csv_cell(const Json& value) {
   if (value.empty()) return "";
   if (value.is_number() || value.is_boolean()) return json_text(value);
-  std::string text = value.is_string() ? value.get<std::string>() : json_text(value);
+  std::string text = value.is_string() ? valid_utf8(value.get<std::string>()) : json_text(value);
   // A spreadsheet would run such text as a formula.
-  if (text.find_first_of("=+-@\t\r") == 0 && text != "-inf") text.insert(0, "'");
+  if ((text.find_first_of("\t\r\n") == 0 || trim(text).find_first_of("=+-@") == 0) && text != "-inf")
+    text.insert(0, "'");
   return text.find_first_of(",\"\r\n") == std::string::npos ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 
@@ -75,8 +76,7 @@ std::string rate_text(std::optional<double> rate) {
 
 std::string check_text(const Measurement& measurement) {
   if (measurement.verified) return *measurement.verified ? "right" : "WRONG";
-  if (measurement.failure) return "FAILED";
-  return measurement.overflowed ? "overflowed" : "unchecked";
+  return measurement.failure ? "FAILED" : "unchecked";
 }
 
 struct Column {

@@ -84,8 +84,8 @@ int run_tune(Invocation& invocation, const TuneOptions& options) {
   order.cache = options.gpu.cache;
   order.patience = options.gpu.bench_settings().patience;
 
+  check_tuning_files(order, backend.settings);
   KernelBench bench(options.gpu.bench_settings());
-  check_can_store(order, backend.settings);
   if (!console.json)
     console.print(
         fmt::format("{}; median device times with a {} L2 cache\n", bench.device().name, options.gpu.cache_name()));

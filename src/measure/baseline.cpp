@@ -40,6 +40,8 @@ Baseline::Baseline(const std::string& path) {
   for (const JsonField& result : required(top, "results").elements()) {
     const JsonField time = required(result, "time_us");
     if (time.kind() == JsonNode::Kind::null) continue;
+    // gpukern 0.1 gave such a result a time, which included the host's.
+    if (const auto is_exact = result.find("launch_latency_hidden"); is_exact && !is_exact->boolean()) continue;
     std::map<std::string, std::string> params;
     if (const auto given = result.find("params")) {
       for (const JsonField& param : given->fields()) params[param.key()] = param.string_or_number();

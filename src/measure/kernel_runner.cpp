@@ -39,7 +39,7 @@ Measurement KernelRunner::measure(const KernelCase& job, const Effort& effort) {
   }
 
   if (!measurement.failure) {
-    const Timing timing = time(enqueue, effort.stopping);
+    const std::optional<Timing> timing = time(enqueue, effort.stopping);
     check_guards();
     measurement.failure = check_outputs(" in the last run, though not in the first");
     if (!measurement.failure) measurement.timing = timing;
@@ -93,7 +93,7 @@ void KernelRunner::expect_answer_of(const KernelCase& standard) {
   standard_ = name;
 }
 
-Timing KernelRunner::time(const Timer::Enqueue& enqueue, const StoppingRule& stopping) {
+std::optional<Timing> KernelRunner::time(const Timer::Enqueue& enqueue, const StoppingRule& stopping) {
   arguments_->note_changes();
   const Watchdog watchdog(patience_);
   const auto prepare = [&] {

@@ -23,7 +23,7 @@ class KernelRunner {
   void run_once(const Timer::Enqueue& enqueue);
   bool run_reference(const Module& module, const KernelCase& job);  // Whether what is expected has changed.
   void expect_answer_of(const KernelCase& standard);
-  Timing time(const Timer::Enqueue& enqueue, const StoppingRule& stopping);
+  std::optional<Timing> time(const Timer::Enqueue& enqueue, const StoppingRule& stopping);
   void check_guards() const;
   std::optional<Failure> check_outputs(std::string_view when);
 

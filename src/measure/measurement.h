@@ -27,9 +27,10 @@ struct Measurement {
 
   std::vector<std::pair<std::string, std::string>> answers;  // By name. An answer with no value is empty.
   std::optional<bool> verified;                              // Nothing if there was nothing to check it against.
-  bool overflowed = false;       // An answer left the range of doubles, so it is neither right nor wrong.
-  std::optional<Timing> timing;  // A kernel that fails is not timed.
+  std::optional<Timing> timing;  // A kernel that fails is not timed, nor is any where launches block.
   std::optional<Failure> failure;
+
+  bool launches_blocked() const { return !timing && !failure; }
 
   // "sum f32" or "saxpy[THREADS=256] f32".
   std::string series() const;
@@ -43,7 +44,7 @@ struct Measurement {
 
   static auto fields(auto& self) {
     return std::tie(self.op, self.type, self.params, self.size, self.is_tuned, self.bytes, self.flops, self.answers,
-                    self.verified, self.overflowed, self.timing, self.failure);
+                    self.verified, self.timing, self.failure);
   }
 };
 

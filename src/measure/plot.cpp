@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "util/error.h"
+#include "util/strings.h"
 
 namespace gpukern {
 namespace {
@@ -27,15 +28,19 @@ struct Series {
   std::vector<std::pair<double, double>> points;  // The size's logarithm to base 2, and the rate.
 };
 
-// Bytes outside ASCII may not be UTF-8, and one such byte makes a whole XML file unreadable.
+// One character that XML forbids makes the whole file unreadable, so each becomes U+FFFD, as bytes that are not UTF-8
+// do.
 std::string escaped(std::string_view text) {
+  constexpr const char* replacement = "\uFFFD";
   std::string result;
-  for (const char letter : text) {
-    const bool is_markup = letter == '<' || letter == '>' || letter == '&';
-    const bool is_printable = letter >= ' ' && letter <= '~';
-    result += is_markup ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, is_printable ? letter : '?');
+  for (const char byte : valid_utf8(text)) {
+    if (contains("<>&\t\n\r", {&byte, 1})) {
+      result += fmt::format("&#{};", static_cast<int>(byte));
+    } else {
+      result += static_cast<unsigned char>(byte) < ' ' ? replacement : std::string(1, byte);
+    }
   }
-  return result;
+  return replace_all(replace_all(result, "\uFFFE", replacement), "\uFFFF", replacement);
 }
 
 std::string text_at(double x, double y, std::string_view anchor, std::string_view text) {
@@ -79,7 +84,8 @@ class Chart {
     for (std::size_t index = 0; index < series_.size(); ++index) body += curve(index);
     return fmt::format(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
-        "font-family='sans-serif' font-size='12'>\n<rect width='100%' height='100%' fill='white'/>\n{2}</svg>\n",
+        "font-family='sans-serif' font-size='12' xml:space='preserve'>"
+        "\n<rect width='100%' height='100%' fill='white'/>\n{2}</svg>\n",
         width, height, body);
   }
 

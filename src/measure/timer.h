@@ -24,8 +24,10 @@ class Timer {
   Timer(const Device& device, StreamHandle stream, CacheState cache = CacheState::cold);
 
   // `work` queues the work on the stream. It is called many times, first for a run that is not timed. `prepare` is
-  // called before each run, and what it queues is not timed.
-  Timing measure(const Enqueue& work, const Enqueue& prepare = [] {}, const StoppingRule& rule = {}) const;
+  // called before each run, and what it queues is not timed. There is no result where launches block, as under a
+  // profiler or CUDA_LAUNCH_BLOCKING, since the times would include the host's.
+  std::optional<Timing> measure(
+      const Enqueue& work, const Enqueue& prepare = [] {}, const StoppingRule& rule = {}) const;
 
  private:
   StreamHandle stream_;

@@ -38,14 +38,19 @@ void check_answers(Measurement& measurement, Operation operation, const std::vec
   for (std::size_t nth = 0; nth < answers.size(); ++nth) {
     const Operation statistic = statistic_at(operation, nth);
     measurement.answers.emplace_back(name_of(statistic), answers[nth].text());
-    measurement.overflowed |= reference.overflowed_to(statistic, answers[nth].value(), ddof);
-    if (measurement.failure || reference.accepts(statistic, answers[nth].value(), ddof)) continue;
+    if (measurement.failure) continue;
+    if (reference.overflowed_to(statistic, answers[nth].value(), ddof)) {
+      measurement.failure = {ErrorKind::kernel,
+                             fmt::format("wrong answer: double precision overflowed in the {}", name_of(statistic)),
+                             "scale the elements down"};
+    }
+    if (reference.accepts(statistic, answers[nth].value(), ddof)) continue;
     const auto text = [](std::optional<Exact> value) { return value ? fmt::format("{}", *value) : "nothing"; };
     measurement.failure = {ErrorKind::kernel,
                            fmt::format("wrong answer: the GPU's {} is {}, and the host's {}", name_of(statistic),
                                        text(answers[nth].value()), text(reference.answer(statistic, ddof)))};
   }
-  if (measurement.failure || !measurement.overflowed) measurement.verified = !measurement.failure;
+  measurement.verified = !measurement.failure;
 }
 
 void check_and_time(Measurement& measurement, Reducer& reducer, const CheckedInput& input, std::uint64_t ddof,
@@ -60,7 +65,7 @@ void check_and_time(Measurement& measurement, Reducer& reducer, const CheckedInp
   if (measurement.failure) return;
 
   answers.spoil();
-  const Timing timing = timer.measure(enqueue);
+  const std::optional<Timing> timing = timer.measure(enqueue);
   if (answers.read() == first) {
     measurement.timing = timing;
   } else {

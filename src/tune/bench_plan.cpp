@@ -21,7 +21,7 @@ bool lists_values_for(const std::set<std::string>& tuned, const Recipe& recipe) 
 class BenchPlanner {
  public:
   BenchPlanner(const std::vector<std::uint64_t>& sizes, const Device& device, Backend& backend)
-      : sizes_(sizes), device_(device), tuning_(backend, Tuning::IfUnreadable::refuse) {}
+      : sizes_(sizes), device_(device), tuning_(backend) {}
 
   void add(const Family& family, Target target) {
     const VariantSet set(family, target);

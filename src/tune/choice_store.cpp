@@ -20,7 +20,7 @@ Family manifest_alone(const Family& family, const StoredChoice& choice) {
 
 }  // namespace
 
-std::map<std::uint64_t, Params> stored_variants(const StoredChoice& work, const Family& family, Backend& backend) try {
+std::map<std::uint64_t, Params> stored_variants(const StoredChoice& work, const Family& family, Backend& backend) {
   std::map<std::uint64_t, Params> variants;
   const std::string file = tuning_file_for(family, backend.settings);
   if (backend.settings.no_tuning || !path_exists(file)) return variants;
@@ -31,10 +31,6 @@ std::map<std::uint64_t, Params> stored_variants(const StoredChoice& work, const 
     if (request) variants[choice.size] = request->origin.params;
   }
   return variants;
-} catch (const Error& error) {
-  // A command that is to store has refused the file already.
-  backend.warnings.warn("the tuning file is passed over: " + error.cause_and_fix());
-  return {};
 }
 
 bool store_choice(StoredChoice choice, const Family& family, Backend& backend) {
@@ -42,6 +38,9 @@ bool store_choice(StoredChoice choice, const Family& family, Backend& backend) {
     return check_choice(one, manifest_alone(family, one), backend.files);
   };
   note_unlisted_values(choice, manifest_alone(family, choice));
+  Family declared = family;
+  declared.layers.pop_back();
+  note_unlisted_problem(choice, declared);
   const bool needs_options = !by_manifest(choice).why_void.empty();
   const auto is_in_its_place = [&](const StoredChoice& old) {
     return old.is_for_the_same_work(choice) && old.size == choice.size;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "measure/kernel_choice.h"
@@ -32,6 +33,8 @@ constexpr StoppingRule kFinalRound{.most_runs = 48, .fewest_of_slow_work = 3, .s
 constexpr std::size_t kFailuresInVain = 3;
 
 Screening screening_of(const Measurement& measurement) {
+  if (measurement.launches_blocked())
+    return {std::nullopt, Failure{ErrorKind::machine, kLaunchesBlock, kHowToUnblockLaunches}, false};
   return {measurement.timing ? std::optional(measurement.timing->median_us) : std::nullopt, measurement.failure,
           measurement.verified == false};
 }
@@ -43,16 +46,20 @@ void reject(Trial& trial, TrialOutcome outcome, Failure failure) {
            .is_resumed = trial.is_resumed};
 }
 
-void reject(Trial& trial, const Screening& screening) {
-  reject(trial, screening.is_wrong ? TrialOutcome::wrong_answer : TrialOutcome::failed, *screening.failure);
-}
-
 // With all that the compiler said. Whoever shows it names the variant.
 Failure failure_of(const Result& result) try {
   result.require_image();
   return {};
 } catch (const Error& error) {
   return {error.kind(), replace_all(error.cause(), result.label(), "it"), error.fix()};
+}
+
+// Makes the kernel its own reference, for every buffer. The standard's run then gives what all variants must leave.
+void expect_equal_buffers(LaunchCase& launch) {
+  launch.reference = launch.call;
+  for (Argument& argument : launch.arguments) {
+    if (argument.is_buffer) argument.expected = Contents{Contents::Kind::reference, {}};
+  }
 }
 
 // Changes when a file that the launch reads does.
@@ -91,6 +98,13 @@ class Contest {
 
   ContestResult hold() {
     const std::vector<std::size_t> entrants = admit();
+    if (rules_.must_be_checked && !result_.is_checked && !entrants.empty()) {
+      result_.failure = {
+          ErrorKind::input,
+          "no answer can be checked: the launch has no \"expect\", and its variants do not have the same buffers",
+          "give an output an \"expect\", or add --no-store to only time them"};
+      return std::move(result_);
+    }
     admit_stored();
     for (const std::optional<Guest>& guest : {guests_.standard, guests_.stored}) {
       if (guest) builds_.start(guest->build);
@@ -106,7 +120,9 @@ class Contest {
 
  private:
   KernelCase case_of(const Params& variant) const {
-    return kernel_case(result_.kernel, variant, space_.set->recipe(), meter_.device(), size_);
+    KernelCase job = kernel_case(result_.kernel, variant, space_.set->recipe(), meter_.device(), size_);
+    if (compares_variants_) expect_equal_buffers(job.launch);
+    return job;
   }
 
   std::size_t build_of(std::size_t index) const { return index == result_.stored ? guests_.stored->build : index; }
@@ -134,6 +150,15 @@ class Contest {
     return nullptr;
   }
 
+  void reject_for(Trial& trial, const Screening& screening) const {
+    Failure failure = *screening.failure;
+    if (screening.is_wrong && compares_variants_) {
+      failure.cause += " (the launch has no \"expect\", so the default variant is the reference for every buffer)";
+      failure.fix = "mend the kernel, or give \"expect\" and a tolerance to just the buffers that hold the answer";
+    }
+    reject(trial, screening.is_wrong ? TrialOutcome::wrong_answer : TrialOutcome::failed, std::move(failure));
+  }
+
   // Rejects the trial if the device cannot launch it.
   bool fits_device(std::size_t index, const Kernel& kernel, const KernelCase& job) try {
     if (job.subject.failure) throw job.subject.failure->error();
@@ -144,15 +169,29 @@ class Contest {
     return false;
   }
 
-  // Those that are worth compiling.
+  // Those that are worth compiling. Their launches also decide how answers are checked.
   std::vector<std::size_t> admit() {
     std::vector<std::size_t> entrants;
+    std::set<std::string> kinds_of_buffers;
+    bool has_buffers = false;
     for (std::size_t index = 0; index < space_.variants.size(); ++index) {
       result_.trials.push_back({space_.variants[index]});
       const KernelCase job = case_of(space_.variants[index]);
-      if (fits_device(index, {}, job)) entrants.push_back(index);
-      for (const Argument& argument : job.launch.arguments) result_.is_checked |= argument.expected.has_value();
+      for (const Argument& argument : job.launch.arguments) {
+        result_.is_checked |= argument.expected.has_value();
+        has_buffers |= argument.is_buffer;
+      }
+      if (!fits_device(index, {}, job)) continue;
+      entrants.push_back(index);
+      if (!result_.is_checked) kinds_of_buffers.insert(encode_buffers(job.launch));
     }
+    if (guests_.standard) {
+      const KernelCase standard = case_of(guests_.standard->variant);
+      if (!standard.subject.failure) kinds_of_buffers.insert(encode_buffers(standard.launch));
+    }
+    // A tuned parameter must not change the answer, so with no `expect` the variants check each other.
+    compares_variants_ = !result_.is_checked && has_buffers && kinds_of_buffers.size() == 1;
+    result_.is_checked |= compares_variants_;
     return entrants;
   }
 
@@ -248,7 +287,7 @@ class Contest {
 
     const Screening screening = screening_for(*job, trial);
     if (screening.failure) {
-      reject(trial, screening);
+      reject_for(trial, screening);
     } else {
       trial.outcome = TrialOutcome::timed;
       trial.screening_us = screening.time_us;
@@ -297,7 +336,7 @@ class Contest {
         const Screening again =
             screening_of(meter_.measure(built_case_of(index), {kFinalRound, /*may_borrow_reference=*/round > 0}));
         if (again.failure) {
-          reject(trial, again);
+          reject_for(trial, again);
         } else {
           times[index].add(Seconds(*again.time_us * 1e-6));
           trial.final_us = times[index].median().count() * 1e6;
@@ -333,6 +372,7 @@ class Contest {
 
   ContestResult result_;
   std::shared_ptr<const KernelCase> standard_;
+  bool compares_variants_ = false;
   bool has_sought_standard_ = false;
   std::optional<double> best_us_;
   std::size_t failures_in_vain_ = 0;

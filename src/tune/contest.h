@@ -45,7 +45,7 @@ struct ContestResult {
 
   bool is_exhaustive = true;
   bool is_out_of_time = false;
-  bool is_checked = false;  // The launch says what to expect.
+  bool is_checked = false;  // Every variant is held to `expect`, or else to the buffers that the standard leaves.
   std::uint64_t ruled_out = 0;
   std::vector<Trial> trials;
   bool has_default = false;  // It is the first trial.
@@ -71,6 +71,7 @@ struct ContestRules {
   std::uint64_t seed = 0;
   std::optional<Clock::time_point> deadline;  // It is passed if no variant has been timed by then.
   Seconds patience{};                         // What the meter allows one run.
+  bool must_be_checked = false;               // Otherwise a contest is held even if nothing tells a wrong answer.
   std::function<void(const ContestResult&)> on_progress = [](const ContestResult&) {};
 };
 

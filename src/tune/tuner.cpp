@@ -95,15 +95,17 @@ class Roster {
 
 }  // namespace
 
-void check_can_store(const TuneOrder& order, const Settings& settings) {
-  if (!order.stores) return;
+void check_tuning_files(const TuneOrder& order, const Settings& settings) {
   for (const Family& family : order.families) {
     const std::string file = tuning_file_for(family, settings);
-    if (file.empty()) {
+    if (!order.stores) {
+      if (!settings.no_tuning) read_choices_for(family, settings);
+    } else if (file.empty()) {
       throw Error(ErrorKind::input, "there is no place for the choices for " + family.name,
                   "name a file with --tuning");
+    } else {
+      check_tuning_file_can_be_updated(file);
     }
-    check_tuning_file_can_be_updated(file);
   }
 }
 
@@ -122,6 +124,7 @@ void tune(const TuneOrder& order, Backend& backend, KernelMeter& meter, TuneList
   for (const Assignment& assignment : assignments) {
     const Family& family = assignment.family;
     const ProblemSpace& space = assignment.space;
+    rules.must_be_checked = order.stores && !space.tuned.empty();
     const Roster roster(assignment, backend, meter.device());
     BuildQueue builds(backend.engine, [&](std::size_t build) { return roster.request(build); });
     for (const auto size : assignment.sizes) {

@@ -37,8 +37,8 @@ class TuneListener {
   virtual void on_result(const ContestResult& result, const std::string& file) = 0;
 };
 
-// Throws an input error unless the choices could be stored.
-void check_can_store(const TuneOrder& order, const Settings& settings);
+// Throws an input error unless the stored choices can be read, and new ones stored if that is the order.
+void check_tuning_files(const TuneOrder& order, const Settings& settings);
 
 // Holds a contest for each kernel, problem and size, and stores each winner at once.
 void tune(const TuneOrder& order, Backend& backend, KernelMeter& meter, TuneListener& listener);

@@ -162,9 +162,8 @@ class Bench {
   }
 
   Timing time(const Timer::Enqueue& enqueue) const {
-    Timing timing = timer_.measure(enqueue);
-    if (!timing.launch_latency_hidden) throw Error(ErrorKind::machine, "launches block, so times would mislead");
-    return timing;
+    if (const auto timing = timer_.measure(enqueue)) return *timing;
+    throw Error(ErrorKind::machine, kLaunchesBlock, kHowToUnblockLaunches);
   }
 
   Timing time_ours(Reducer& reducer, const CheckedInput& input) const {

@@ -81,13 +81,6 @@ def test_only_warm_builds_more_than_the_default(tuned):
     ("local.cuh", None, "", "local.cuh now exists"),
     ("gpukern.json", '"sources"', '"options": "--fmad=false", "sources"', "its sources or options changed"),
     ("gpukern.json", '"sources"', '"headers": {"scale.cuh": "scale.cuh"}, "sources"', "its sources or options changed"),
-    ("gpukern.json", '"sources"', '"where": "TILE < 32", "sources"', "the manifest no longer allows its values"),
-    ("gpukern.json", '"tune": [16, 32, 64, 128]', '"range": [1, 16]', "does not offer TILE=64"),
-    ("gpukern.json", "[16, 32, 64, 128]", "[16, 128]", "does not offer TILE=64"),
-    ("gpukern.json", TILE, "16", "does not offer TILE=64"),
-    ("gpukern.json", TILE, '{"default": 16}', "does not offer TILE=64"),
-    ("gpukern.json", TILE, '{"expr": "4 * 4"}', "does not offer TILE=64"),
-    ("gpukern.json", '"sources"', '"per_arch": {"90": {"params": {"TILE": 16}}}, "sources"', "does not offer TILE=64"),
 ])
 def test_a_choice_is_void_once_the_program_changes(tuned, name, old, new, why):
     if old is None:
@@ -100,6 +93,37 @@ def test_a_choice_is_void_once_the_program_changes(tuned, name, old, new, why):
     assert len(json.loads(done.stdout)["results"]) == 1 and why in done.stderr
 
 
+def assert_refused(project, message):
+    assert message in project.error("warm", "--arch", "90")
+    (answer,), warnings = tiles(project, question())
+    assert message in answer and warnings == ""
+    project.env["GPUKERN_NO_TUNING"] = "1"
+    assert tiles(project, question(TILE=16)) == (["16"], "")
+
+
+@pytest.mark.parametrize("name, old, new, why", [
+    ("gpukern.json", '"sources"', '"where": "TILE < 32", "sources"', "the manifest no longer allows its values"),
+    ("gpukern.json", '"tune": [16, 32, 64, 128]', '"range": [1, 16]', "the manifest does not offer TILE=32"),
+    ("gpukern.json", "[16, 32, 64, 128]", "[16, 32, 128]", "the manifest does not offer TILE=64"),
+    ("gpukern.json", TILE, "16", "the manifest does not offer TILE=32"),
+    ("gpukern.json", TILE, '{"expr": "4 * 4"}', "the manifest does not offer TILE=32"),
+    ("gpukern.json", '"sources"', '"per_arch": {"90": {"params": {"TILE": 16}}}, "sources"',
+     "the manifest does not offer TILE=32"),
+    (FILE, '"kernel": "k"', '"kernel": "renamed"', "the manifest has no such kernel"),
+    (FILE, '"float"', '"int"', "the manifest does not offer T=int"),
+    (FILE, '"float"', '"flaot"', "the manifest does not offer T=flaot"),
+    (FILE, '"TILE": "64"', '"TILES": "64"', "the manifest does not offer TILES=64"),
+])
+def test_a_choice_that_fits_no_variant_is_refused(tuned, name, old, new, why):
+    edit(tuned, name, old, new)
+    assert_refused(tuned, "on Example GPU fits no variant: " + why)
+
+
+def test_a_choice_for_a_problem_that_the_manifest_does_not_list_serves_whoever_asks_for_that(tuned):
+    edit(tuned, "gpukern.json", '["f32", "f64"]', '["f16", "f64"]')
+    assert tiles(tuned, question(), question(T="f64")) == (["64", "16"], "")
+
+
 def answers_of_both(project, **values):
     """By manifest and by bundle, which must agree."""
     project.run("warm", "--arch", "90", "-o", "app.gpkb")
@@ -110,6 +134,8 @@ def answers_of_both(project, **values):
 
 def test_a_value_that_the_manifest_now_fixes_still_holds(tuned):
     edit(tuned, "gpukern.json", TILE, '{"type": "int", "default": 64}')
+    document = json.loads((tuned / FILE).read_text())
+    tuned.write(FILE, {**document, "choices": document["choices"][1:]})
     assert answers_of_both(tuned) == ("64", "")
 
 
@@ -172,9 +198,21 @@ def test_a_setting_names_the_file(tuned):
     (tuned / FILE).rename(tuned / "mine.json")
     assert tiles(tuned, question()) == (["16"], "")
     assert len(built(tuned, "warm", "--arch", "90", "--tuning", "mine.json")) == 4
-    assert "there is no tuning file mien.json" in tuned.run("warm", "--tuning", "mien.json").stderr
     tuned.env["GPUKERN_TUNING"] = "mine.json"
     assert tiles(tuned, question()) == (["64"], "")
+
+
+def test_a_named_file_must_be_there(tuned):
+    assert "there is no tuning file" in tuned.error("tune", "gpukern.json", "--no-store", "--tuning=mien.json")
+    tuned.env["GPUKERN_TUNING"] = "mien.json"
+    assert_refused(tuned, "there is no tuning file mien.json")
+
+
+@pytest.mark.parametrize("content", ["", "\ufeff\r\n"])
+def test_an_empty_file_is_refused(tuned, content):
+    tuned.write(FILE, content)
+    assert "is empty" in tuned.error("tune", "gpukern.json")
+    assert_refused(tuned, FILE + " is empty")
 
 
 def test_with_no_gpu_to_tell_two_devices_apart_the_default_serves(tuned):
@@ -209,11 +247,9 @@ def test_a_parameter_with_several_values_may_be_left_open_once_it_is_tuned(tuned
     ('"program": "', '"program": "x', "this is not a digest"),
     ('"device"', '"devise"', 'did you mean "device"?'),
 ])
-def test_a_damaged_file_stops_the_tool_but_no_application(tuned, old, new, message):
+def test_a_damaged_file_is_refused(tuned, old, new, message):
     edit(tuned, FILE, old, new)
-    assert message in tuned.error("warm")
-    answers, warnings = tiles(tuned, question())
-    assert answers == ["16"] and message in warnings
+    assert_refused(tuned, message)
 
 
 @pytest.mark.parametrize("parameter, message", [

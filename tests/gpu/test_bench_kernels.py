@@ -150,3 +150,13 @@ def test_ptx_that_the_driver_cannot_assemble_is_the_kernels_fault(project):
     project.write("k.cu", '__global__ void k() { asm volatile("no_such_instruction;"); }')
     project.write("m.json", {"kernels": {"name": "k", "sources": "k.cu", "launch": {"grid": 1, "block": 1}}})
     assert "what the assembler finds wrong" in project.error("bench", "m.json", "--arch", "compute_75", code=1)
+
+
+def test_any_text_reaches_the_plot_and_the_csv(project):
+    labels = ["Größe", "Grüße", "<a&b>", '=1,"2"']
+    project.write("k.cu", SOURCE + "// $LABEL$\n")
+    project.write("m.json", {"kernels": entry("k", launch={"bytes": 24}, params={"LABEL": labels})})
+    rows = csv.DictReader(project.run("bench", "m.json", "--csv", "--plot", "p.svg").stdout.splitlines())
+    assert [json.loads(row["params"])["LABEL"] for row in rows] == labels
+    texts = [element.text for element in ElementTree.parse(project / "p.svg").iter()]
+    assert all(f"k[LABEL={label}] f32" in texts for label in labels)

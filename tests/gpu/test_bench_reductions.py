@@ -70,14 +70,23 @@ def test_a_raw_file(project):
     assert project.run("bench", "--input", "data.bin", "--type", "bf16", "--op", "mean").stdout.endswith(" -0.5\n")
 
 
-def test_an_overflow_is_neither_right_nor_wrong(project):
+def test_an_overflow_is_a_wrong_answer(project):
     project.write("spread.npy", npy([1e200, -1e200] * 50, "<f8"))
-    done = project.run("bench", "--input", "spread.npy", "--op", "max,std")
-    assert [row.split()[-2] for row in done.stdout.splitlines()[-2:]] == ["right", "overflowed"]
-    assert "std f64 at size 100: double precision overflowed" in done.stderr
+    done = project.run("bench", "--input", "spread.npy", "--op", "max,std", code=1)
+    assert [row.split()[-2] for row in done.stdout.splitlines()[-2:]] == ["right", "WRONG"]
+    assert "std f64 at size 100: wrong answer: double precision overflowed" in done.stderr
     project.write("huge.npy", npy([1e308, 1e308, -math.inf] * 9000, "<f8"))
-    result = project.result("bench", "--input", "huge.npy", "--op", "sum")
-    assert (result["value"], result["verified"]) in [("nan", None), ("-inf", True)]
+    result = project.result("bench", "--input", "huge.npy", "--op", "sum", code=None)
+    assert (result["value"], result["verified"]) in [("nan", False), ("-inf", True)]
+
+
+def test_where_launches_block_there_is_an_answer_but_no_time(project):
+    words = ["bench", "--op", "sum", "--size", "1K"]
+    project.write("old.json", project.json(*words))
+    project.env["CUDA_LAUNCH_BLOCKING"] = "1"
+    result = project.result(*words)
+    assert (result["verified"], result["time_us"], result["launch_latency_hidden"]) == (True, None, False)
+    assert "need times" in project.error(*words, "--compare", "old.json", code=3)
 
 
 def test_a_size_that_does_not_fit_fails_alone(project):

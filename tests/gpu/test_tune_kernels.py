@@ -120,6 +120,56 @@ def test_a_variant_with_other_buffers_is_held_to_its_own_reference(project):
     assert project.result("tune", "m.json", "--no-store")["counts"]["timed"] == 3
 
 
+def describe_without_expect(project, params, source=SOURCE, length=32):
+    describe(project, params, source)
+    manifest = json.loads((project / "m.json").read_text())
+    launch = manifest["kernels"]["launch"]
+    del launch["reference"], launch["args"][0]["expect"]
+    launch["args"][0]["length"] = length
+    project.write("m.json", manifest)
+
+
+def test_with_no_expect_a_variant_is_held_to_the_default(project):
+    describe_without_expect(project, {"FLAW": tunable(0, 1, 9)}, FLAWED)
+    result = project.result("tune", "m.json")
+    assert result["verified"] and result["best"]["params"] == {"FLAW": "9"} and result["counts"]["wrong_answer"] == 1
+
+    describe_without_expect(project, {"A": tunable(1, 2), "B": 3}, length="32 * A")
+    assert "no answer can be checked" in project.error("tune", "m.json")
+    assert not project.result("tune", "m.json", "--no-store")["verified"]
+
+
+def test_launches_that_the_driver_refuses_are_their_variants_own_fault(project):
+    describe(project, {"N": tunable(3, 5, 6, 7, 1)}, """
+        #if __CUDA_ARCH__ >= 900
+        #define SHAPE __cluster_dims__($N$)
+        #else
+        #define SHAPE
+        #endif
+        extern "C" __global__ void SHAPE k(float* data, int) { data[threadIdx.x] = $N$ == 1; }""",
+             launch={"reference": "k"})
+    manifest = json.loads((project / "m.json").read_text())
+    del manifest["kernels"]["launch"]["reference"]
+    manifest["kernels"]["launch"]["args"][0]["expect"] = 1
+    project.write("m.json", manifest)
+    assert project.result("tune", "m.json", "--no-store")["best"]["params"] == {"N": "1"}
+    assert "N=3" in project.error("bench", "m.json", code=1)
+
+    project.write("k.cu", """extern "C" __global__ void k(float* data, int size) {
+      volatile char room[$N$ == 1 ? 1 : $N$ * 150000];
+      room[size % sizeof room] = 1;
+      data[threadIdx.x] = room[size % sizeof room];
+    }""")
+    assert "stack" in project.error("bench", "m.json", "--set", "N=5", code=1)
+
+
+def test_where_launches_block_nothing_is_chosen(project):
+    describe(project, {"A": tunable(1, 2), "B": 3})
+    project.env["CUDA_LAUNCH_BLOCKING"] = "1"
+    assert "launches block" in project.error("tune", "m.json", code=3)
+    assert not (project / "m.tuning.json").exists()
+
+
 def test_a_stored_choice_outside_the_space_stays_unless_it_is_beaten(project):
     describe(project, {"A": tunable(1, 2, 3, 4), "B": 3})
     project.run("tune", "m.json")

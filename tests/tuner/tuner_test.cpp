@@ -5,10 +5,13 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <map>
 
 #include "batch/input_workload.h"
 #include "bundle/writer.h"
 #include "client/client.h"
+#include "cubin/kernel_search.h"
+#include "cubin/resources.h"
 #include "engine/bundling.h"
 #include "linalg/product.h"
 #include "tune/bench_plan.h"
@@ -53,6 +56,7 @@ struct Workshop : TuneListener {
   Workshop() {
     replace_file(folder + "/k.cu", "extern \"C\" __global__ void k(int* out) { *out = $N$; }", ErrorKind::input);
     replace_file(manifest, kManifest, ErrorKind::input);
+    replace_file(settings.tuning_file, tuning_file_text({}), ErrorKind::input);
   }
   Workshop(const Workshop&) = delete;
   Workshop& operator=(const Workshop&) = delete;
@@ -150,7 +154,47 @@ TEST_CASE_FIXTURE(Workshop, "a value from the command line holds until its param
   tune_with({});
   CHECK(stored() == "10:7");
   replace_file(manifest, replace_all(kManifest, "3, 4]", "3]"), ErrorKind::input);
-  CHECK(in_use() == "1");
+  CHECK_THROWS_WITH(in_use(), doctest::Contains("does not offer N=7"));
+}
+
+TEST_CASE_FIXTURE(Workshop, "a problem from the command line fits the manifest, even once its choice is void") {
+  replace_file(manifest, replace_all(kManifest, "3, 4]}", "3, 4]}, \"W\": [1, 2]"), ErrorKind::input);
+  const std::string source = "extern \"C\" __global__ void k(int* out) { *out = $N$ * $W$; }";
+  replace_file(folder + "/k.cu", source, ErrorKind::input);
+  tune_with({.set = {"W=9"}});
+  Query query = Query::of_manifest(manifest, "");
+  query.set("W", "9");
+  CHECK(value_of(get(query)->params, "N") == "4");
+
+  replace_file(folder + "/k.cu", source + "\n", ErrorKind::input);
+  query = Query::of_manifest(manifest, "");
+  query.set("W", "9");
+  CHECK(value_of(get(query)->params, "N") == "1");
+}
+
+TEST_CASE_FIXTURE(Workshop, "the figures that gpukern 0.1 stored wrongly are corrected from the cubin") {
+  Query query;
+  query.add_source("k.cu", R"(
+    __device__ __noinline__ float framed(int* a) { volatile int own[64]; own[*a] = 1; return own[2]; }
+    __device__ __noinline__ void waiting() { __syncthreads(); }
+    extern "C" __global__ void calls(int* a) { *a = framed(a); }
+    extern "C" __global__ void waits() { waiting(); })");
+  query.add_option("-rdc=true");
+  const Artifact fresh = get(query)->artifact;
+  REQUIRE(find_kernel(fresh, "waits", "k").resources.value().barriers == 1);
+
+  const std::map<int, Resources> stored_with{{12040, {.spill_bytes = 4, .stack_bytes = 1208}}, {13000, {}}};
+  for (const auto& [release, figures] : stored_with) {
+    Artifact stored = fresh;
+    for (Kernel& kernel : stored.kernels) kernel.resources = figures;
+    CHECK_FALSE(correct_resources(stored, release));
+    CHECK_FALSE(find_kernel(stored, "calls", "k").resources);
+    CHECK(find_kernel(stored, "waits", "k") == find_kernel(fresh, "waits", "k"));
+    CHECK(correct_resources(stored, release));
+  }
+
+  for (std::size_t size = 0; size < fresh.cubin.size(); size += 61)
+    CHECK(CubinFile(std::string_view(fresh.cubin).substr(0, size)).function("absent") == nullptr);
 }
 
 TEST_CASE_FIXTURE(Workshop, "a tune with other options loses no choice, and only void ones go") {

@@ -33,7 +33,9 @@ struct ScriptedMeter : KernelMeter {
   const Device& device() const override { return limits; }
   Measurement measure(const KernelCase& job, const Effort& /*effort*/) override {
     const int number = std::stoi(job.artifact->cubin);
+    has_reference = job.launch.reference.has_value();
     Measurement made = job.subject;
+    if (launches_block) return made;
     if (const double time = script(number, ++runs[number]); time > 0) {
       made.timing = Timing{time};
     } else {
@@ -47,6 +49,8 @@ struct ScriptedMeter : KernelMeter {
   std::function<double(int number, int run)> script = [](int number, int /*run*/) { return 100.0 - number; };
   std::map<int, int> runs;
   bool times_out = false;  // In place of a wrong answer.
+  bool launches_block = false;
+  bool has_reference = false;  // The last job had.
 };
 
 struct Arena {
@@ -207,6 +211,23 @@ TEST_CASE_FIXTURE(Arena, "a logged failure does not outlast its cause") {
   CHECK(winner_of(hold("[2]")) == "1");
   mend();
   CHECK(winner_of(hold("[2]")) == "2");
+}
+
+TEST_CASE_FIXTURE(Arena, "with no expect, variants with equal buffers check each other, and others are refused") {
+  rules.must_be_checked = true;
+  launch = R"(, "args": [{"type": "int", "length": 4}])";
+  CHECK(hold("[2, 3]").is_checked);
+  CHECK(meter.has_reference);
+
+  launch = R"(, "args": [{"type": "int", "length": "N"}])";
+  const ContestResult refused = hold("[2, 3]");
+  CHECK(refused.failure.value().kind == ErrorKind::input);
+  CHECK(refused.measured() == 0);
+}
+
+TEST_CASE_FIXTURE(Arena, "nothing wins where launches block") {
+  meter.launches_block = true;
+  CHECK(hold("[2, 3]").failure.value().kind == ErrorKind::machine);
 }
 
 }  // namespace gpukern
