@@ -8,61 +8,47 @@ include_guard(GLOBAL)
 cmake_policy(VERSION 3.22)
 
 function(gpukern_add_bundle name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MANIFEST;OUTPUT" "ARCH;KERNELS;OPTIONS;DEPENDS;EMBED_IN")
+  set(single_values MANIFEST OUTPUT)
+  set(lists ARCH KERNELS OPTIONS DEPENDS EMBED_IN)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "${single_values}" "${lists}")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "gpukern_add_bundle(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
-  if(NOT arg_MANIFEST)
+  # An unset variable would otherwise stand for the default: another architecture, or every kernel.
+  foreach(keyword IN LISTS single_values lists)
+    if(keyword IN_LIST arg_KEYWORDS_MISSING_VALUES OR (keyword IN_LIST ARGN AND "${arg_${keyword}}" MATCHES "^[\\; ]*$"))
+      message(FATAL_ERROR "gpukern_add_bundle(${name}): ${keyword} has no value; give it one, or leave it out")
+    endif()
+  endforeach()
+  if(NOT DEFINED arg_MANIFEST)
     message(FATAL_ERROR "gpukern_add_bundle(${name}): name a manifest with MANIFEST")
   endif()
-  if(NOT arg_OUTPUT)
+  if(NOT DEFINED arg_OUTPUT)
     set(arg_OUTPUT "${name}.gpkb")
   endif()
   cmake_path(ABSOLUTE_PATH arg_MANIFEST OUTPUT_VARIABLE manifest)
   cmake_path(ABSOLUTE_PATH arg_OUTPUT BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE OUTPUT_VARIABLE bundle)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.gpukern")
-  list(TRANSFORM arg_ARCH PREPEND "--arch=")
-  list(TRANSFORM arg_KERNELS PREPEND "--kernel=")
+  # A list that came in quotes, as "${CMAKE_CUDA_ARCHITECTURES}" may, has its semicolons escaped.
+  string(REPLACE "\\;" ";" archs "${arg_ARCH}")
+  string(REPLACE "\\;" ";" kernels "${arg_KERNELS}")
+  list(TRANSFORM archs PREPEND "--arch=")
+  list(TRANSFORM kernels PREPEND "--kernel=")
 
-  # A depfile cannot name a file that is absent, so this list changes when the manifest gains or loses its tuning file.
-  cmake_path(REPLACE_EXTENSION manifest LAST_ONLY ".tuning.json" OUTPUT_VARIABLE pattern)
-  string(REGEX REPLACE "[[*?]" "[\\0]" pattern "${pattern}")
-  file(GLOB tuning CONFIGURE_DEPENDS "${pattern}")
-  file(CONFIGURE OUTPUT "${folder}/tuning-files" CONTENT "@tuning@" @ONLY)
-
-  set(forget_old_inputs "")
-  if(CMAKE_GENERATOR MATCHES "Makefiles")
-    _gpukern_mend_makefiles(${name} forget_old_inputs)
-  endif()
-  add_custom_command(
-    OUTPUT "${bundle}"
-    COMMAND gpukern::tool warm "${manifest}" ${arg_ARCH} ${arg_KERNELS} ${arg_OPTIONS}
-            --output "${bundle}" --depfile "${folder}/bundle.d"
-    ${forget_old_inputs}
-    DEPENDS gpukern::tool "${manifest}" ${tuning} "${folder}/tuning-files" ${arg_DEPENDS}
-    DEPFILE "${folder}/bundle.d"
+  # Make and Ninja cannot see a header that comes to shadow another, a changed variable or a new NVRTC. The cache can, so
+  # every build asks it. The bundle keeps its time unless it has changed, so nothing else is rebuilt.
+  set(fresh "${folder}/${name}.gpkb")
+  add_custom_target(${name} ALL
+    COMMAND gpukern::tool warm "${manifest}" ${archs} ${kernels} ${arg_OPTIONS} --output "${fresh}"
+    COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${fresh}" "${bundle}"
+    BYPRODUCTS "${bundle}" "${fresh}"
+    DEPENDS gpukern::tool ${arg_DEPENDS}
     COMMENT "Bundling the kernels of ${name}"
     VERBATIM COMMAND_EXPAND_LISTS)
-  add_custom_target(${name} ALL DEPENDS "${bundle}")
   set_target_properties(${name} PROPERTIES GPUKERN_BUNDLE "${bundle}")
 
   if(arg_EMBED_IN)
     _gpukern_embed(${name} "${bundle}" "${folder}" ${arg_EMBED_IN})
-  endif()
-endfunction()
-
-# Works around two faults in how CMake's Makefiles treat a depfile, as seen in CMake 3.25.
-function(_gpukern_mend_makefiles name command_variable)
-  set(state "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.dir")
-
-  # They add each depfile to the ones before, so a header that has been deleted would start a rebuild for ever.
-  set(${command_variable} COMMAND "${CMAKE_COMMAND}" -E rm -f "${state}/compiler_depend.internal" PARENT_SCOPE)
-
-  # In a subdirectory with a space in its name, they ask for this file with a backslash before the space.
-  file(RELATIVE_PATH stamp "${CMAKE_BINARY_DIR}" "${state}/compiler_depend.ts")
-  if(stamp MATCHES " ")
-    string(REPLACE " " "\\ " stamp "${stamp}")
-    execute_process(COMMAND sh -c [[mkdir -p "${0%/*}" && touch -t 200001010000 "$0"]] "${CMAKE_BINARY_DIR}/${stamp}")
   endif()
 endfunction()
 

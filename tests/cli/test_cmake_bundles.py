@@ -1,6 +1,5 @@
 """gpukern_add_bundle from an installed package, under real Make and Ninja, in folders with spaces in their names."""
 
-import os
 import re
 import time
 
@@ -11,8 +10,6 @@ from project import kernel
 from sanitizers import not_sanitized
 
 pytestmark = not_sanitized("it builds programs of its own against the package")
-
-TUNING = {"version": 1, "choices": []}
 
 LISTS = """
 cmake_minimum_required(VERSION 3.10)
@@ -50,11 +47,11 @@ class User:
         return self.project.write(f"my app/my kernels/{name}", content)
 
     def rebuilds(self):
-        """Whether a build bundles. The next must do nothing at all."""
+        """Whether a build embeds a new bundle. The next must only find that nothing has changed."""
         first, second = (call(self.project, "cmake", "--build", "my build", "--parallel", "2") for _ in range(2))
-        assert not re.search("Bundling|Embedding|Building|Linking", second), second
-        assert first.count("Bundling") <= 1
-        return "Bundling" in first
+        assert not re.search("Embedding|Building|Linking", second), second
+        assert first.count("Bundling") == 1
+        return "Embedding" in first
 
     def embedded(self):
         call(self.project, "my build/app")
@@ -97,35 +94,41 @@ def test_it_rebuilds_exactly_when_an_input_changes(project, generator, language)
 
 
 @pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
-def test_a_tuning_file_is_an_input_when_it_comes_changes_and_goes(project, generator):
+def test_it_sees_what_no_file_time_shows(project, generator, nvrtc12, nvrtc13):
+    project.env["GPUKERN_NVRTC"] = nvrtc13["path"]
     user = User(project, generator)
     call(project, *user.configure)
     assert user.rebuilds()
-    tuning = user.write("gpukern.tuning.json", TUNING)
-    os.utime(tuning, (0, 0))  # As if it were moved here from an archive.
-    assert user.rebuilds()
-    user.write("gpukern.tuning.json", TUNING)
-    assert user.rebuilds()
-    tuning.unlink()
-    assert user.rebuilds()
+    user.write("a header.h", "#define VALUE 1002")  # Beside the source, so it is found before the one in "in clude".
+    assert user.rebuilds() and "1002" in user.embedded()
+    project.env["GPUKERN_NVRTC"] = nvrtc12["path"]
+    assert user.rebuilds() and "release 12.9" in user.embedded()
 
 
 def test_its_arguments_reach_the_tool(project):
-    arguments = 'ARCH 80 sm_90a KERNELS k OPTIONS "-DEXTRA=a b" --no-cache OUTPUT "out put/k.gpkb" DEPENDS notes.txt'
-    user = User(project, "Ninja", arguments=arguments)
+    user = User(project, "Ninja")
+    user.write("CMakeLists.txt", """
+        add_custom_command(OUTPUT made.h COMMAND ${CMAKE_COMMAND} -E touch made.h)
+        gpukern_add_bundle(my-kernels MANIFEST gpukern.json EMBED_IN app ARCH "80-real;90a-real" 120-virtual KERNELS k
+                           OPTIONS "-DEXTRA=a b" --no-cache -include ${CMAKE_CURRENT_BINARY_DIR}/made.h
+                           OUTPUT "out put/k.gpkb" DEPENDS made.h)""")
     user.write("in clude/a header.h", "#define S(x) #x\n#define SIZE(x) sizeof S(x)\n#define VALUE SIZE(EXTRA) * 1111")
-    user.write("notes.txt", "")
     call(project, *user.configure)
     assert user.rebuilds() and not project.cache.exists()
     bundle = "my build/my kernels/out put/k.gpkb"
-    assert [result["arch"] for result in project.json("inspect", bundle)["results"]] == ["sm_80", "sm_90a"]
+    archs = [result["arch"] for result in project.json("inspect", bundle)["results"]]
+    assert archs == ["sm_80", "sm_90a", "compute_120"]
     assert "4444" in project.ptx(bundle, "--arch=80")
-    user.write("notes.txt", "")
-    assert user.rebuilds()
 
 
 def test_a_wrong_call_is_named(project):
     user = User(project, "Ninja")
-    for arguments, phrase in ("ARCH 80", "name a manifest"), ("MANIFEST gpukern.json EMBED app", "EMBED;app"):
+    mistakes = [("ARCH 80", "name a manifest"), ("MANIFEST gpukern.json EMBED app", "EMBED;app"),
+                ("MANIFEST ${EMPTY}", "MANIFEST has no value"),
+                ('MANIFEST m.json ARCH "${EMPTY}"', "ARCH has no value"),
+                ('MANIFEST m.json OUTPUT ""', "OUTPUT has no value")]
+    mistakes += [(f"{keyword} ${{EMPTY}} MANIFEST m.json", f"{keyword} has no value")
+                 for keyword in ("ARCH", "KERNELS", "OPTIONS", "OUTPUT", "DEPENDS", "EMBED_IN")]
+    for arguments, phrase in mistakes:
         user.write("CMakeLists.txt", f"gpukern_add_bundle(k {arguments})")
         assert phrase in call(project, *user.configure, code=1)
