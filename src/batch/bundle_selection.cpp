@@ -22,8 +22,20 @@ bool has_values(const BundledVariant& variant, const std::vector<Parameter>& wan
   });
 }
 
+// As for a manifest, 90 stands for 90a only where the variant was not built for plain 90.
+std::set<Arch> archs_meant_by(const ArchItem& item, const BundledVariant& variant) {
+  std::set<Arch> archs;
+  for (const BundledImage& image : variant.images) {
+    if (item.covers(image.target.arch)) archs.insert(image.target.arch);
+  }
+  return item.kind == ArchItem::Kind::one && archs.contains(item.first) ? std::set{item.first} : archs;
+}
+
 bool is_chosen(const BundledVariant& variant, Target target, const ArchItem& item, const TargetChoice& choice) {
   if (!item.covers(target.arch)) return false;
+  const std::set<Arch> archs = archs_meant_by(item, variant);
+  if (!archs.contains(target.arch)) return false;
+  if (choice.is_fat_binary && target.output == Output::ptx && target.arch == item.ptx_among(archs)) return true;
   if (const auto output = choice.emit ? choice.emit : item.output) return target.output == *output;
   if (choice.arch && choice.unprefixed == Output::ptx) return target.output == Output::ptx;
   return target.output != Output::ptx ||

@@ -5,16 +5,6 @@
 #include <algorithm>
 
 namespace gpukern {
-namespace {
-
-bool runs_on(const Target& target, const Device& device) {
-  const auto [number, suffix] = target.arch;
-  if (suffix == 'a') return number == device.arch.number;
-  const bool needs_same_major = target.output == Output::cubin || suffix == 'f';
-  return number <= device.arch.number && (!needs_same_major || number / 10 == device.arch.number / 10);
-}
-
-}  // namespace
 
 std::vector<Family> launchable_families(std::vector<Family> families, Warnings& warnings) {
   if (std::ranges::none_of(families, &Family::has_launch)) {
@@ -37,7 +27,7 @@ std::optional<Target> target_on(const Device& device, TargetChoice choice, const
   if (!choice.arch || std::ranges::all_of(*choice.arch, is_native))
     choice.arch = {{ArchItem::Kind::one, device.arch, device.arch}};
   std::vector<Target> targets = resolve_targets(choice, family.arch, compiler, warnings);
-  std::erase_if(targets, [&](const Target& target) { return !runs_on(target, device); });
+  std::erase_if(targets, [&](const Target& target) { return !runs_on(target, device.arch); });
   // 90a comes after 90.
   return targets.empty() ? std::nullopt : std::optional(targets.back());
 }

@@ -73,9 +73,7 @@ bool BenchOptions::is_for_reductions() const {
                 "choose among a manifest's kernels with --kernel and --set");
   }
   if (gpu.kernel_timeout) throw Error(ErrorKind::input, "--kernel-timeout is for a manifest's kernels", "leave it out");
-  const std::array lists{given.kernels, given.set,   given.each,    given.each_define,
-                         given.headers, given.names, given.options, request.arch};
-  if (std::ranges::all_of(lists, std::ranges::empty) && given.opt.empty() && request.emit.empty()) return true;
+  if (!request.says_what_to_compile()) return true;
   throw Error(ErrorKind::input, "the options that say what to compile need a manifest",
               "name one, or choose among the reductions with --op and --type");
 }

@@ -3,50 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <iterator>
+#include <utility>
 
 #include "cli/request_suggestions.h"
 #include "linalg/contraction.h"
+#include "spec/nvcc_arch.h"
 #include "util/files.h"
 #include "util/paths.h"
 #include "util/strings.h"
 
 namespace gpukern {
 namespace {
-
-struct CompilerWords {
-  std::vector<std::string> options;
-  std::vector<std::string> arch;
-};
-
-// Of "arch=compute_80,code=[sm_80,compute_80]", what follows code=.
-std::string without_nvcc_syntax(std::string_view value) {
-  if (const std::size_t code = value.find("code="); code != std::string_view::npos) {
-    value = value.substr(code + 5, value.find("arch=", code) - code - 5);
-  }
-  std::string list(value);
-  std::erase_if(list, [](char character) { return contains("[]\"\\", {&character, 1}); });
-  return list;
-}
-
-// -arch, -code and -gencode mean --arch. As for nvcc, -code says what becomes of -arch.
-CompilerWords separate_architectures(const std::vector<std::string>& words) {
-  CompilerWords sorted;
-  std::vector<std::string> virtual_arch;
-  bool has_code = false;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    const OptionMatch match = *match_option(*word);
-    if (match.spec->use != OptionSpec::Use::arch) {
-      sorted.options.push_back(*word);
-      if (match.needs_next_word()) sorted.options.push_back(*++word);
-      continue;
-    }
-    has_code = has_code || match.spec->short_name == "code";
-    const std::string list = without_nvcc_syntax(match.value ? *match.value : *++word);
-    (match.spec->short_name == "arch" ? virtual_arch : sorted.arch).push_back(list);
-  }
-  if (!has_code) sorted.arch.insert(sorted.arch.end(), virtual_arch.begin(), virtual_arch.end());
-  return sorted;
-}
 
 Output parse_output(const std::string& word) {
   if (word == "ptx") return Output::ptx;
@@ -98,6 +67,9 @@ void RequestOptions::add_to(Command& command, Purpose purpose) {
       {"--no-default-includes", "", "Leave out the toolkit's headers and the stand-in standard headers",
        store_in(inputs.no_default_includes)},
   };
+  // A command that runs kernels takes no recordings.
+  if (purpose == Purpose::running)
+    std::erase_if(options, [](const Option& option) { return option.names == "--map-folder"; });
   for (Option& option : options) option.group = "What to compile";
   command.add_options(options);
   command.operands.suggest = suggest_inputs;
@@ -116,6 +88,12 @@ void RequestOptions::add_to(Command& command, Purpose purpose) {
   });
 }
 
+bool RequestOptions::says_what_to_compile() const {
+  const std::array lists{inputs.kernels, inputs.set, inputs.each, inputs.each_define, inputs.folder_maps, arch};
+  return changes_the_compile(inputs) || !std::ranges::all_of(lists, std::ranges::empty) ||
+         !(emit + einsum + shapes + strides).empty();
+}
+
 std::vector<Family> RequestOptions::families() const {
   const TargetChoice choice = target_choice(Output::cubin);
   if (choice.is_fat_binary || choice.emit == Output::lto_ir) {
@@ -126,16 +104,18 @@ std::vector<Family> RequestOptions::families() const {
 }
 
 TargetChoice RequestOptions::target_choice(Output unprefixed) const {
-  std::vector<std::string> lists = separate_architectures(inputs.options).arch;
-  lists.insert(lists.end(), arch.begin(), arch.end());
   TargetChoice choice{.unprefixed = unprefixed};
-  if (!lists.empty()) choice.arch = parse_arch_list(join(lists, ","), "--arch");
   if (const std::string word = lower_case(trim(emit)); word == "fatbin") {
     choice.is_fat_binary = true;
     choice.unprefixed = Output::cubin;
   } else if (!emit.empty()) {
     choice.emit = parse_output(word);
   }
+  ArchList list = arch_list_among(inputs.options, choice.is_fat_binary);
+  // Each is read alone for its mistakes, and then all together, since CMake's suffixes bear on the whole list.
+  for (const std::string& one : arch) parse_arch_list(one, "--arch");
+  if (!arch.empty()) std::ranges::copy(parse_arch_list(join(arch, ","), "--arch"), std::back_inserter(list));
+  if (!list.empty()) choice.arch = std::move(list);
   return choice;
 }
 
@@ -147,7 +127,7 @@ std::unique_ptr<const Workload> RequestOptions::workload(Output unprefixed, Back
 Inputs RequestOptions::resolved_inputs() const {
   refuse_stray_architectures(inputs.inputs);
   Inputs rest = inputs;
-  rest.options = separate_architectures(inputs.options).options;
+  rest.options = without_arch_options(inputs.options);
   if (einsum.empty() && shapes.empty() && strides.empty()) return rest;
 
   const auto may_contract = [](const std::string& input) {

@@ -22,6 +22,9 @@ struct RequestOptions {
   // Gives `command` its operands, these options and the compiler's.
   void add_to(Command& command, Purpose purpose = Purpose::building);
 
+  // Whether any option was given, beyond the inputs themselves.
+  bool says_what_to_compile() const;
+
   std::vector<Family> families() const;
   TargetChoice target_choice(Output unprefixed) const;
   std::unique_ptr<const Workload> workload(Output unprefixed, Backend& backend,

@@ -1,26 +1,14 @@
 #include "client/platform.h"
 
 #include <algorithm>
-#include <array>
+#include <tuple>
 
+#include "engine/targets.h"
 #include "nvrtc/toolchain.h"
 
 namespace gpukern {
-namespace {
 
-// Tegra chips share cubins neither with each other nor with the desktop's.
-bool is_tegra(int number) { return std::ranges::count(std::array{53, 62, 72, 87, 88, 101, 110}, number) > 0; }
-
-}  // namespace
-
-bool Platform::can_run(Target target) const {
-  if (target.output == Output::lto_ir) return false;
-  const int number = target.arch.number;
-  if (number >= arch.number) return number == arch.number;
-  if (target.arch.suffix == 'a') return false;
-  if (target.output == Output::ptx && target.arch.suffix == 0) return true;
-  return number / 10 == arch.number / 10 && !is_tegra(number) && !is_tegra(arch.number);
-}
+bool Platform::can_run(Target target) const { return runs_on(target, arch); }
 
 int Platform::newest_compiler_for(Output output) const {
   return output == Output::ptx ? driver_release : driver_release / 1000 * 1000 + 990;

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <set>
+#include <utility>
 
 #include "driver/device.h"
 
@@ -73,20 +76,35 @@ std::vector<Arch> within(const ArchList& limit, Arch asked, Compiler& compiler) 
   return archs;
 }
 
+// Tegra chips share cubins neither with each other nor with the desktop's.
+bool is_tegra(int number) { return std::ranges::count(std::array{53, 62, 72, 87, 88, 101, 110}, number) > 0; }
+
 }  // namespace
 
 std::vector<Target> resolve_targets(const TargetChoice& choice, const std::optional<ArchList>& limit,
                                     Compiler& compiler, Warnings& warnings) {
   const bool is_limited = choice.arch && limit;
   std::set<Target> targets;
+  const auto add = [&](Arch asked, Output output) {
+    for (const Arch arch : is_limited ? within(*limit, asked, compiler) : std::vector{asked})
+      targets.insert({arch, output});
+  };
   for (const ArchItem& item : choice.arch.value_or(limit.value_or(ArchList{kDefaultTarget}))) {
     const Output output = choice.emit.value_or(item.output.value_or(choice.unprefixed));
-    for (const Arch asked : expand(item, compiler, warnings)) {
-      for (const Arch arch : is_limited ? within(*limit, asked, compiler) : std::vector{asked})
-        targets.insert({arch, output});
-    }
+    const std::set<Arch> archs = expand(item, compiler, warnings);
+    for (const Arch asked : archs) add(asked, output);
+    if (const auto arch = item.ptx_among(archs); arch && choice.is_fat_binary) add(*arch, Output::ptx);
   }
   return {targets.begin(), targets.end()};
+}
+
+bool runs_on(Target target, Arch gpu) {
+  if (target.output == Output::lto_ir) return false;
+  const int number = target.arch.number;
+  if (number >= gpu.number) return number == gpu.number;
+  if (target.arch.suffix == 'a') return false;
+  if (target.output == Output::ptx && target.arch.suffix == 0) return true;
+  return number / 10 == gpu.number / 10 && !is_tegra(number) && !is_tegra(gpu.number);
 }
 
 }  // namespace gpukern

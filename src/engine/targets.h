@@ -22,4 +22,7 @@ struct TargetChoice {
 std::vector<Target> resolve_targets(const TargetChoice& choice, const std::optional<ArchList>& limit,
                                     Compiler& compiler, Warnings& warnings);
 
+// Whether a GPU of that architecture can run the target's code.
+bool runs_on(Target target, Arch gpu);
+
 }  // namespace gpukern

@@ -10,6 +10,12 @@
 namespace gpukern {
 namespace {
 
+bool consume_suffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
 std::optional<Arch> parse_end(std::string_view text, std::optional<Output>& output) {
   if (consume_prefix(text, "compute")) {
     output = output.value_or(Output::ptx);
@@ -26,16 +32,21 @@ std::optional<ArchItem> parse_item(std::string_view text) {
   if (text == "all-major") return ArchItem{ArchItem::Kind::all_major};
   if (text == "native") return ArchItem{ArchItem::Kind::native};
 
-  // As in TORCH_CUDA_ARCH_LIST. A cubin's PTX is always stored.
-  if (text.ends_with("+ptx")) text.remove_suffix(4);
+  const bool with_ptx = consume_suffix(text, "+ptx");
+  std::optional<Output> by_suffix;
+  if (consume_suffix(text, "-real")) {
+    by_suffix = Output::cubin;
+  } else if (consume_suffix(text, "-virtual")) {
+    by_suffix = Output::ptx;
+  }
   const std::vector<std::string_view> ends = split(text, "-");
-  std::optional<Output> output;
+  std::optional<Output> output = by_suffix;
   const auto first = parse_end(ends.front(), output);
   const auto last = parse_end(ends.back(), output);
-  if (!first || !last || ends.size() > 2) return std::nullopt;
-  if (ends.size() == 1) return ArchItem{ArchItem::Kind::one, *first, *last, output};
+  if (!first || !last || ends.size() > 2 || (by_suffix && !Arch::parse(ends.front()))) return std::nullopt;
+  if (ends.size() == 1) return ArchItem{ArchItem::Kind::one, *first, *last, output, with_ptx};
   if (first->suffix != 0 || last->suffix != 0 || *last < *first) return std::nullopt;
-  return ArchItem{ArchItem::Kind::range, *first, *last, output};
+  return ArchItem{ArchItem::Kind::range, *first, *last, output, with_ptx};
 }
 
 // "70 - 90" is one item.
@@ -62,14 +73,27 @@ bool ArchItem::covers(Arch arch) const {
   return true;
 }
 
+std::optional<Arch> ArchItem::ptx_among(const std::set<Arch>& archs) const {
+  // For all, nvcc takes the first of the newest major architecture.
+  const auto found =
+      std::find_if(archs.rbegin(), archs.rend(), [&](Arch arch) { return kind != Kind::all || arch.number % 10 == 0; });
+  return with_ptx && found != archs.rend() ? std::optional(*found) : std::nullopt;
+}
+
 ArchList parse_arch_list(std::string_view text, std::string_view place) {
   constexpr const char* forms = "write it as sm_80, compute_80, sm_90a, 80, 8.0, 70-120, all, all-major or native";
   ArchList list;
   const std::string words = close_up_ranges(text);
+  // To CMake, an architecture with neither suffix is both real and virtual.
+  const bool is_cmakes = contains(lower_case(words), "-real") || contains(lower_case(words), "-virtual");
   for (const std::string_view word : split(words, ",; \t\r\n")) {
     if (word.empty()) continue;
-    const auto item = parse_item(lower_case(word));
-    if (!item) throw Error(ErrorKind::input, fmt::format("{}: unknown architecture '{}'", place, word), forms);
+    auto item = parse_item(lower_case(word));
+    if (!item) {
+      throw Error(ErrorKind::input, fmt::format("{}: unknown architecture '{}'", place, word),
+                  word.starts_with("lto_") ? "for LTO IR, write it as compute_80 and add --emit ltoir" : forms);
+    }
+    if (is_cmakes && !item->output) item->with_ptx = true;
     list.push_back(*item);
   }
   if (list.empty()) throw Error(ErrorKind::input, fmt::format("{}: no architecture is named", place), forms);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,10 +17,14 @@ struct ArchItem {
   Kind kind = Kind::one;
   Arch first;
   Arch last;
-  std::optional<Output> output;  // Set by a compute_ or sm_ prefix.
+  std::optional<Output> output;  // Set by a compute_ or sm_ prefix, or by CMake's -virtual or -real.
+  bool with_ptx = false;         // A fat binary gets PTX for it too, as with PyTorch's 8.0+PTX.
 
   // Whether `arch` is among those that the item can stand for. With no suffix, it covers every suffix.
   bool covers(Arch arch) const;
+
+  // Returns the architecture whose PTX `with_ptx` asks for, if the item stands for `archs`.
+  std::optional<Arch> ptx_among(const std::set<Arch>& archs) const;
 };
 
 using ArchList = std::vector<ArchItem>;
@@ -27,8 +32,8 @@ using ArchList = std::vector<ArchItem>;
 // The oldest architecture in `all`.
 constexpr int kOldestOfAll = 70;
 
-// Reads items separated by commas, semicolons or blanks, in either case. Throws an input error that starts with
-// `place`.
+// Reads items separated by commas, semicolons or blanks, in either case. The lists of TORCH_CUDA_ARCH_LIST and
+// CMAKE_CUDA_ARCHITECTURES are understood too. Throws an input error that starts with `place`.
 ArchList parse_arch_list(std::string_view text, std::string_view place);
 
 bool covers(const ArchList& list, Arch arch);

@@ -59,7 +59,7 @@ def test_values_stay_text_in_file_names(project):
     (["--arch", "sm_80", "--emit", "ptx"], ["compute_80"]),
     (["--emit", "cubin"], ["sm_75"]),
     (["-arch=sm_86"], ["sm_86"]),
-    (["-arch", "compute_80", "-code", "sm_86"], ["sm_86"]),
+    (["-arch", "compute_86", "-code", "sm_86"], ["sm_86"]),
     (["-gencode", "arch=compute_80,code=[sm_80,compute_80]"], ["compute_80", "sm_80"]),
 ])
 def test_forms_of_arch(project, nvrtc13, words, archs):
@@ -120,3 +120,7 @@ def test_a_depfile_rebuilds_exactly_when_a_header_changes(project, tool):
         header.write_text("#define V 2222")
     assert [rebuilds(), rebuilds()] == [True, False]
     assert "2222" in (project / "k.ptx").read_text()
+
+
+def test_bench_refuses_what_only_a_manifest_could_use(project):
+    assert "need a manifest" in project.error("bench", "--no-default-includes")
