@@ -37,7 +37,8 @@ add_dependencies(gpu_tests gpukern-worker)
 set_target_properties(gpu_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # These need the real compiler, but no GPU.
-add_executable(tuner_tests unit/main.cpp tuner/tuner_test.cpp)
+file(GLOB tuner_sources CONFIGURE_DEPENDS tuner/*.cpp)
+add_executable(tuner_tests unit/main.cpp ${tuner_sources})
 target_link_libraries(tuner_tests PRIVATE gpukern_core doctest::doctest)
 target_compile_options(tuner_tests PRIVATE -O0)
 add_dependencies(tuner_tests gpukern-worker)

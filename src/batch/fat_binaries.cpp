@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/loadable.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -16,22 +17,30 @@ std::string identifier_from(std::string name) {
   return name;
 }
 
+// 80 says nothing of PTX, whereas sm_80, 80-real and a list with +PTX do.
+bool leaves_ptx_open(const ArchList& list) {
+  return std::ranges::any_of(list, [](const ArchItem& item) { return !item.output; }) &&
+         std::ranges::none_of(list, &ArchItem::with_ptx);
+}
+
 }  // namespace
 
 FatBinaries::FatBinaries(const std::vector<Workload::Subject>& items, const TargetChoice& choice, Compiler& compiler)
     : compiler_(compiler) {
-  const bool adds_ptx =
-      !choice.arch || std::ranges::any_of(*choice.arch, [](const ArchItem& item) { return !item.output; });
   // Two inputs may have one name, so a target that comes again belongs to another fat binary.
-  std::map<std::tuple<std::string, Params, Target>, std::size_t> occurrences;
+  std::map<std::tuple<std::string, Params, Target>, std::vector<const Workload::Subject*>> occurrences;
   std::map<std::tuple<std::string, Params, std::size_t>, std::size_t> numbers;
   for (const Workload::Subject& item : items) {
     if (item.is_lto_ir || item.target.output == Output::lto_ir) {
       throw Error(ErrorKind::input, fmt::format("{} is LTO IR, and a fat binary is made of PTX and cubins", item.name),
                   "choose the others with --kernel");
     }
-    const std::size_t occurrence = occurrences[{item.name, item.params, item.target}]++;
-    const auto [entry, is_new] = numbers.try_emplace({item.name, item.params, occurrence}, subjects_.size());
+    auto& alike = occurrences[{item.name, item.params, item.target}];
+    // But `arch_specific` makes one input's 90 into 90a, which may have been asked for too.
+    const bool is_repeat = !alike.empty() && item.target.arch.suffix == 'a' && !item.sources.empty() &&
+                           alike.back()->sources == item.sources;
+    if (!is_repeat) alike.push_back(&item);
+    const auto [entry, is_new] = numbers.try_emplace({item.name, item.params, alike.size()}, subjects_.size());
     if (is_new) {
       subjects_.push_back(item);
       parts_.emplace_back();
@@ -41,18 +50,31 @@ FatBinaries::FatBinaries(const std::vector<Workload::Subject>& items, const Targ
     ++parts.awaited;
     // PTX with a suffix is of no use to a later generation.
     const Arch arch = item.target.arch;
-    if (adds_ptx && arch.suffix == 0) parts.adds_ptx_of = std::max(arch, parts.adds_ptx_of.value_or(arch));
+    if (arch.suffix == 0) parts.adds_ptx_of = std::max(arch, parts.adds_ptx_of.value_or(arch));
+    if (item.target.output == Output::ptx) parts.has_own_ptx = true;
+  }
+  for (Parts& parts : parts_) {
+    // With no --arch, a manifest's own list has spoken of PTX if it asked for any.
+    if (choice.arch ? !leaves_ptx_open(*choice.arch) : parts.has_own_ptx) parts.adds_ptx_of.reset();
   }
 }
 
 std::optional<std::string> FatBinaries::add(std::size_t item, const Result& result) {
   const std::lock_guard lock(mutex_);
   Parts& parts = parts_[numbers_[item]];
-  parts.images[result.target] = result.image();
-  if (result.target.arch == parts.adds_ptx_of && !result.artifact.ptx.empty()) {
-    parts.images[{result.target.arch, Output::ptx}] = result.artifact.ptx;
-  }
-  parts.major_release = std::max(parts.major_release, release_number(result.compiler_version) / 1000);
+  const int major_release = release_number(result.compiler_version) / 1000;
+  const auto add_image = [&](Output output) {
+    const FatBinaryImage image{
+        result.artifact.image(output),
+        output == Output::ptx ? assembler_options_of(result) : result.assembler_options.value_or(""), major_release};
+    const FatBinaryImage& held = parts.images.try_emplace({result.target.arch, output}, image).first->second;
+    if (result.target.arch.suffix != 'a' || result.is_uncacheable || held.code == image.code) return;
+    throw Error(ErrorKind::input, "two inputs give different code for " + result.label(),
+                "give each kernel a name of its own");
+  };
+  add_image(result.target.output);
+  if (result.target.arch == parts.adds_ptx_of && !result.artifact.ptx.empty()) add_image(Output::ptx);
+  parts.major_release = std::max(parts.major_release, major_release);
   if (--parts.awaited > 0) return std::nullopt;
 
   FatBinaryMaker& maker = makers_[parts.major_release];

@@ -15,8 +15,8 @@ namespace gpukern {
 
 // Gathers a workload's results into one fat binary for each variant. The images are cached, and the whole is not.
 //
-// Unless --arch chooses each image by a prefix, the PTX of the newest architecture is put in too, for later GPUs. The
-// results must then have come with their PTX; see Settings::cubins_with_ptx.
+// Where the architectures say nothing of PTX, that of the newest one is put in too, for later GPUs. The results must
+// have come with their PTX; see Settings::cubins_with_ptx.
 class FatBinaries {
  public:
   // `items` are the workload's. Throws an input error if any is LTO IR.
@@ -35,8 +35,9 @@ class FatBinaries {
   struct Parts {
     std::size_t awaited = 0;
     std::optional<Arch> adds_ptx_of;
-    int major_release = 0;  // Of the newest compiler so far.
-    std::map<Target, std::string> images;
+    bool has_own_ptx = false;  // One of its items is PTX.
+    int major_release = 0;     // Of the newest compiler so far.
+    FatBinaryImages images;
   };
 
   Compiler& compiler_;

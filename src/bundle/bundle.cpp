@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "bundle/database.h"
+#include "bundle/implied_options.h"
 #include "util/codec.h"
 #include "util/strings.h"
 
@@ -15,6 +16,11 @@ namespace {
 constexpr std::size_t kChecksumBytes = sizeof(Digest::bytes);
 
 using Ids = std::vector<std::int64_t>;
+
+struct Details {
+  Artifact artifact;
+  std::optional<std::string> assembler_options;
+};
 
 Error damage(const std::string& cause) { return {ErrorKind::input, cause}; }
 
@@ -32,6 +38,10 @@ T unsealed(std::string_view key, std::string_view row) {
   return decoded<T>(payload);
 }
 
+bool matches_its_checksum(std::string_view bytes) {
+  return bytes.ends_with(encode(Digest::of(bytes.substr(0, bytes.size() - kChecksumBytes))));
+}
+
 // SQLite's header keeps these as four bytes, the highest first.
 std::int64_t header_field(std::string_view bytes, std::size_t offset) {
   std::int64_t value = 0;
@@ -46,7 +56,8 @@ void check_header(std::string_view bytes, const std::string& name) {
     throw Error(ErrorKind::input, name + " is not a bundle, or its start is damaged",
                 "write one with `gpukern warm -o FILE.gpkb`");
   }
-  if (const std::int64_t version = version_of(bytes); version != kBundleVersion && version != kTunedBundleVersion) {
+  if (const std::int64_t version = version_of(bytes);
+      version < kPlainBundleVersion || version > kBundleVersionWithOptions) {
     throw Error(ErrorKind::input,
                 fmt::format("{} is damaged or has format version {}, which this gpukern cannot read", name, version),
                 "upgrade gpukern, or write the bundle again with this one");
@@ -59,9 +70,11 @@ void check_header(std::string_view bytes, const std::string& name) {
 class Bundle::Reader {
  public:
   explicit Reader(std::string_view bytes) : database_(without_checksum(bytes)) {
-    if (version_of(bytes) == kTunedBundleVersion)
+    if (version_of(bytes) >= kTunedBundleVersion && database_.prepare("SELECT 1 FROM standings").run())
       standings_ = database_.prepare("SELECT record FROM standings WHERE variant = ?");
   }
+
+  bool has_standings() const { return standings_.has_value(); }
 
   // The value's own spelling is found at once, and any other among all the parameter's values.
   Ids ids_with(const std::string& kernel, const std::string& parameter, const std::string& value) {
@@ -92,6 +105,16 @@ class Bundle::Reader {
     if (!blob_.run(Bytes{encode(name)}) || Digest::of(blob_.bytes(0)) != name)
       throw damage("an image fails its checksum");
     return std::string(blob_.bytes(0));
+  }
+
+  Details details(const BundledImage& image) {
+    const std::string bytes = blob(image.details);
+    Decoder decoder(bytes);
+    Details read;
+    decoder.get(read.artifact);
+    if (!decoder.complete()) decoder.get(read.assembler_options.emplace());
+    if (!decoder.complete()) throw damage("a record cannot be read");
+    return read;
   }
 
   template <typename... Values>
@@ -143,27 +166,35 @@ auto Bundle::reading(Read read) const {
 }
 
 Bundle::Bundle(const std::string& path) : name_(path), file_(std::in_place, path, "bundle"), bytes_(file_->bytes()) {
-  check_header(bytes_, name_);
-  reading([](Reader&) {});
+  open();
 }
 
-Bundle::Bundle(std::string_view bytes, std::string name) : name_(std::move(name)), bytes_(bytes) {
-  check_header(bytes_, name_);
-  reading([](Reader&) {});
-}
+Bundle::Bundle(std::string_view bytes, std::string name) : name_(std::move(name)), bytes_(bytes) { open(); }
 
 Bundle::~Bundle() = default;
 
-bool Bundle::has_choices() const { return version_of(bytes_) == kTunedBundleVersion; }
+void Bundle::open() {
+  check_header(bytes_, name_);
+  checksum_ = bytes_.substr(bytes_.size() - kChecksumBytes);
+  has_choices_ = reading([](Reader& reader) { return reader.has_standings(); });
+}
+
+// The mapping shows whatever is written into the file, and reading past its new end would end the process. One
+// check for each search is enough, as an image is read straight after it, and only by its checksum.
+void Bundle::refuse_if_overwritten() const {
+  if (!file_ || file_->is_intact([&] { return bytes_.ends_with(checksum_) && matches_its_checksum(bytes_); })) return;
+  throw Error(ErrorKind::input, name_ + " was overwritten while it was open",
+              "open it again; to keep serving the old one, rename the new file into its place");
+}
 
 Error Bundle::damaged(const std::string& how) const {
   return {ErrorKind::input, fmt::format("{} is damaged or cut short: {}", name_, how), "copy or write it again"};
 }
 
 void Bundle::verify_every_byte() const {
+  refuse_if_overwritten();
   if (is_verified_) return;
-  if (!bytes_.ends_with(encode(Digest::of(bytes_.substr(0, bytes_.size() - kChecksumBytes)))))
-    throw damaged("it fails its checksum");
+  if (!matches_its_checksum(bytes_)) throw damaged("it fails its checksum");
   is_verified_ = true;
 }
 
@@ -178,10 +209,12 @@ std::vector<BundledVariant> Bundle::variants() const {
 }
 
 std::vector<std::array<std::string, 3>> Bundle::choices() const {
+  refuse_if_overwritten();
   return reading([](Reader& reader) { return reader.choices(); });
 }
 
 std::vector<BundledVariant> Bundle::find(const std::string& kernel, const Params& values) const {
+  refuse_if_overwritten();
   std::vector<BundledVariant> found = reading([&](Reader& reader) {
     std::optional<Ids> common;
     for (const auto& [parameter, value] : values.empty() ? Params{{"", ""}} : values) {
@@ -229,9 +262,17 @@ Error Bundle::nothing_found(const std::string& kernel, const Params& values) con
 
 Artifact Bundle::artifact(const BundledImage& image) const {
   return reading([&](Reader& reader) {
-    auto artifact = decoded<Artifact>(reader.blob(image.details));
+    Artifact artifact = reader.details(image).artifact;
     (image.target.output == Output::ptx ? artifact.ptx : artifact.cubin) = reader.blob(image.image);
     return artifact;
+  });
+}
+
+std::optional<std::string> Bundle::assembler_options(const BundledVariant& variant, const BundledImage& ptx) const {
+  return reading([&](Reader& reader) -> std::optional<std::string> {
+    if (auto stored = reader.details(ptx).assembler_options) return stored;
+    const BundledImage* const cubin = variant.twin_of(ptx);
+    return implied_options(reader.blob(ptx.image), cubin != nullptr ? reader.blob(cubin->image) : "");
   });
 }
 

@@ -17,7 +17,8 @@
 namespace gpukern {
 
 // An open bundle. Damage is an input error from whichever call meets it. Safe to call from many threads, and after
-// fork.
+// fork. Once its file is overwritten in place, every search is an input error. A file that is replaced by another or
+// removed goes on serving.
 class Bundle {
  public:
   explicit Bundle(const std::string& path);
@@ -29,7 +30,7 @@ class Bundle {
   const std::string& name() const { return name_; }
 
   // Whether any variant has a standing.
-  bool has_choices() const;
+  bool has_choices() const { return has_choices_; }
 
   // Checks every byte first.
   std::vector<BundledVariant> variants() const;
@@ -45,11 +46,16 @@ class Bundle {
   Artifact artifact(const BundledImage& image) const;
   Dependencies dependencies(const BundledImage& image) const;
 
+  // Returns the options for the variant's image `ptx`, or nothing if a bundle from before version 3 cannot tell them.
+  std::optional<std::string> assembler_options(const BundledVariant& variant, const BundledImage& ptx) const;
+
  private:
   class Reader;
 
   template <typename Read>
   auto reading(Read read) const;
+  void open();
+  void refuse_if_overwritten() const;
   void verify_every_byte() const;
   Error damaged(const std::string& how) const;
   Error nothing_found(const std::string& kernel, const Params& values) const;
@@ -57,6 +63,8 @@ class Bundle {
   std::string name_;
   std::optional<MappedFile> file_;
   std::string_view bytes_;
+  std::string checksum_;  // As it was when the bundle was opened.
+  bool has_choices_ = false;
   PerProcess<Reader> reader_;
   mutable std::atomic<bool> is_verified_ = false;
 };

@@ -48,6 +48,20 @@ const Standing* BundledVariant::standing_on(Arch arch) const {
   return found != standings.end() ? &*found : nullptr;
 }
 
+const BundledImage* BundledVariant::twin_of(const BundledImage& image) const {
+  if (image.target.output == Output::lto_ir) return nullptr;
+  const Target other{image.target.arch, image.target.output == Output::ptx ? Output::cubin : Output::ptx};
+  const auto twin = std::ranges::find(images, other, &BundledImage::target);
+  const bool is_twin = twin != images.end() && twin->dependencies == image.dependencies &&
+                       twin->provenance.compiler == image.provenance.compiler;
+  return is_twin ? &*twin : nullptr;
+}
+
+bool BundledVariant::is_built_for(int arch_number) const {
+  return std::ranges::any_of(images,
+                             [&](const BundledImage& image) { return image.target.arch.number == arch_number; });
+}
+
 bool means_the_same(const std::string& asked, const std::string& bundled, DeclaredType type) {
   try {
     return asked == bundled || canonical_value(asked, type) == canonical_value(bundled, type);

@@ -3,11 +3,13 @@
 //   variants(id, label, record)                  record = sealed BundledVariant; the label is for people
 //   choices(kernel, parameter, value, variants)  variants = sealed Choice; with an empty parameter and value, it lists
 //                                                all of the kernel's variants
-//   standings(variant, record)                   record = sealed list of Standing; only in version 2
-//   blobs(name, content)                         an image, an Artifact without its image, or Dependencies
+//   standings(variant, record)                   record = sealed list of Standing; from version 2, and then a row for
+//                                                each variant or for none
+//   blobs(name, content)                         an image, its details, or Dependencies
 //
-//   sealed = XXH3-128(the row's key, payload) payload
-//   name   = XXH3-128(content)
+//   details = Artifact without its image, [the assembler's options]; these only for PTX, and from version 3
+//   sealed  = XXH3-128(the row's key, payload) payload
+//   name    = XXH3-128(content)
 //
 // Values are coded as in util/codec.h. Every row is checked as it is read, so taking one variant costs the same in any
 // size of bundle. Images are not compressed, since undoing that would take longer than the driver takes to load them.
@@ -29,8 +31,10 @@
 namespace gpukern {
 
 constexpr std::int64_t kBundleApplicationId = 0x67706b62;  // "gpkb"
-constexpr std::int64_t kBundleVersion = 1;
-constexpr std::int64_t kTunedBundleVersion = 2;  // Of a bundle that has standings, and of no other.
+// A bundle has the lowest version that can hold it.
+constexpr std::int64_t kPlainBundleVersion = 1;
+constexpr std::int64_t kTunedBundleVersion = 2;
+constexpr std::int64_t kBundleVersionWithOptions = 3;  // See bundle/implied_options.h.
 constexpr std::size_t kBundlePageBytes = 4096;
 constexpr std::uint64_t kMaxBundledBytes = 1792 * kMebibyte;  // SQLite allocates less than 2 GiB at once.
 
@@ -83,6 +87,12 @@ struct BundledVariant {
 
   // Null if it has none.
   const Standing* standing_on(Arch arch) const;
+
+  // Returns the PTX that came from the same compile as a cubin, or the cubin that came with PTX; null if there is none.
+  const BundledImage* twin_of(const BundledImage& image) const;
+
+  // Whether it has an image for that architecture, with any suffix.
+  bool is_built_for(int arch_number) const;
 
   static auto fields(auto& self) { return std::tie(self.name, self.params, self.types, self.images); }
 };

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <string_view>
+#include <utility>
 
 #include "bundle/database.h"
+#include "bundle/implied_options.h"
 #include "util/codec.h"
 #include "util/files.h"
 
@@ -23,15 +26,18 @@ constexpr const char* kSchema =
 
 void BundleWriter::add(const std::string& name, const Params& params, const std::vector<DeclaredType>& types,
                        Target target, const Provenance& provenance, const Artifact& artifact,
-                       const Dependencies& dependencies) {
+                       const Dependencies& dependencies, const std::optional<std::string>& assembler_options) {
   Artifact details = artifact.only(target.output);
   std::string image = std::exchange(target.output == Output::ptx ? details.ptx : details.cubin, {});
+  std::string coded = encode(details);
 
   const std::lock_guard lock(mutex_);
-  const BundledImage added{target, provenance, add_blob(std::move(image)), add_blob(encode(details)),
+  const BundledImage added{target, provenance, add_blob(std::move(image)), Digest::of(coded),
                            add_blob(encode(dependencies))};
-  const auto [entry, is_new] = variants_[{name, params, types}].try_emplace(target, added);
-  if (!is_new && encode(entry->second) != encode(added)) {
+  Added& held = variants_[{name, params, types}].try_emplace(target, Added{added, std::move(coded)}).first->second;
+  // Two bundles may spell them differently, or one may not know them.
+  held.assembler_options = std::max(held.assembler_options, assembler_options);
+  if (encode(held.image) != encode(added)) {
     throw Error(ErrorKind::input,
                 fmt::format("two inputs give different code for {} for {}", variant_label(name, params), target.name()),
                 "give each kernel of a bundle a name of its own");
@@ -65,23 +71,46 @@ Digest BundleWriter::add_blob(std::string content) {
   return name;
 }
 
+BundleWriter::Records BundleWriter::records() const {
+  Records all;
+  for (const auto& [identity, images] : variants_) {
+    BundledVariant variant{std::get<0>(identity), std::get<1>(identity), std::get<2>(identity)};
+    for (const auto& image : images) variant.images.push_back(image.second.image);
+    for (BundledImage& image : variant.images) {
+      const Added& added = images.at(image.target);
+      std::string details = added.details;
+      if (image.target.output == Output::ptx && added.assembler_options) {
+        const BundledImage* const twin = variant.twin_of(image);
+        const std::string_view cubin = twin != nullptr ? blobs_.at(twin->image) : std::string_view();
+        if (added.assembler_options != implied_options(blobs_.at(image.image), cubin)) {
+          details += encode(*added.assembler_options);
+          all.has_options = true;
+        }
+      }
+      image.details = Digest::of(details);
+      all.details[image.details] = std::move(details);
+    }
+    all.variants.push_back(std::move(variant));
+  }
+  return all;
+}
+
 std::string BundleWriter::bytes() const {
+  const Records all = records();
+  std::int64_t version = standings_.empty() ? kPlainBundleVersion : kTunedBundleVersion;
+  if (all.has_options) version = kBundleVersionWithOptions;
   Database database;
   database.execute(fmt::format("PRAGMA page_size = {}; PRAGMA application_id = {}; PRAGMA user_version = {}; BEGIN; {}",
-                               kBundlePageBytes, kBundleApplicationId,
-                               standings_.empty() ? kBundleVersion : kTunedBundleVersion, kSchema));
-  std::optional<Statement> add_standings;
-  if (!standings_.empty()) {
+                               kBundlePageBytes, kBundleApplicationId, version, kSchema));
+  if (version >= kTunedBundleVersion)
     database.execute("CREATE TABLE standings(variant INTEGER PRIMARY KEY, record BLOB)");
-    add_standings = database.prepare("INSERT INTO standings VALUES(?, ?)");
-  }
+  std::optional<Statement> add_standings;
+  if (!standings_.empty()) add_standings = database.prepare("INSERT INTO standings VALUES(?, ?)");
 
   std::map<std::array<std::string, 3>, Choice> choices;
   Statement add_variant = database.prepare("INSERT INTO variants VALUES(?, ?, ?)");
   std::int64_t id = 0;
-  for (const auto& [identity, images] : variants_) {
-    auto variant = BundledVariant{std::get<0>(identity), std::get<1>(identity), std::get<2>(identity)};
-    for (const auto& image : images) variant.images.push_back(image.second);
+  for (const BundledVariant& variant : all.variants) {
     ++id;
     add_variant.run(id, variant_label(variant.name, variant.params), Bytes{seal_row(encode(id), encode(variant))});
     if (add_standings) add_standings->run(id, Bytes{seal_row(encode("standings", id), encode(standings_of(variant)))});
@@ -100,7 +129,9 @@ std::string BundleWriter::bytes() const {
     add_choice.run(kernel, parameter, value, Bytes{seal_row(encode(kernel, parameter, value), encode(choice))});
   }
   Statement add_content = database.prepare("INSERT INTO blobs VALUES(?, ?)");
-  for (const auto& [name, content] : blobs_) add_content.run(Bytes{encode(name)}, Bytes{content});
+  std::map<Digest, std::string_view> blobs(blobs_.begin(), blobs_.end());
+  blobs.insert(all.details.begin(), all.details.end());
+  for (const auto& [name, content] : blobs) add_content.run(Bytes{encode(name)}, Bytes{content});
 
   database.execute("COMMIT");
   std::string bytes = database.serialise();

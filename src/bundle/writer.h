@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -19,7 +20,8 @@ class BundleWriter {
   // Safe to call from many threads. Throws an input error past the size limit, or if another image was added for the
   // same name, values and target.
   void add(const std::string& name, const Params& params, const std::vector<DeclaredType>& types, Target target,
-           const Provenance& provenance, const Artifact& artifact, const Dependencies& dependencies);
+           const Provenance& provenance, const Artifact& artifact, const Dependencies& dependencies,
+           const std::optional<std::string>& assembler_options);
 
   // For a variant that has been added. Standings on one architecture are merged.
   void add_standing(const std::string& name, const Params& params, const Standing& standing);
@@ -28,11 +30,24 @@ class BundleWriter {
   std::string bytes() const;
 
  private:
+  struct Added {
+    BundledImage image;
+    std::string details;  // They become a blob once it is known whether the options must follow them.
+    std::optional<std::string> assembler_options;
+  };
+
+  struct Records {
+    std::vector<BundledVariant> variants;
+    std::map<Digest, std::string> details;
+    bool has_options = false;
+  };
+
+  Records records() const;
   Digest add_blob(std::string content);
   std::vector<Standing> standings_of(const BundledVariant& variant) const;
 
   std::mutex mutex_;
-  std::map<std::tuple<std::string, Params, std::vector<DeclaredType>>, std::map<Target, BundledImage>> variants_;
+  std::map<std::tuple<std::string, Params, std::vector<DeclaredType>>, std::map<Target, Added>> variants_;
   std::map<std::pair<std::string, Params>, std::map<int, Standing>> standings_;
   std::map<Digest, std::string> blobs_;
   std::uint64_t size_ = 0;

@@ -11,14 +11,15 @@ namespace gpukern {
 
 // An answer that is still to be fetched, so that one in memory can serve instead.
 struct PendingAnswer {
-  Digest identity;  // Equal for queries that come to the same request from the same folders, or the same image.
+  Digest identity;  // Equal for queries that come to the same request, folders and budget, or the same image.
   std::function<Result()> get;  // As Engine::get. It refers to the backend and the query.
 };
 
 PendingAnswer answer(Backend& backend, const Query& query, Target target);
 
-// The exact cubin, else a compatible cubin, else PTX that the driver can load, else a compile. If nothing fits and
-// nothing can be compiled, the error names the architecture or the driver.
+// A bundle gives its best image that runs. Any other query gives the cubin for the GPU, or failing that the best target
+// that the manifest allows and an NVRTC here builds, whatever else is cached. Only where no NVRTC builds any does the
+// same variant serve for whichever target is cached. If nothing fits, the error names the architecture or the driver.
 PendingAnswer answer(Backend& backend, const Query& query, const Platform& platform);
 
 }  // namespace gpukern

@@ -14,28 +14,38 @@ namespace {
 
 using Acceptance = std::function<bool(const BundledImage&)>;
 
-// Nothing if no image is accepted. Variants that differ only between architectures are no ambiguity.
-std::optional<PendingAnswer> best_in_bundle(const Query& query, const std::vector<BundledVariant>& variants,
-                                            const Acceptance& accept) {
-  const BundledVariant* chosen = nullptr;
-  const BundledVariant* rival = nullptr;
-  const BundledImage* best = nullptr;
+struct Found {
+  const BundledVariant* variant;
+  const BundledImage* image;
+};
+
+// Nothing if no image is accepted. Variants that differ only between architectures are no ambiguity. But any two that
+// were built for one architecture are, as they are to a manifest, even if `arch_specific` has made one of them 90a.
+std::optional<Found> best_in_bundle(const Query& query, const std::vector<BundledVariant>& variants,
+                                    const Acceptance& accept) {
+  std::optional<Found> best;
   for (const BundledVariant& variant : variants) {
     for (const BundledImage& image : variant.images) {
-      if (!accept(image)) continue;
-      if (best == nullptr || is_better(image.target, best->target)) {
-        std::tie(chosen, rival, best) = std::tuple(&variant, nullptr, &image);
-      } else if (image.target == best->target) {
-        rival = &variant;
-      }
+      if (accept(image) && (!best || is_better(image.target, best->image->target))) best = {&variant, &image};
     }
   }
-  if (best == nullptr) return std::nullopt;
-  if (rival != nullptr) throw several_variants(query.name(), chosen->params, rival->params);
-  return PendingAnswer{digest_of_fields(chosen->name, chosen->params, *best),
-                       [&query, variant = BundledVariant{chosen->name, chosen->params}, image = *best] {
-                         return unpack(*query.bundle(), variant, image);
-                       }};
+  if (!best) return best;
+  for (const BundledVariant& rival : variants) {
+    if (&rival != best->variant && rival.is_built_for(best->image->target.arch.number))
+      throw several_variants(query.name(), best->variant->params, rival.params);
+  }
+  return best;
+}
+
+PendingAnswer answer_with(const Query& query, const Found& found, bool needs_options) {
+  const auto& [variant, image] = found;
+  return {digest_of_fields(variant->name, variant->params, *image),
+          [&query, needs_options, variant = needs_options ? *variant : BundledVariant{variant->name, variant->params},
+           image = *image] {
+            Result result = unpack(*query.bundle(), variant, image);
+            if (needs_options) result.assembler_options = query.bundle()->assembler_options(variant, image);
+            return result;
+          }};
 }
 
 std::string what_is_bundled(const Query& query, const std::vector<BundledVariant>& variants) {
@@ -52,7 +62,9 @@ std::string what_is_bundled(const Query& query, const std::vector<BundledVariant
 }  // namespace
 
 bool can_stand_for(Target target, const BundledImage& image) {
-  return image.target == target || image.target == Target{{target.arch.number, 'a'}, target.output};
+  const auto [number, suffix] = image.target.arch;
+  return image.target.output == target.output && number == target.arch.number &&
+         (suffix == target.arch.suffix || suffix == 'a' || target.arch.suffix == 0);
 }
 
 bool can_load(const Platform& platform, const BundledImage& image) {
@@ -63,13 +75,13 @@ bool can_load(const Platform& platform, const BundledImage& image) {
 PendingAnswer answer_from_bundle(const Query& query, const Platform& platform) {
   const std::vector<BundledVariant> variants = query.bundle()->find(query.name(), query.values());
   std::string too_new;
-  auto result = best_in_bundle(query, variants, [&](const BundledImage& image) {
+  const auto found = best_in_bundle(query, variants, [&](const BundledImage& image) {
     if (can_load(platform, image)) return true;
     if (platform.can_run(image.target))
       too_new = fmt::format("{} from NVRTC {}", image.target.name(), image.provenance.compiler_version);
     return false;
   });
-  if (result) return std::move(*result);
+  if (found) return answer_with(query, *found, /*needs_options=*/found->image->target.output == Output::ptx);
 
   const std::string bundled = what_is_bundled(query, variants);
   if (too_new.empty()) {
@@ -86,9 +98,9 @@ PendingAnswer answer_from_bundle(const Query& query, const Platform& platform) {
 
 PendingAnswer answer_from_bundle(const Query& query, Target target) {
   const std::vector<BundledVariant> variants = query.bundle()->find(query.name(), query.values());
-  auto result = best_in_bundle(query, variants, [&](const BundledImage& image) { return image.target == target; });
-  if (!result) result = best_in_bundle(query, variants, std::bind_front(can_stand_for, target));
-  if (result) return std::move(*result);
+  auto found = best_in_bundle(query, variants, [&](const BundledImage& image) { return image.target == target; });
+  if (!found) found = best_in_bundle(query, variants, std::bind_front(can_stand_for, target));
+  if (found) return answer_with(query, *found, /*needs_options=*/false);
   throw Error(ErrorKind::miss, fmt::format("{}, but not for {}", what_is_bundled(query, variants), target.name()),
               "add it to --arch when warming the bundle");
 }

@@ -8,7 +8,7 @@ namespace gpukern {
 PendingAnswer answer_from_bundle(const Query& query, Target target);
 PendingAnswer answer_from_bundle(const Query& query, const Platform& platform);
 
-// Whether it is for that target, or is what `arch_specific` makes of it: sm_90a for sm_90.
+// Whether it is for that target, or is what a manifest's `arch` or `arch_specific` makes of it: sm_90a for sm_90.
 bool can_stand_for(Target target, const BundledImage& image);
 
 // Whether the GPU runs it and the driver loads it.

@@ -1,7 +1,6 @@
 #include "client/client.h"
 
 #include "client/bundle_answer.h"
-#include "cubin/budget.h"
 #include "driver/device.h"
 
 namespace gpukern {
@@ -11,8 +10,7 @@ namespace {
 bool still_answers(const Result& result, const Query& query, const FileSystem& files, StampMemo& memo) {
   if (query.bundle() != nullptr) return true;
   const auto request = query.request_if_built(result.target);
-  return request && budget_breaches(result.artifact.kernels, request->origin.budget).empty() &&
-         Keys::of(*request).for_output(result.target.output) == result.key &&
+  return request && Keys::of(*request).for_output(result.target.output) == result.key &&
          Checker(files).changes(own_headers_of(*result.dependencies), result.roots, memo).empty();
 }
 

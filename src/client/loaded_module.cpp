@@ -1,11 +1,14 @@
 #include "client/loaded_module.h"
 
+#include "engine/loadable.h"
+
 namespace gpukern {
 
 LoadedModule::LoadedModule(Result result, ContextHandle context) : result_(std::move(result)), context_(context) {
+  const std::optional<std::string> with_options = ptx_with_its_options(result_);
   const ContextScope scope(context);
   try {
-    module_.emplace(result_.image());
+    module_.emplace(with_options ? *with_options : result_.image());
   } catch (const Error& error) {
     throw Error(error.kind(), result_.label() + ": " + error.cause(), error.fix());
   }

@@ -97,20 +97,25 @@ std::vector<Entrant> entrants_among(const std::vector<BundledVariant>& variants,
 }
 
 // Whether the first entrant's problem is the one that is asked for. If not, the query will be told what it leaves open.
-bool is_one_tuned_problem(const std::vector<Entrant>& entrants) {
+// A variant for the same architecture is a rival even if the destination cannot use it, as with one for 90a alone.
+bool is_one_tuned_problem(const std::vector<Entrant>& entrants, const std::vector<BundledVariant>& variants,
+                          const Params& values) {
   if (entrants.empty() || entrants.front().standing == nullptr) return false;
   const Entrant& first = entrants.front();
-  return std::ranges::all_of(entrants, [&](const Entrant& other) {
-    const bool is_rival =
-        other.plain_target() == first.plain_target() && other.is_only_chosen() == first.is_only_chosen();
+  return std::ranges::all_of(variants, [&](const BundledVariant& variant) {
+    const Entrant other{&variant, first.target, variant.standing_on(first.target.arch)};
+    const bool is_rival = variant.is_built_for(first.target.arch.number) && agrees(variant.params, values) &&
+                          other.is_only_chosen() == first.is_only_chosen();
     return !is_rival || (other.standing != nullptr && other.standing->problem == first.standing->problem);
   });
 }
 
 // As a tuning file would have them, but with all of the variant's values.
-std::vector<StoredChoice> choices_among(const std::vector<Entrant>& entrants) {
+std::vector<StoredChoice> choices_among(const std::vector<BundledVariant>& variants, const Params& values,
+                                        const Destination& destination) {
+  const std::vector<Entrant> entrants = entrants_among(variants, values, destination);
   std::vector<StoredChoice> choices;
-  if (!is_one_tuned_problem(entrants)) return choices;
+  if (!is_one_tuned_problem(entrants, variants, values)) return choices;
   for (const auto& [variant, target, standing] : entrants) {
     if (standing == nullptr || standing->problem != entrants.front().standing->problem) continue;
     for (const auto& [device, size] : standing->wins)
@@ -137,14 +142,15 @@ TunedQuery tuned_by_bundle(const Query& query, const Destination& destination, c
   const std::vector<BundledVariant> variants = query.bundle()->find(query.name(), query.values());
   const Params launch_values = launch_values_among(variants, query.job().usual, destination);
   const std::vector<Entrant> entrants = entrants_among(variants, launch_values, destination);
-  TunedQuery queries{.fallback = with_values(
-                         query, is_one_tuned_problem(entrants) ? entrants.front().variant->params : launch_values)};
+  TunedQuery queries{.fallback = with_values(query, is_one_tuned_problem(entrants, variants, launch_values)
+                                                        ? entrants.front().variant->params
+                                                        : launch_values)};
   if (tuning.is_off()) return queries;
 
   std::vector<JobWordings::Exact> wordings = query.job().exact;
   wordings.push_back({query.job().usual});
   for (const JobWordings::Exact& wording : wordings) {
-    const std::vector<StoredChoice> choices = choices_among(entrants_among(variants, wording.values, destination));
+    const std::vector<StoredChoice> choices = choices_among(variants, wording.values, destination);
     const auto is_usable = [&](const StoredChoice& choice) { return has_size(choice, wording); };
     if (const auto* choice = serving_choice(choices, {destination.arch, destination.device, query.size()}, is_usable)) {
       queries.chosen = with_values(query, choice->values);

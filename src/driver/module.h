@@ -46,7 +46,7 @@ class Function {
 
 class Module {
  public:
-  // `image` is a cubin or PTX.
+  // `image` is a cubin, PTX or a fat binary.
   explicit Module(const std::string& image);
 
   Function function(const std::string& symbol) const;

@@ -1,6 +1,5 @@
 #include "engine/bundling.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gpukern {
@@ -12,7 +11,7 @@ void pack(BundleWriter& writer, const Result& result, const std::vector<Declared
     writer.add(result.name, result.params, types, {result.target.arch, output},
                {result.key_for(output), result.compiler, result.default_includes, result.compiler_version,
                 result.is_uncacheable},
-               result.artifact, *result.dependencies);
+               result.artifact, *result.dependencies, result.assembler_options);
   }
   if (standing != nullptr) writer.add_standing(result.name, result.params, *standing);
 }
@@ -36,9 +35,9 @@ Result unpack(const Bundle& bundle, const BundledVariant& variant, const Bundled
 Result unpack_whole(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image) {
   Result result = unpack(bundle, variant, image);
   result.dependencies = std::make_shared<const Dependencies>(bundle.dependencies(image));
-  const auto ptx = std::ranges::find(variant.images, Target{image.target.arch, Output::ptx}, &BundledImage::target);
-  if (image.target.output == Output::cubin && ptx != variant.images.end() && ptx->dependencies == image.dependencies &&
-      ptx->provenance.compiler == image.provenance.compiler) {
+  const BundledImage* const ptx = image.target.output == Output::ptx ? &image : variant.twin_of(image);
+  if (ptx != nullptr) result.assembler_options = bundle.assembler_options(variant, *ptx);
+  if (ptx != nullptr && ptx != &image) {
     result.ptx_key = ptx->provenance.key;
     result.artifact.ptx = bundle.artifact(*ptx).ptx;
   }

@@ -10,10 +10,10 @@ namespace gpukern {
 // Adds the result's image, and the PTX too if a cubin has come with it. `standing` may be null.
 void pack(BundleWriter& writer, const Result& result, const std::vector<DeclaredType>& types, const Standing* standing);
 
-// A hit, without its dependencies.
+// A hit, without its dependencies or the assembler's options.
 Result unpack(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image);
 
-// The same with all that a cache needs: the dependencies, and the PTX of a cubin.
+// The same with those, and with the PTX of a cubin: all that a cache or another bundle needs.
 Result unpack_whole(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image);
 
 }  // namespace gpukern

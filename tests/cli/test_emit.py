@@ -7,25 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from building import call
+from fat_binaries import cuobjdump, images, ptxas_options
 from project import ROOT, kernel
 from servers import DATA
 
 CALLER = 'extern __device__ int answer();\nextern "C" __global__ void k(int* out) { *out = answer(); }\n'
 CALLEE = '#include "value.h"\n__device__ int answer() { return VALUE; }\n'
-
-
-@pytest.fixture
-def cuobjdump(project):
-    program = shutil.which("cuobjdump", path=f"{DATA}/gpukern/cuobjdump/bin") or shutil.which("cuobjdump")
-    if not program:
-        pytest.skip("cuobjdump is not installed")
-    return lambda *words, **options: call(project, program, *words, **options)
-
-
-def images(cuobjdump, path):
-    found = re.findall(r"Fatbin (elf|ptx) code:\n=+\narch = sm_(\w+)", cuobjdump(path))
-    return sorted(("sm_" if kind == "elf" else "compute_") + arch for kind, arch in found)
 
 
 def toolkit_with_only(project, toolchain, *parts):
@@ -50,37 +37,37 @@ def needs_no_nvfatbin(project):
     ("80,90", "compute_90 sm_80 sm_90"), ("sm_80,sm_90", "sm_80 sm_90"), ("sm_90a,compute_75", "compute_75 sm_90a"),
     ("80,90,90a,100f", "compute_90 sm_100f sm_80 sm_90 sm_90a"), ("86,compute_86", "compute_86 sm_86"),
     (None, "compute_75")])
-def test_a_fat_binary_holds_what_arch_says(project, cuobjdump, arch, expected):
+def test_a_fat_binary_holds_what_arch_says(project, arch, expected):
     project.write("k.cu", kernel())
     project.run("compile", "k.cu", "--emit", "fatbin", *(["--arch", arch] if arch else []))
-    assert images(cuobjdump, "k.fatbin") == expected.split()
+    assert images(project, "k.fatbin") == expected.split()
 
 
-def test_its_images_are_the_cached_ones_of_two_releases(project, cuobjdump, nvrtc12, nvrtc13):
+def test_its_images_are_the_cached_ones_of_two_releases(project, nvrtc12, nvrtc13):
     project.env["GPUKERN_NVRTC"] = f"{nvrtc13['path']}:{nvrtc12['path']}"
     project.write("k.cu", kernel("4711"))
     project.run("compile", "k.cu", "--arch=sm_70,sm_120", "-o", "apart/")
     results = project.json("compile", "k.cu", "--arch=70,120", "--emit=fatbin")["results"]
     assert [(found["status"], found["nvrtc"][:2], found["output"]) for found in results] == [
         ("hit", "12", "k.fatbin"), ("hit", "13", "k.fatbin")]
-    cuobjdump("--extract-elf=all", "k.fatbin")
+    cuobjdump(project, "--extract-elf=all", "k.fatbin")
     for name in ("k.sm_70.cubin", "k.sm_120.cubin"):
         assert (project / name).read_bytes() == (project / "apart" / name).read_bytes()
-    assert "4711" in cuobjdump("--dump-ptx", "k.fatbin")
+    assert "4711" in cuobjdump(project, "--dump-ptx", "k.fatbin")
 
 
-def test_each_variant_and_each_input_has_its_own(project, cuobjdump):
+def test_each_variant_and_each_input_has_its_own(project):
     project.write("a/k.cu", kernel("1000 + W"))
     project.write("b/k.cu", kernel("2000 + W"))
     project.run("compile", "a/k.cu", "b/k.cu", "--each-define=W=1,2", "--arch=80,90", "--emit=fatbin", "-o", "out")
     values = {"k.W-1": "1001", "k.W-2": "1002", "k.W-1.2": "2001", "k.W-2.2": "2002"}
     assert {path.stem for path in (project / "out").iterdir()} == set(values)
     for stem, value in values.items():
-        assert images(cuobjdump, f"out/{stem}.fatbin") == ["compute_90", "sm_80", "sm_90"]
-        assert f", {value};" in cuobjdump("--dump-ptx", f"out/{stem}.fatbin")
+        assert images(project, f"out/{stem}.fatbin") == ["compute_90", "sm_80", "sm_90"]
+        assert f", {value};" in cuobjdump(project, "--dump-ptx", f"out/{stem}.fatbin")
 
 
-def test_a_warm_or_a_bundle_leaves_nothing_to_compile(project, cuobjdump):
+def test_a_warm_or_a_bundle_leaves_nothing_to_compile(project):
     project.write("k.cu", kernel(before='#include "h.h"'))
     project.write("h.h", "")
     project.run("warm", "k.cu", "--arch=80,90", "--emit=fatbin", "-o", "k.gpkb")
@@ -97,7 +84,7 @@ def test_none_is_written_if_one_architecture_fails(project):
 
 
 @pytest.mark.parametrize("maker", ["library", "program"])
-def test_either_of_nvidias_makers_serves(project, cuobjdump, nvrtc13, maker):
+def test_either_of_nvidias_makers_serves(project, nvrtc13, maker):
     library = next(DATA.glob("gpukern/cuda-*/lib/libnvfatbin.so.13"), None)
     program = shutil.which("fatbinary", path=Path(nvrtc13["path"]).parents[1] / "bin")
     path, place = {"library": (library, "lib/libnvfatbin.so.13"), "program": (program, "bin/fatbinary")}[maker]
@@ -107,14 +94,15 @@ def test_either_of_nvidias_makers_serves(project, cuobjdump, nvrtc13, maker):
     if maker == "program":
         needs_no_nvfatbin(project)
     project.write("odd, name.cu", kernel("4711"))
-    done = project.run("compile", "odd, name.cu", "--arch=80,90a", "--emit=fatbin", "-o", "k.fatbin")
+    done = project.run("compile", "odd, name.cu", "--arch=80,90a", "--fmad=false", "--emit=fatbin", "-o", "k.fatbin")
     assert ("libnvfatbin.so" in done.stderr) == (maker == "library")
     del project.env["LD_DEBUG"]
-    assert images(cuobjdump, "k.fatbin") == ["compute_80", "sm_80", "sm_90a"]
-    assert "4711" in cuobjdump("--dump-ptx", "k.fatbin")
+    assert images(project, "k.fatbin") == ["compute_80", "sm_80", "sm_90a"]
+    assert ptxas_options(project, "k.fatbin") == [["--fmad", "false"]]
+    assert "4711" in cuobjdump(project, "--dump-ptx", "k.fatbin")
 
 
-def test_a_library_that_cannot_be_loaded_is_passed_over(project, cuobjdump, nvrtc13):
+def test_a_library_that_cannot_be_loaded_is_passed_over(project, nvrtc13):
     program = shutil.which("fatbinary", path=Path(nvrtc13["path"]).parents[1] / "bin")
     if not program:
         pytest.skip("CUDA 13's bin/fatbinary is not installed")
@@ -126,7 +114,7 @@ def test_a_library_that_cannot_be_loaded_is_passed_over(project, cuobjdump, nvrt
     (project / "kit/bin").mkdir()
     (project / "kit/bin/fatbinary").symlink_to(program)
     project.run("compile", "probe.cu", "--emit=fatbin")
-    assert images(cuobjdump, "probe.fatbin") == ["compute_75"]
+    assert images(project, "probe.fatbin") == ["compute_75"]
 
 
 def test_a_missing_or_failing_maker_is_exit_3(project, nvrtc13):

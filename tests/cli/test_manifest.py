@@ -115,7 +115,6 @@ def test_a_budget_is_checked_on_hits_too(project):
     assert "k[N=300] for sm_80: tiled has 1200 shared_bytes, over its budget of 400" in done.stderr
     assert "N=100" not in done.stderr
     assert [r["status"] for r in project.json("warm", "--arch", "80", code=1)["results"]] == ["hit", "failed"]
-    assert "not checked" in project.run("warm", "--arch", "compute_80").stderr
 
 
 def test_opt_levels_differ_and_only_advanced_changes_rounding(project, each_nvrtc):

@@ -30,7 +30,7 @@ int own_arch() { return static_cast<int>(device_limit(0, GPUKERN_LIMIT_ARCH)); }
 
 TEST_SUITE_BEGIN("gpu");
 
-TEST_CASE_FIXTURE(Sandbox, "the best image that runs is loaded") {
+TEST_CASE_FIXTURE(Sandbox, "a bundle gives its best image that runs, and a source the GPU's own whatever is cached") {
   const std::string own = std::to_string(own_arch());
   const std::string foreign = own_arch() / 10 == 12 ? "sm_100" : "sm_120";
   write("k.cu", kernel("__CUDA_ARCH__ / 10"));
@@ -40,17 +40,64 @@ TEST_CASE_FIXTURE(Sandbox, "the best image that runs is loaded") {
 
   settings.set("no-compile", "1");
   tool("warm k.cu -o app.gpkb --arch " + foreign);
-  if (own_arch() < 100) {
-    check_fails(GPUKERN_ERROR_MISS, "sm_" + own, from_bundle);
-    check_fails(GPUKERN_ERROR_MISS, "sm_" + own, from_source);
-    tool("warm k.cu -o app.gpkb --arch sm_75," + foreign);
+  if (own_arch() < 100) check_fails(GPUKERN_ERROR_MISS, "sm_" + own, from_bundle);
+  if (own_arch() > 75) {
+    tool("warm k.cu -o app.gpkb --arch sm_75");
     CHECK(from_bundle() == 75);
-    CHECK(from_source() == 75);
   }
+  check_fails(GPUKERN_ERROR_MISS, "sm_" + own, from_source);
+  settings.set("no-compile", "0");
+  CHECK(from_source() == own_arch());
   tool("warm k.cu -o app.gpkb --arch 75," + own + "," + foreign);
   CHECK(from_bundle() == own_arch());
+}
+
+TEST_CASE_FIXTURE(Sandbox, "the driver assembles PTX with the options that it was compiled with") {
+  // In half precision, (1 + 2^-10)^2 - (1 + 2^-9) is 0 if the product is rounded, and else 2^-20, whose bits are 16.
+  write("k.cu", R"(__device__ volatile short in[] = {0x3c01, short(0xbc02)};
+                   __device__ short mad() {
+                     short x = in[0];
+                     asm("{mul.f16 %0,%0,%0;}" : "+h"(x));
+                     asm("{add.f16 %0,%0,%1;}" : "+h"(x) : "h"(short(in[1])));
+                     return x;
+                   })" +
+                    kernel("mad()"));
   const Cache cache(settings);
-  CHECK(cache.load(request_for(read("k.cu")), 0).result().arch() == "sm_" + own);
+  const auto with = [&](const std::string& options) {
+    write("m.json",
+          R"({"kernels": {"name": "k", "sources": "k.cu", "arch": "compute_75", "options": [)" + options + "]}}");
+    tool("warm m.json -o app.gpkb");
+    const int value = value_from(cache.load(Request::from_bundle(Bundle("app.gpkb"), "k"), 0));
+    CHECK(value_from(cache.load(Request::from_manifest("m.json"), 0)) == value);
+    return value;
+  };
+  CHECK(with("") == 16);
+  CHECK(with(R"("-lineinfo", "--split-compile=2", "--device-stack-protector=true", "-Xptxas=-dlcm=cg")") == 16);
+  for (const std::string more : {"", R"(, "-G")", R"(, "-rdc=true")", R"(, "--maxrregcount=32")"}) {
+    INFO(more);
+    CHECK(with(R"("--fmad=false")" + more) == 0);
+  }
+  // NVRTC passes this on unread when it stops at PTX.
+  CHECK_THROWS_AS(with(R"("-Xptxas=--no-such-option")"), Error);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "PTX keeps its limit on registers") {
+  write("k.cu", R"(extern "C" __global__ void k(volatile int* p) {
+                     int v[64];
+                     for (int i = 0; i < 64; ++i) v[i] = p[i];
+                     for (int i = 0; i < 64; ++i) p[i] = v[63 - i];
+                   })");
+  const Cache cache(settings);
+  const auto registers_with = [&](const std::string& option) {
+    tool("warm k.cu --arch compute_75 -o app.gpkb " + option);
+    int registers = 0;
+    constexpr int kNumRegs = 4;
+    call_driver("cuFuncGetAttribute", &registers, kNumRegs,
+                cache.load(Request::from_bundle(Bundle("app.gpkb"), "k"), 0).function("k"));
+    return registers;
+  };
+  CHECK(registers_with("") > 64);
+  CHECK(registers_with("--maxrregcount=32") <= 32);
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a module is kept for each context and request, until a header changes") {

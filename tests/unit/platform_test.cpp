@@ -20,7 +20,7 @@ std::string best_four(int arch) {
 std::string choice(const std::vector<std::pair<Target, std::string>>& images, const Platform& platform) {
   BundleWriter writer;
   for (const auto& [target, version] : images)
-    writer.add("k", {}, {}, target, {.compiler_version = version}, {"ptx", "cubin"}, {});
+    writer.add("k", {}, {}, target, {.compiler_version = version}, {"ptx", "cubin"}, {}, "");
   const std::string bytes = writer.bytes();
   Backend backend({}, {});
   try {

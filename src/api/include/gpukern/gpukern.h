@@ -101,7 +101,8 @@ GPUKERN_API gpukern_status gpukern_cache_counter(const gpukern_cache* cache, gpu
 /* What `gpukern warm -o FILE.gpkb` wrote. It stays open until it is closed and its requests are destroyed. */
 typedef struct gpukern_bundle gpukern_bundle;
 
-/* The file is mapped, as a shared library is: replace it by renaming, never by writing into it. */
+/* The file is mapped. If another is renamed into its place, this one goes on serving. If it is overwritten in place,
+ * requests fail until it is opened again. */
 GPUKERN_API gpukern_status gpukern_bundle_open(const char* path, gpukern_bundle** bundle);
 
 /* The bytes are not copied, and must stay as they are while it is open. */
@@ -232,9 +233,9 @@ GPUKERN_API gpukern_status gpukern_device_limit(int device, gpukern_limit limit,
 /* It belongs to the cache, and lives until it is unloaded or the cache is closed. */
 typedef struct gpukern_module gpukern_module;
 
-/* Loads the exact cubin, else a compatible one, else PTX that the driver can load, else compiles. The same request
- * handle may give the same module at once, without a look at its headers on disk. An equal request gives it too, if
- * they have not changed. */
+/* Loads the cubin for the GPU's architecture, and compiles it on a miss. From a bundle, it loads that cubin, else a
+ * compatible one, else PTX that the driver can load. The same request handle may give the same module at once, without
+ * a look at its headers on disk. An equal request gives it too, if they have not changed. */
 GPUKERN_API gpukern_status gpukern_load(gpukern_cache* cache, const gpukern_request* request, int device,
                                         const gpukern_module** module);
 
