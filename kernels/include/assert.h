@@ -1,4 +1,6 @@
 // NVRTC has assert already, but each inclusion has to look at NDEBUG anew.
+#include "gpukern/stand_in/base.h"
+
 #undef assert
 #ifdef NDEBUG
 #define assert(...) (static_cast<void>(0))

@@ -1,6 +1,9 @@
 #pragma once
-#include "gpukern/stand_in/shared_macros.h"
+#include "gpukern/stand_in/base.h"
 
+// As in a system header, these replace any earlier ones without a word.
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 47
 #define FLT_RADIX 2
 #define FLT_ROUNDS 1
 #define FLT_EVAL_METHOD 0
@@ -30,3 +33,18 @@
 #define DBL_MIN 2.2250738585072014e-308
 #define DBL_MAX 1.7976931348623157e+308
 #define DBL_EPSILON 2.2204460492503131e-16
+
+#define DECIMAL_DIG __GPUKERN_LONG_DOUBLE
+#define LDBL_MANT_DIG __GPUKERN_LONG_DOUBLE
+#define LDBL_DIG __GPUKERN_LONG_DOUBLE
+#define LDBL_DECIMAL_DIG __GPUKERN_LONG_DOUBLE
+#define LDBL_MIN_EXP __GPUKERN_LONG_DOUBLE
+#define LDBL_MAX_EXP __GPUKERN_LONG_DOUBLE
+#define LDBL_MIN_10_EXP __GPUKERN_LONG_DOUBLE
+#define LDBL_MAX_10_EXP __GPUKERN_LONG_DOUBLE
+#define LDBL_HAS_SUBNORM __GPUKERN_LONG_DOUBLE
+#define LDBL_TRUE_MIN __GPUKERN_LONG_DOUBLE
+#define LDBL_MIN __GPUKERN_LONG_DOUBLE
+#define LDBL_MAX __GPUKERN_LONG_DOUBLE
+#define LDBL_EPSILON __GPUKERN_LONG_DOUBLE
+#pragma nv_diagnostic pop

@@ -1,6 +1,7 @@
 #pragma once
-#include "gpukern/stand_in/shared_macros.h"
 
+#pragma nv_diagnostic push
+#include "gpukern/stand_in/implicit.h"
 #define CHAR_BIT 8
 #define SCHAR_MIN (-128)
 #define SCHAR_MAX 127
@@ -19,8 +20,14 @@
 #define INT_MAX 2147483647
 #define UINT_MAX 4294967295U
 #define LONG_MIN (-LONG_MAX - 1)
-#define LONG_MAX 9223372036854775807L
-#define ULONG_MAX 18446744073709551615UL
 #define LLONG_MIN (-LLONG_MAX - 1)
-#define LLONG_MAX 9223372036854775807LL
-#define ULLONG_MAX 18446744073709551615ULL
+#include "gpukern/stand_in/long_limits.h"
+
+#define LONG_LONG_MIN LLONG_MIN
+#define LONG_LONG_MAX LLONG_MAX
+#define ULONG_LONG_MAX ULLONG_MAX
+#define SSIZE_MAX LONG_MAX
+#define MB_LEN_MAX 16
+#define WORD_BIT 32
+#define LONG_BIT 64
+#pragma nv_diagnostic pop

@@ -1,16 +1,23 @@
-// NVRTC has size_t, ptrdiff_t and NULL already.
+// NVRTC has size_t and ptrdiff_t already.
 #pragma once
+#include "gpukern/stand_in/base.h"
+#include "gpukern/stand_in/offsetof.h"
 
-#undef offsetof
-#define offsetof(type, member) (static_cast<size_t>(__INTADDR__(&((type*)0)->member)))
+// NVRTC's is an int, and nvcc's is as wide as a pointer.
+#undef NULL
+#define NULL 0L
 
-namespace std {
-using ::ptrdiff_t;
-using ::size_t;
-typedef decltype(nullptr) nullptr_t;
 struct alignas(16) max_align_t {
   char __bytes[32];
 };
+typedef decltype(nullptr) nullptr_t;
+
+extern "C++" {
+namespace std {
+using ::max_align_t;
+using ::nullptr_t;
+using ::ptrdiff_t;
+using ::size_t;
 
 #if __cplusplus >= 201703L
 enum class byte : unsigned char {};
@@ -20,6 +27,4 @@ __device__ constexpr _T to_integer(byte __value) noexcept {
 }
 #endif
 }  // namespace std
-
-using std::max_align_t;
-using std::nullptr_t;
+}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "nvrtc/supplements.h"
 #include "util/files.h"
 
 namespace gpukern {
@@ -25,7 +26,8 @@ const Toolchain* NvrtcCompiler::toolchain_for(Arch arch, int newest_release) {
 }
 
 Compilation NvrtcCompiler::compile(const Request& request, const Roots& roots, const Toolchain& toolchain) {
-  return pool_.compile(request, roots, toolchain);
+  return compile_with_supplements(request, toolchain,
+                                  [&](const Request& attempt) { return pool_.compile(attempt, roots, toolchain); });
 }
 
 bool NvrtcCompiler::find_another() {

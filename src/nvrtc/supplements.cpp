@@ -1,0 +1,248 @@
+#include "nvrtc/supplements.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "util/embedded.h"
+#include "util/paths.h"
+#include "util/strings.h"
+
+namespace gpukern {
+namespace {
+
+// The headers in kernels/include/gpukern/stand_in explain those that are about headers.
+enum class Need {
+  int128,
+  float128,
+  implicit_headers,  // Those that nvcc includes by itself, before the program.
+  integers,          // <stdint.h>, before the program.
+  renamed_math,      // nvcc's overloads of pow, isnan and their kin.
+  beside_toolkit,    // The toolkit's headers must leave the standard types and macros as they are.
+  device_cuda_h,     // Our <cuda.h>, although an -I folder has the toolkit's.
+  bundled_headers,
+};
+using Needs = std::set<Need>;
+using Names = std::initializer_list<std::string_view>;
+
+constexpr std::string_view kRenamed = "__gpukern_renamed_";
+
+std::string our_header(std::string_view name) { return fmt::format("{}/include/{}", kEmbeddedFolder, name); }
+
+bool has_read(const Compilation& attempt, std::string_view ending) {
+  return std::ranges::any_of(attempt.dependencies, [&](const Dependency& dependency) {
+    return dependency.kind == PathKind::file && dependency.path.ends_with(ending);
+  });
+}
+
+// The quoted name that follows `words` in a message; empty if there is none.
+std::string_view name_after(std::string_view message, std::string_view words) {
+  const std::size_t start = message.find(fmt::format("{} \"", words));
+  return start == std::string_view::npos ? "" : split(message.substr(start + words.size() + 2), "\"").front();
+}
+
+// Whether `name` is a word of the code of one of our `headers`. Their private names all start with an underscore.
+bool is_offered(std::string_view name, Names headers) {
+  if (name.empty()) return false;
+  for (const std::string_view header : headers) {
+    for (const std::string_view line : lines_of(find_embedded(our_header(header))->content)) {
+      const std::vector<std::string_view> words = split(line.substr(0, line.find("//")), " ,;:(){}<>&*");
+      if (std::ranges::count(words, name) > 0) return true;
+    }
+  }
+  return false;
+}
+
+bool is_toolkit_header(std::string_view name) {
+  return std::ranges::any_of(std::array{"cuda/", "cuda_", "cub/", "thrust/", "nv/", "crt/", "cooperative_groups",
+                                        "cuComplex.h", "math_constants.h", "mma.h", "vector_types.h"},
+                             [&](const char* start) { return name.starts_with(start); });
+}
+
+// An error about a name that nvcc would have known.
+void add_needs_of_name(std::string_view error, Needs& needs) {
+  const std::string_view in_std = name_after(error, "namespace \"std\" has no member");
+  std::string_view name = in_std;
+  if (name.empty()) name = name_after(error, "global scope has no");
+  if (name.empty() && error.ends_with("is undefined")) name = name_after(error, "identifier");
+
+  if (is_offered(name, {"limits.h", "math.h", "stddef.h", "stdio.h", "stdlib.h", "sys/types.h", "time.h"}) ||
+      is_offered(name,
+                 {"gpukern/stand_in/infinity.h", "gpukern/stand_in/long_limits.h", "gpukern/stand_in/offsetof.h"}) ||
+      is_offered(in_std, {"algorithm", "limits", "stdarg.h", "string.h", "type_traits", "utility"})) {
+    needs.insert(Need::implicit_headers);
+  } else if (is_offered(name, {"stdint.h"})) {
+    needs.insert(Need::integers);
+  }
+}
+
+void add_needs_of_headers(std::string_view error, const Compilation& attempt, Needs& needs) {
+  add_needs_of_name(error, needs);
+  const bool lacks_overload =
+      is_offered(name_after(error, "more than one instance of overloaded function"), {"math.h"});
+  if ((lacks_overload && !has_read(attempt, "/math.h")) ||
+      (is_embedded_path(error) && contains(error, "redefinition of macro"))) {
+    needs.insert(Need::implicit_headers);
+  }
+  if (contains(error, "this call needs nvcc's overloads")) needs.insert(Need::renamed_math);
+  if (contains(error, "/cuda.h(") && contains(attempt.artifact.compiler_log, "CUresult CUDAAPI cuInit(")) {
+    needs.insert(Need::device_cuda_h);
+  }
+}
+
+Needs needs_after(const Compilation& attempt, const Request& request, const Toolchain& toolchain, Needs needs) {
+  if (attempt.failure && !attempt.failure->cause.empty()) return needs;
+  const bool has_bundle = std::pair(toolchain.capabilities.major, toolchain.capabilities.minor) >= std::pair(13, 3);
+  for (const std::string_view line : lines_of(attempt.artifact.compiler_log)) {
+    if (!attempt.failure || line.starts_with(' ') || !contains(line, "error")) continue;
+    if (contains(line, "\"--device-int128\"")) needs.insert(Need::int128);
+    if (contains(line, "\"--device-float128\"")) needs.insert(Need::float128);
+    if (!request.default_includes) continue;
+    add_needs_of_headers(line, attempt, needs);
+    if (has_bundle && is_toolkit_header(name_after(line, "cannot open source file"))) {
+      needs.insert(Need::bundled_headers);
+    }
+  }
+
+  // This is needed even after a success, in which int64_t was long long.
+  const bool has_our_headers = has_read(attempt, "gpukern/stand_in/base.h") || needs.contains(Need::implicit_headers) ||
+                               needs.contains(Need::integers);
+  const auto declares_integers = [&](const char* header) { return has_read(attempt, header); };
+  if (request.default_includes && has_our_headers &&
+      std::ranges::any_of(
+          std::array{"/cuda/std/detail/__config", "/cuda_pipeline_helpers.h", "/cuda_awbarrier_helpers.h"},
+          declares_integers)) {
+    needs.insert(Need::beside_toolkit);
+  }
+  return needs;
+}
+
+// NVRTC finds an in-memory header before any file, wherever the toolkit's folder comes in the search.
+void replace_header(Request& request, std::string_view name, const std::string& replacement) {
+  if (std::ranges::count(request.headers, name, &Header::name) > 0) return;
+  request.headers.push_back({std::string(name), fmt::format("#include \"{}\"\n", our_header(replacement))});
+}
+
+Request supplemented(Request request, const Needs& needs) {
+  bool needs_prelude = false;
+  const auto tell_prelude = [&](const char* macro) {
+    request.options.push_back(fmt::format("-D{}", macro));
+    needs_prelude = true;
+  };
+  for (const Need need : needs) {
+    switch (need) {
+      case Need::int128:
+        request.options.emplace_back("--device-int128");
+        break;
+      case Need::float128:
+        request.options.emplace_back("--device-float128");
+        break;
+      case Need::implicit_headers:
+        tell_prelude("__GPUKERN_IMPLICIT_HEADERS");
+        break;
+      case Need::integers:
+        tell_prelude("__GPUKERN_INTEGERS");
+        break;
+      case Need::renamed_math:
+        tell_prelude("__GPUKERN_RENAMED_MATH");
+        break;
+      case Need::beside_toolkit:
+        tell_prelude("__GPUKERN_BESIDE_TOOLKIT");
+        for (const char* name : {"cuda/std/climits", "cuda/std/cmath", "cuda/std/cstdint", "cuda_awbarrier_helpers.h",
+                                 "cuda_pipeline_helpers.h"}) {
+          replace_header(request, name, join_path("gpukern/stand_in/toolkit", name));
+        }
+        break;
+      case Need::device_cuda_h:
+        replace_header(request, "cuda.h", "cuda.h");
+        break;
+      case Need::bundled_headers:
+        request.options.push_back(fmt::format("--include-path={}/cccl", kBundledFolder));
+        request.options.push_back(fmt::format("--include-path={}", kBundledFolder));
+        break;
+    }
+  }
+  if (needs_prelude) {
+    request.forced_includes.insert(request.forced_includes.begin(), {"", our_header("gpukern/stand_in/first.h")});
+  }
+  return request;
+}
+
+// The questions of the attempts as one list, with its files numbered as Dependency::identity says.
+Dependencies merged(const std::vector<Dependencies>& attempts) {
+  Dependencies all;
+  std::map<std::string, std::size_t> places;
+  std::uint32_t files = 0;
+  for (const Dependencies& attempt : attempts) {
+    std::map<std::uint32_t, std::uint32_t> numbers;
+    for (const Dependency& dependency : attempt) {
+      const auto known = places.find(dependency.path);
+      if (known == places.end() || dependency.kind != PathKind::file) continue;
+      numbers.try_emplace(dependency.identity, all[known->second].identity);
+    }
+    for (Dependency dependency : attempt) {
+      // The identity of the toolchain stands for the headers inside it.
+      if (path_below(kBundledFolder, dependency.path)) continue;
+      if (dependency.kind == PathKind::file) {
+        const auto [number, is_new] = numbers.try_emplace(dependency.identity, files);
+        if (is_new) ++files;
+        dependency.identity = number->second;
+      }
+      // A path that changed between two attempts is listed with both answers, which no later check can match.
+      const auto [place, is_new] = places.try_emplace(dependency.path, all.size());
+      if (is_new || all[place->second] != dependency) all.push_back(std::move(dependency));
+    }
+  }
+  return all;
+}
+
+// A symbol that others look up or link with must be the one that the source gives it.
+bool has_renamed_symbol(const Artifact& artifact) {
+  const auto is_renamed = [](std::string_view line) {
+    const auto starts_it = [&](const char* start) { return line.starts_with(start); };
+    return contains(line, kRenamed) &&
+           (contains(line, ".entry ") ||
+            std::ranges::any_of(std::array{".visible ", ".extern ", ".global ", ".const "}, starts_it));
+  };
+  return std::ranges::any_of(lines_of(artifact.ptx), is_renamed) ||
+         std::ranges::any_of(artifact.lowered_names, [](const auto& name) { return contains(name.second, kRenamed); });
+}
+
+}  // namespace
+
+Compilation compile_with_supplements(const Request& request, const Toolchain& toolchain,
+                                     const std::function<Compilation(const Request&)>& attempt) {
+  Compilation last = attempt(request);
+  if (request.verbatim) return last;
+
+  Needs given;
+  std::vector<Dependencies> dependencies;
+  for (Needs needs; (needs = needs_after(last, request, toolchain, given)) != given; given = needs) {
+    Compilation earlier = std::exchange(last, attempt(supplemented(request, needs)));
+    dependencies.push_back(std::move(earlier.dependencies));
+    if (last.unrepeatable.empty()) last.unrepeatable = std::move(earlier.unrepeatable);
+  }
+  if (given.empty()) return last;
+
+  dependencies.push_back(std::move(last.dependencies));
+  last.dependencies = merged(dependencies);
+  if (given.contains(Need::renamed_math) && has_renamed_symbol(last.artifact)) {
+    last.artifact = {};
+    last.failure = Failure{ErrorKind::kernel,
+                           "it calls pow, isfinite, isinf, isnan or signbit, and has one of those words in a symbol of "
+                           "its own, so NVRTC cannot give the call the type that nvcc does",
+                           "write the call with std::, as in std::pow(x, 2)"};
+  }
+  last.artifact.compiler_log = replace_all(last.artifact.compiler_log, kRenamed, "");
+  return last;
+}
+
+}  // namespace gpukern

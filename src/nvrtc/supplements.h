@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "model/compilation.h"
+#include "model/request.h"
+#include "nvrtc/toolchain.h"
+
+namespace gpukern {
+
+// Where a compile finds the headers that NVRTC 13.3 and later carry inside them. The folder is on no disk.
+constexpr std::string_view kBundledFolder = "/.gpukern/bundled";
+
+// Compiles `request` through `attempt`, and gives it what it turns out to need of the things that nvcc always has:
+// 128-bit integers, the headers that nvcc includes by itself, and standard headers that agree with the toolkit's.
+//
+// The first attempt is the request as it is, so a program that plain NVRTC compiles keeps plain NVRTC's result. Another
+// follows only if the last showed a need that has not been met. The result is the last attempt's, with the dependencies
+// of all, since each decided what the next was given. An application's own call gets one attempt.
+Compilation compile_with_supplements(const Request& request, const Toolchain& toolchain,
+                                     const std::function<Compilation(const Request&)>& attempt);
+
+}  // namespace gpukern
