@@ -32,21 +32,21 @@ std::optional<std::uint64_t> identity_of(StreamHandle stream) {
   return identity;
 }
 
-Event::Event(Use use)
+StreamEvent::StreamEvent(Use use)
     : handle_(create_event(use == Use::timing ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING),
               [](CUevent event) { driver().event_destroy(event); }) {}
 
-void Event::record(StreamHandle stream) const {
+void StreamEvent::record(StreamHandle stream) const {
   check(driver().event_record(handle_.get(), stream), "record an event");
 }
 
-void Event::hold_back(StreamHandle stream) const {
+void StreamEvent::hold_back(StreamHandle stream) const {
   check(driver().stream_wait_event(stream, handle_.get(), 0), "wait for an event");
 }
 
-bool Event::is_reached() const { return driver().event_query(handle_.get()) == CUDA_SUCCESS; }
+bool StreamEvent::is_reached() const { return driver().event_query(handle_.get()) == CUDA_SUCCESS; }
 
-Seconds Event::since(const Event& start) const {
+Seconds StreamEvent::since(const StreamEvent& start) const {
   float milliseconds = 0;
   check(driver().event_elapsed_time(&milliseconds, start.handle_.get(), handle_.get()), "read the GPU's clock");
   return Seconds(milliseconds / 1e3);

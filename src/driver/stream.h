@@ -27,12 +27,12 @@ void synchronize(StreamHandle stream);
 std::optional<std::uint64_t> identity_of(StreamHandle stream);
 
 // A point in a stream, stamped with the device's clock when the stream reaches it.
-class Event {
+class StreamEvent {
  public:
   // One that only orders work costs less, and has no time.
   enum class Use { timing, ordering };
 
-  explicit Event(Use use = Use::timing);
+  explicit StreamEvent(Use use = Use::timing);
 
   void record(StreamHandle stream) const;
 
@@ -43,7 +43,7 @@ class Event {
   bool is_reached() const;
 
   // Both events must have been reached.
-  Seconds since(const Event& start) const;
+  Seconds since(const StreamEvent& start) const;
 
  private:
   Owned<CUevent_st> handle_;

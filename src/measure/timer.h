@@ -34,8 +34,8 @@ class Timer {
   std::optional<ColdCache> cold_cache_;
   LaunchGate gate_;
   ThrottleSensor throttle_;
-  Event start_;
-  Event stop_;
+  StreamEvent start_;
+  StreamEvent stop_;
 };
 
 }  // namespace gpukern

@@ -25,8 +25,8 @@ class HostReducer {
  private:
   struct Stage {
     DeviceMemory memory{kChunkBytes};
-    Event filled{Event::Use::ordering};
-    Event emptied{Event::Use::ordering};
+    StreamEvent filled{StreamEvent::Use::ordering};
+    StreamEvent emptied{StreamEvent::Use::ordering};
   };
 
   Reducer& reducer_;

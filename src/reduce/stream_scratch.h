@@ -38,7 +38,7 @@ class StreamScratch {
   struct Part {
     DeviceAddress address = 0;
     std::mutex mutex;  // Held from the wait for the event to its next recording.
-    Event given_back{Event::Use::ordering};
+    StreamEvent given_back{StreamEvent::Use::ordering};
     std::optional<std::uint64_t> last_stream;
     std::uint64_t last_turn = 0;
   };
