@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "nvrtc/fat_binary.h"
+#include "util/strings.h"
 
 namespace gpukern {
 
@@ -19,7 +22,12 @@ const std::string& assembler_options_of(const Result& result) {
 
 std::optional<std::string> ptx_with_its_options(const Result& result) {
   if (result.target.output != Output::ptx || result.image().empty()) return std::nullopt;
-  const std::string& options = assembler_options_of(result);
+  std::vector<std::string> words;
+  for (const std::string_view word : split(assembler_options_of(result), " ")) {
+    // A module is loaded with no link after it, and the driver cannot run what it assembles as relocatable.
+    if (word != "--compile-only" && word != "-c") words.emplace_back(word);
+  }
+  const std::string options = join(words, " ");
   if (options.empty()) return std::nullopt;
   return fat_binary_of_ptx(result.target.arch, result.image(), options);
 }

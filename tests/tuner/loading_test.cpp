@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(Deployment, "a bundle and its manifest agree on the variant") 
 }
 
 TEST_CASE_FIXTURE(Deployment, "PTX is loaded with its assembler's options, from a cache or from a bundle") {
-  describe(R"("params": {"W": 1}, "arch": 80, "options": ["--fmad=false"])");
+  describe(R"("params": {"W": 1}, "arch": 80, "options": ["--fmad=false", "-rdc=true"])");
   for (const Query& query : {warm("compute_80"), by_manifest()}) {
     Backend loading = backend();
     const Result result = answer(loading, query, Platform{{90}, kDriver}).get();
