@@ -105,6 +105,8 @@ gpukern_status gpukern_result_resource(const gpukern_result* result, const char*
                                                         used.shared_bytes, used.spill_bytes, used.stack_bytes},
                                              resource, "resource");
     if (found.resources || resource < GPUKERN_RESOURCE_REGISTERS) return figure;
-    throw Error(ErrorKind::input, result_in(result).label() + " is PTX, which has no such figure", "ask for a cubin");
+    throw Error(
+        ErrorKind::input, result_in(result).label() + " has no such figure",
+        result_in(result).target.output == Output::ptx ? "ask for a cubin" : "write its bundle again from the sources");
   });
 }

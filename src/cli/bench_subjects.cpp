@@ -7,6 +7,7 @@
 #include "batch/launchable.h"
 #include "cli/build.h"
 #include "cli/status_line.h"
+#include "engine/loadable.h"
 #include "measure/kernel_bench.h"
 #include "reduce/reduction_bench.h"
 #include "tune/bench_plan.h"
@@ -43,7 +44,7 @@ ArrayFile open_input(const BenchOptions& options) {
 std::vector<KernelCase> compiled_cases(Console& console, BenchPlan plan, Engine& engine) {
   Report report(console, plan.requests.size(), Report::Misses::are_errors);
   build(RequestList(std::move(plan.requests), engine), console, report, [&](std::size_t index, const Result& result) {
-    const auto artifact = std::make_shared<const Artifact>(result.artifact);
+    const auto artifact = std::make_shared<const Artifact>(loadable_artifact(result));
     for (KernelCase& one : plan.cases[index]) one.artifact = artifact;
     return ResultExtras{};
   });

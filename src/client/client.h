@@ -73,7 +73,7 @@ class Client {
   Log log_;
   Backend backend_;
   std::unique_ptr<RecordingFile> recording_ = RecordingFile::from_environment(backend_.warnings);
-  Tuning tuning_{backend_, Tuning::IfUnreadable::warn};
+  Tuning tuning_{backend_};
   std::array<std::atomic<std::uint64_t>, 5> counts_{};
 
   std::mutex mutex_;

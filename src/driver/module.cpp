@@ -19,9 +19,8 @@ CUmodule load_module(const std::string& image) {
 
 void Function::launch_with_addresses(LaunchShape shape, StreamHandle stream, void** arguments) const {
   const auto& [grid, block, shared_bytes] = shape;
-  check(driver().launch_kernel(handle_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes, stream,
-                               arguments, nullptr),
-        "launch a kernel");
+  check_launch(driver().launch_kernel(handle_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
+                                      stream, arguments, nullptr));
 }
 
 void Function::allow_shared_bytes(std::size_t dynamic_bytes) const {

@@ -175,7 +175,7 @@ typedef enum gpukern_resource {
   GPUKERN_RESOURCE_REGISTERS = 2,   /* From here on, only a cubin has them. */
   GPUKERN_RESOURCE_SHARED_BYTES = 3,
   GPUKERN_RESOURCE_SPILL_BYTES = 4,
-  GPUKERN_RESOURCE_STACK_BYTES = 5
+  GPUKERN_RESOURCE_STACK_BYTES = 5 /* UINT32_MAX for a kernel that recurses. */
 } gpukern_resource;
 
 /* Gets the code for one architecture, with no GPU: "sm_80" is a cubin, and "compute_80" or "80" is PTX. */
