@@ -31,8 +31,6 @@ std::set<std::string> tuned_names(const std::vector<StoredChoice>& choices);
 class Tuning {
  public:
   explicit Tuning(Backend& backend) : backend_(backend) {}
-  enum class IfUnreadable { warn };
-  Tuning(Backend& backend, IfUnreadable /*unused*/) : Tuning(backend) {}
 
   bool is_off() const { return backend_.settings.no_tuning; }
 

@@ -6,6 +6,7 @@
 #include "batch/launchable.h"
 #include "choices/choice_check.h"
 #include "choices/tuning.h"
+#include "store/trim.h"
 #include "tune/choice_store.h"
 #include "util/codec.h"
 #include "util/paths.h"
@@ -42,7 +43,7 @@ std::string log_path(const std::vector<Assignment>& assignments, const TuneOrder
   Digest name = digest_of_fields(device.name, order.cache);
   for (const auto& [family, target, space, sizes] : assignments)
     name = digest_of_fields(name, family.manifest, family.name, space.problem, sizes);
-  return join_path(settings.cache_folder, "unfinished-tuning/" + name.hex());
+  return join_path(join_path(settings.cache_folder, kTrialLogFolder), name.hex());
 }
 
 StoredChoice choice_of(const Assignment& assignment, const ContestResult& result, BuildQueue& builds,
