@@ -1,6 +1,7 @@
 """Fixtures for the black-box tests. GPUKERN_TEST_BUILD names the build folder, if it is not ./build."""
 
 import functools
+import os
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,29 @@ from project import DATA, Project
 
 def pytest_configure():
     sanitizers.set_up()
+
+
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[test for test in items if not sanitizers.belongs_to_this_build(test)])
+    items[:] = filter(sanitizers.belongs_to_this_build, items)
+
+
+def fail_if_skipped_in_ci(report):
+    """A run must not pass by skipping. Only a missing GPU excuses that."""
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if not reason.startswith("Skipped: no GPU"):
+            report.outcome, report.longrepr = "failed", f"{reason}, and in CI only a missing GPU excuses a skip"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    fail_if_skipped_in_ci((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    fail_if_skipped_in_ci((yield).get_result())
 
 
 def pytest_sessionfinish(session):

@@ -156,9 +156,8 @@ def test_with_nothing_to_offer_nothing_is_said(shell, line):
     assert not re.search("error|bash:|zsh:|fish:|_gpukern|no such|not found", shown, re.IGNORECASE)
 
 
+@pytest.mark.parametrize("shell", ["bash", "zsh"], indirect=True)  # Fish 3 shows a completion nothing past the cursor.
 def test_a_manifest_after_the_cursor_counts(shell):
-    if shell.name == "fish":
-        pytest.skip("fish 3 shows a completion only the words before the cursor")
     rest = ' "odd name\'s.json"'
     assert shell.type("gpukern warm --kernel a" + rest + LEFT * len(rest) + "\t")[1][3] == "a space"
 

@@ -6,10 +6,10 @@ import pytest
 
 from building import call
 from project import BUILD, ROOT
-from sanitizers import IS_SANITIZED, REPORTS
+from sanitizers import REPORTS, only_sanitized
 
 
-@pytest.mark.skipif(not IS_SANITIZED, reason="needs the build of ./dev sanitize")
+@only_sanitized
 @pytest.mark.parametrize("fault, words", [
     ("overrun", "heap-buffer-overflow"), ("overflow", "signed-integer-overflow"), ("leak", "detected memory leaks")])
 def test_a_fault_leaves_a_report_with_no_help_from_the_environment(fault, words):
@@ -21,7 +21,7 @@ def test_a_fault_leaves_a_report_with_no_help_from_the_environment(fault, words)
     assert words in text
 
 
-@pytest.mark.skipif(not IS_SANITIZED, reason="needs the build of ./dev sanitize")
+@only_sanitized
 @pytest.mark.parametrize("part", ["bin/gpukern", "lib/libgpukern.so", "lib/gpukern/gpukern-worker",
                                   "lib/gpukern/libgpukern-shim-server.so"])
 def test_each_part_is_sanitized(project, part):

@@ -83,8 +83,9 @@ def test_no_option_of_nvrtc_is_unknown(project, each_nvrtc):
     options = set(re.findall(r"\\c (--?[A-Za-z][\w-]*)", headers[0].read_text()))
     assert len(options) > 80
     project.write("k.cu", kernel())
-    assert [option for option in sorted(options)
-            if "unknown option" in project.run("inspect", "k.cu", option, "1", "--source", code=None).stderr] == []
+    for option in sorted(options):
+        done = project.run("inspect", "k.cu", option, "1", "--source", code=None)
+        assert done.returncode in (0, 2) and "unknown option" not in done.stderr, (option, done.stderr)
 
 
 def test_a_file_of_times_that_cannot_be_written_is_no_fault_of_the_kernel(project, each_nvrtc):

@@ -5,9 +5,12 @@ import subprocess
 
 import pytest
 
+from project import DATA
+
 
 def run_nvcc(*words):
-    nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc") or pytest.skip("nvcc is not installed")
+    places = f"{DATA}/cuda-13.0/bin:/usr/local/cuda/bin"
+    nvcc = shutil.which("nvcc", path=places) or shutil.which("nvcc") or pytest.skip("nvcc is not installed")
     done = subprocess.run([nvcc, *map(str, words)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout

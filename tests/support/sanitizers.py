@@ -15,7 +15,16 @@ AS_HOST = [BUILD / "with-sanitizers"] if IS_SANITIZED else []
 
 
 def not_sanitized(reason):
-    return pytest.mark.skipif(IS_SANITIZED, reason=f"not under the sanitizers: {reason}")
+    """Leaves a test to the plain build."""
+    return pytest.mark.only_in_build("plain", reason=reason)
+
+
+only_sanitized = pytest.mark.only_in_build("sanitized")
+
+
+def belongs_to_this_build(test):
+    build = "sanitized" if IS_SANITIZED else "plain"
+    return all(mark.args[0] == build for mark in test.iter_markers("only_in_build"))
 
 
 def set_up():
