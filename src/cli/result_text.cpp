@@ -53,7 +53,7 @@ std::string dependencies_text(const Result& result, bool every_dependency) {
   std::size_t toolkit = 0;
   std::size_t absent = 0;
   for (const Dependency& dependency : *result.dependencies) {
-    if (dependency.kind == PathKind::folder) continue;
+    if (dependency.kind != PathKind::file && dependency.kind != PathKind::missing) continue;
     const bool is_absent = dependency.kind == PathKind::missing;
     const bool is_own = !is_absent && !Roots::is_in_toolkit(dependency.path);
     ++(is_own ? own : is_absent ? absent : toolkit);

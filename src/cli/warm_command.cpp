@@ -59,7 +59,11 @@ int run_warm(Invocation& invocation, WarmOptions options) {
   BundleWriter bundle;
   Depfile depfile(options.depfile, workload->files());
   Report report(console, workload->size(), Report::Misses::are_errors);
+  // A bundle holds what a cache cannot, so only a warm that is for a cache fails by it.
+  const bool is_for_cache = settings.push || (!writes_bundle && !settings.no_cache);
+  std::vector<std::string> not_stored;
   const auto deliver = [&](std::size_t index, const Result& result) {
+    if (is_for_cache && result.is_uncacheable) not_stored.push_back(result.label());
     if (writes_bundle) pack(bundle, result, workload->types(index), workload->standing(index, result));
     depfile.add(result);
     return ResultExtras{};
@@ -67,6 +71,10 @@ int run_warm(Invocation& invocation, WarmOptions options) {
   build(*workload, console, report, deliver, options.shard);
 
   if (report.exit_code() == 0) backend.engine.confirm_stored();
+  if (report.exit_code() == 0 && !not_stored.empty()) {
+    throw Error(ErrorKind::kernel, fmt::format("{} cannot be cached", join_some(not_stored, 2, "; ")),
+                "remove the cause that the warning names, or ship it in a bundle, with -o and no --push");
+  }
   std::string summary = report.tally();
   if (report.exit_code() == 0 && writes_bundle) {
     const std::string bytes = bundle.bytes();

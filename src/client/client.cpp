@@ -11,7 +11,7 @@ bool still_answers(const Result& result, const Query& query, const FileSystem& f
   if (query.bundle() != nullptr) return true;
   const auto request = query.request_if_built(result.target);
   return request && Keys::of(*request).for_output(result.target.output) == result.key &&
-         Checker(files).changes(own_headers_of(*result.dependencies), result.roots, memo).empty();
+         Checker(files).changes(own_headers_of(*result.dependencies), result.roots, Reading::forgiving, &memo).empty();
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ struct Backend {
   const Settings settings;
   Warnings warnings;
   RealFileSystem files;
-  DiskStorage storage{settings.no_cache ? "" : settings.cache_folder};
+  DiskStorage storage{settings.no_cache ? "" : settings.cache_folder, settings.cache_is_default&& settings.may_write()};
   Cache cache{storage, settings.may_write() ? Cache::Notes::kept : Cache::Notes::dropped};
   std::unique_ptr<Upkeep> upkeep;
   std::shared_ptr<RemoteCache> remote;

@@ -1,8 +1,26 @@
 #include "engine/bundling.h"
 
 #include <set>
+#include <utility>
+#include <vector>
+
+#include "cubin/resources.h"
+#include "engine/vetting.h"
 
 namespace gpukern {
+namespace {
+
+// The first release stored some wrong resource figures. Few cubins have them, so the dependencies are seldom read.
+Artifact with_true_figures(const Bundle& bundle, const BundledImage& image) {
+  Artifact artifact = bundle.artifact(image);
+  if (image.target.output != Output::cubin) return artifact;
+  std::vector<Kernel> stored = artifact.kernels;
+  correct_resources(artifact, release_number(image.provenance.compiler_version));
+  if (artifact.kernels != stored && is_marked(bundle.dependencies(image))) artifact.kernels = std::move(stored);
+  return artifact;
+}
+
+}  // namespace
 
 void pack(BundleWriter& writer, const Result& result, const std::vector<DeclaredType>& types,
           const Standing* standing) {
@@ -27,7 +45,7 @@ Result unpack(const Bundle& bundle, const BundledVariant& variant, const Bundled
                 .compiler = provenance.compiler,
                 .default_includes = provenance.default_includes,
                 .compiler_version = provenance.compiler_version,
-                .artifact = bundle.artifact(image)};
+                .artifact = with_true_figures(bundle, image)};
   result.diagnostics = logs_as_they_are(result.artifact);
   return result;
 }

@@ -1,5 +1,7 @@
 #include "engine/calls.h"
 
+#include "deps/folding.h"
+
 namespace gpukern {
 namespace {
 
@@ -7,6 +9,13 @@ CallResult attempt(const Call& call, Exposure exposure, const std::optional<Dige
   CallResult attempt{.request = request_for(call, exposure), .exposure = exposure};
   attempt.request.compiler = compiler;
   return attempt;
+}
+
+// What is stored may be exact in another place, and not in this one.
+void check_place(Result& result) {
+  if (!result.has_image() || result.is_uncacheable || !find_confusion(*result.dependencies, result.roots)) return;
+  result.is_uncacheable = true;
+  result.reason = std::string("it cannot be cached: ").append(kShowsHiddenNames);
 }
 
 }  // namespace
@@ -17,6 +26,8 @@ CallResult look_up_call(Engine& engine, const Call& call, const std::optional<Di
   for (const Exposure exposure : exposures_of(call)) {
     CallResult found = attempt(call, exposure, compiler);
     found.result = engine.look_up(found.request, snapshot);
+    check_place(found.result);
+    if (found.result.is_uncacheable) found.result.status = Status::miss;
     if (found.result.status != Status::miss) return found;
     if (!nearest || (found.result.dependencies && !nearest->result.dependencies)) nearest = std::move(found);
   }
@@ -32,6 +43,7 @@ CallResult get_call(Engine& engine, const Call& call, const std::optional<Digest
   for (const Exposure exposure : exposures_of(call)) {
     found = attempt(call, exposure, compiler);
     found.result = engine.get(found.request, snapshot);
+    check_place(found.result);
     if (!found.result.is_uncacheable || !found.result.reason.ends_with(kShowsHiddenNames)) break;
     if (!reason.ends_with(kShowsHiddenNames)) reason.append("; ").append(kShowsHiddenNames);
   }

@@ -27,29 +27,40 @@ std::string describe_other_compiler(const Candidate& candidate, const Toolchain&
 
 }  // namespace
 
-Selection select_candidate(const Entry& entry, const Toolchain* toolchain, int newest_release, const Roots& roots,
-                           const Cache& cache, Snapshot& snapshot) {
+Selection select_candidate(const Entry& entry, const Task& task, const Cache& cache, Snapshot& snapshot,
+                           Vetting& vetting) {
+  const auto& [request, keys, toolchain, roots] = task;
+  const Reading reading = request.verbatim ? Reading::as_nvrtc : Reading::forgiving;
   const Digest default_includes = digest_of_default_includes(roots);
   const auto scope = toolchain != nullptr ? Snapshot::Scope::every_header : Snapshot::Scope::own_headers;
   std::shared_ptr<const Snapshot::Verdict> nearest;
+  std::string doubt;
   bool is_damaged = entry.candidates.empty();
 
   for (const Candidate& candidate : entry.candidates) {
-    const bool is_ours = toolchain == nullptr ? release_number(candidate.compiler_version) <= newest_release
+    const bool is_ours = toolchain == nullptr ? release_number(candidate.compiler_version) <= request.newest_compiler
                                               : candidate.compiler == toolchain->installation.identity &&
                                                     candidate.default_includes == default_includes;
     if (!is_ours) continue;
-    const auto verdict = snapshot.judge(cache, candidate.dependencies, roots, scope);
+    const auto verdict = snapshot.judge(cache, candidate.dependencies, roots, scope, reading);
     if (verdict && !verdict->changes.empty()) {
       if (!nearest || verdict->changes.size() < nearest->changes.size()) nearest = verdict;
       continue;
     }
     auto artifact = verdict ? cache.read_blob<Artifact>(candidate.artifact) : std::nullopt;
-    if (artifact) return {&candidate, std::move(*artifact), "", {verdict, &verdict->dependencies}};
-    is_damaged = true;
+    is_damaged = is_damaged || !artifact;
+    if (!artifact) continue;
+    if (!is_marked(verdict->dependencies)) {
+      if (request.target.output == Output::cubin) artifact->ptx = ptx_beside(candidate, keys.ptx, cache);
+      doubt = vetting.doubt_about({request, roots, toolchain, verdict->dependencies, candidate.compiler_version},
+                                  *artifact);
+      if (!doubt.empty()) continue;
+    }
+    return {&candidate, std::move(*artifact), "", {verdict, &verdict->dependencies}};
   }
 
   if (is_damaged) return {.reason = kResultIsDamaged};
+  if (!doubt.empty()) return {.reason = "an earlier gpukern stored its result, and " + doubt};
   if (nearest) return {.reason = describe_changes(nearest->changes), .dependencies = {nearest, &nearest->dependencies}};
   if (toolchain == nullptr)
     return {.reason = fmt::format("the driver is too old for what NVRTC {} built",

@@ -6,7 +6,9 @@
 
 #include "engine/result.h"
 #include "engine/snapshot.h"
+#include "engine/vetting.h"
 #include "model/artifact.h"
+#include "model/key.h"
 #include "nvrtc/toolchain.h"
 #include "store/cache.h"
 
@@ -22,9 +24,17 @@ struct Selection {
   std::shared_ptr<const Dependencies> dependencies;  // Of the candidate, or else of the nearest.
 };
 
-// With a null toolchain, the candidate of any compiler up to `newest_release` counts.
-Selection select_candidate(const Entry& entry, const Toolchain* toolchain, int newest_release, const Roots& roots,
-                           const Cache& cache, Snapshot& snapshot);
+// A request, with all that follows from it on this machine.
+struct Task {
+  const Request& request;
+  Keys keys;
+  const Toolchain* toolchain;  // If null, the candidate of any compiler that is not too new counts.
+  Roots roots;
+};
+
+// A cubin that had to be vetted comes with its PTX, if that is still stored.
+Selection select_candidate(const Entry& entry, const Task& task, const Cache& cache, Snapshot& snapshot,
+                           Vetting& vetting);
 
 // The PTX under `ptx_key` that has the same inputs as `cubin`; empty if there is none.
 std::string ptx_beside(const Candidate& cubin, const Digest& ptx_key, const Cache& cache);

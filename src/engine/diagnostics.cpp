@@ -9,7 +9,6 @@
 
 #include "deps/file_system.h"
 #include "engine/compiler_log.h"
-#include "engine/failure_advice.h"
 #include "util/error.h"
 #include "util/paths.h"
 #include "util/strings.h"
@@ -181,10 +180,6 @@ std::vector<Diagnostic> read_diagnostics(std::string_view log, const Request& re
   const std::string short_log = with_short_quotations(log);
   for (const LogMessage& message : messages_of(short_log)) diagnostics.push_back(reader.read(message));
   return diagnostics;
-}
-
-void blame_host_code(Failure& failure, std::string_view log, const Request& request) {
-  explain_failure(failure, log, request, Roots(request, {}, Roots::Naming::hidden));
 }
 
 std::vector<Diagnostic> logs_as_they_are(const Artifact& artifact) {

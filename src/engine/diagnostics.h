@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/compilation.h"
+#include "model/artifact.h"
 #include "model/request.h"
 #include "model/roots.h"
 
@@ -18,9 +18,6 @@ struct Diagnostic {
 };
 
 std::vector<Diagnostic> read_diagnostics(std::string_view log, const Request& request, const Roots& roots);
-
-// If the log of a failed compile shows that host code is to blame, says so and what to do.
-void blame_host_code(Failure& failure, std::string_view log, const Request& request);
 
 // For a result whose request is not at hand.
 std::vector<Diagnostic> logs_as_they_are(const Artifact& artifact);

@@ -7,24 +7,28 @@
 #include <chrono>
 
 #include "cubin/budget.h"
+#include "deps/folding.h"
 #include "engine/candidates.h"
+#include "engine/compiler_log.h"
+#include "engine/failure_advice.h"
 #include "engine/history.h"
 #include "engine/ptx_budget.h"
 #include "engine/publish.h"
 #include "engine/remote_cache.h"
 #include "spec/assembler_options.h"
 #include "store/upkeep.h"
+#include "util/paths.h"
 #include "util/strings.h"
 
 namespace gpukern {
 namespace {
 
-// Errs towards yes. A macro may paste __has_include together, or be defined as it by an option.
-bool may_include_files(const Request& request) {
+// Errs towards yes. A macro may paste __has_include or __DATE__ together, or be defined as it by an option.
+bool may_need_observing(const Request& request) {
   const std::string text = replace_all(request.source, "\\\n", "") + join(request.options, " ");
   const auto is_mentioned = [&](const char* sign) { return contains(text, sign); };
-  return !request.forced_includes.empty() ||
-         std::ranges::any_of(std::array{"include", "import", "embed", "##", "%:"}, is_mentioned);
+  return !request.forced_includes.empty() || !request.name_expressions.empty() ||
+         std::ranges::any_of(std::array{"include", "import", "embed", "##", "%:", "__DATE", "__TIME"}, is_mentioned);
 }
 
 const Toolchain* toolchain_of(const Request& request, Compiler& compiler) {
@@ -37,11 +41,22 @@ const Toolchain* toolchain_of(const Request& request, Compiler& compiler) {
 
 // Empty if a later hit would be as good as this compile.
 std::string why_not_cached(const Request& request, const Toolchain& toolchain, const Compilation& compilation) {
-  if (request.uses_own_files) return "an option makes NVRTC read or write files of its own";
-  if (!toolchain.capabilities.observable && may_include_files(request)) {
+  if (request.uses_own_files) return "an option may make NVRTC read or write files of its own";
+  if (!toolchain.capabilities.observable && may_need_observing(request)) {
     return fmt::format("the files that NVRTC {} reads cannot be observed", toolchain.version());
   }
   return compilation.unrepeatable;
+}
+
+// Plain NVRTC would leave a header out, and nvcc would not. Neither answer could be trusted.
+void refuse_confusion(Result& result) {
+  const auto headers = find_confusion(*result.dependencies, result.roots);
+  if (!headers) return;
+  result.status = Status::failed;
+  result.failure = Failure{ErrorKind::input,
+                           fmt::format(R"(the headers {} and {} cannot be told apart, as NVRTC folds ".." as text)",
+                                       display_path(headers->first), display_path(headers->second)),
+                           "reach one of them through an -I folder of its own, with no link in its path"};
 }
 
 }  // namespace
@@ -79,7 +94,7 @@ Result Engine::get(const Request& request, Snapshot& snapshot) {
   return finished(request, std::move(result));
 }
 
-Engine::Task Engine::task_for(const Request& request) {
+Task Engine::task_for(const Request& request) {
   const Toolchain* const toolchain = toolchain_of(request, compiler_);
   if (toolchain == nullptr) return {request, Keys::of(request), nullptr, Roots(request, {}, Roots::Naming::hidden)};
   const bool can_hide = toolchain->capabilities.observable && !request.embeds_paths;
@@ -96,11 +111,17 @@ Result Engine::find(const Task& task, Snapshot& snapshot) {
     return result;
   }
   if (remote_ != nullptr) {
-    if (Result pulled = find_in(remote_->cache(), task, snapshot); pulled.status == Status::hit) {
+    Result pulled = find_in(remote_->cache(), task, snapshot);
+    // A race between pushers may have left the candidate out of the entry.
+    if (pulled.status != Status::hit && !pulled.reason.empty())
+      pulled = find_in(remote_->cache_with_logs(), task, snapshot);
+    if (pulled.status == Status::hit) {
+      remote_->note_pulled(pulled);
       if (upkeep_ != nullptr) upkeep_->count({.remote_hits = 1});
       if (settings_.may_write()) store(pulled);
       return pulled;
     }
+    if (result.reason.empty() && !pulled.reason.empty()) result.reason = "on the remote, " + pulled.reason;
   }
   if (result.reason.empty()) {
     result.reason =
@@ -123,7 +144,7 @@ Result Engine::find_in(const Cache& source, const Task& task, Snapshot& snapshot
   const auto entry = source.read_entry(result.key);
   if (!entry) return result;
 
-  Selection selection = select_candidate(*entry, task.toolchain, request.newest_compiler, task.roots, source, snapshot);
+  Selection selection = select_candidate(*entry, task, source, snapshot, vetting_);
   result.reason = std::move(selection.reason);
   result.dependencies = std::move(selection.dependencies);
   if (selection.candidate == nullptr) return result;
@@ -146,6 +167,8 @@ Result Engine::find_in(const Cache& source, const Task& task, Snapshot& snapshot
   result.compiler_version = selection.candidate->compiler_version;
   result.compile_ms = selection.candidate->compile_ms;
   result.artifact = std::move(selection.artifact);
+  if (!is_marked(*result.dependencies) && task.toolchain != nullptr) mark_as_vetted(result, &source == &cache_);
+  if (request.target.output == Output::cubin && !needs_ptx) result.artifact.ptx = std::string();
   return result;
 }
 
@@ -161,9 +184,11 @@ void Engine::compile(const Task& task, Result& result) {
   result.default_includes = digest_of_default_includes(task.roots);
   result.compile_ms = static_cast<std::uint32_t>(elapsed.count());
   result.artifact = std::move(compilation.artifact);
-  result.dependencies = std::make_shared<const Dependencies>(std::move(compilation.dependencies));
+  result.dependencies = std::make_shared<const Dependencies>(marked(std::move(compilation.dependencies)));
+  std::string& log = result.artifact.compiler_log;
+  if (!task.request.verbatim) log = with_short_quotations(log);
   if (result.failure) {
-    blame_host_code(*result.failure, result.artifact.compiler_log, task.request);
+    explain_failure(*result.failure, log + result.artifact.assembler_log, task.request, task.roots);
     return;
   }
 
@@ -194,14 +219,29 @@ void Engine::adopt(const Result& result) {
   }
 }
 
+void Engine::note_use(const Result& result) {
+  if (upkeep_ == nullptr) return;
+  const Digest dependencies = Digest::of(encode(*result.dependencies));
+  for (const Digest& key : {result.key, result.key_for(Output::ptx)}) upkeep_->note_use(key, dependencies);
+}
+
 void Engine::store(const Result& result) {
-  if (upkeep_ != nullptr) {
-    const Digest dependencies = Digest::of(encode(*result.dependencies));
-    for (const Digest& key : {result.key, result.key_for(Output::ptx)}) upkeep_->note_use(key, dependencies);
-  }
+  note_use(result);
   tolerating_broken_cache([&] { publish(result, cache_); });
   // A warm that is still looking up has not pinned all its hits, and keeps the limit when it ends.
   if (!settings_.must_store || result.status != Status::hit) keep_size_limit();
+}
+
+// With the mark, a result of the first release need not be vetted again.
+void Engine::mark_as_vetted(Result& result, bool is_local) {
+  result.dependencies = std::make_shared<const Dependencies>(marked(*result.dependencies));
+  if (!is_local || !settings_.may_write()) return;
+  note_use(result);
+  try {
+    publish(result, cache_);
+  } catch (const Error&) {
+    return;  // It is no less a hit in a cache that this user can only read.
+  }
 }
 
 void Engine::keep_size_limit() {
@@ -253,6 +293,7 @@ Result Engine::finished(const Request& request, Result result) {
     // A call is looked up as several requests, so whoever refuses it counts that.
     upkeep_->count({.misses = 1});
   }
+  if (result.status != Status::miss && !request.verbatim) refuse_confusion(result);
   if (!result.has_image()) return result;
 
   if (artifact.kernels.empty() && request.target.output != Output::lto_ir) {

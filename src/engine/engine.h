@@ -6,12 +6,14 @@
 #include "engine/result.h"
 #include "engine/settings.h"
 #include "engine/snapshot.h"
+#include "engine/vetting.h"
 #include "engine/warnings.h"
 #include "model/key.h"
 
 namespace gpukern {
 
 class RemoteCache;
+struct Task;
 class Upkeep;
 
 // The one path from a request to its code: key, look-up, lock, compile, publish. Safe to call from many threads.
@@ -28,7 +30,7 @@ class Engine {
         remote_(remote) {}
 
   // Requests that share a snapshot check each header once between them.
-  Snapshot snapshot() const { return {files_, cache_}; }
+  Snapshot snapshot() const { return {files_, cache_, settings_.may_write()}; }
 
   // Never compiles. Where no toolchain builds the target, any compiler's result serves if the request's own headers
   // still match. A hit that is over its budget has failed.
@@ -49,17 +51,12 @@ class Engine {
   Cache& cache() const { return cache_; }
 
  private:
-  struct Task {
-    const Request& request;
-    Keys keys;
-    const Toolchain* toolchain;
-    Roots roots;
-  };
-
   Task task_for(const Request& request);
   Result find(const Task& task, Snapshot& snapshot);
   Result find_in(const Cache& source, const Task& task, Snapshot& snapshot);
   void store(const Result& result);
+  void mark_as_vetted(Result& result, bool is_local);
+  void note_use(const Result& result);
   void keep_size_limit();
   void compile(const Task& task, Result& result);
   void refuse_if_read_only(const Result& result) const;
@@ -74,6 +71,7 @@ class Engine {
   Warnings& warnings_;
   Upkeep* upkeep_;       // Null if the cache is not to be written.
   RemoteCache* remote_;  // Null if there is none.
+  Vetting vetting_{compiler_, files_};
 };
 
 }  // namespace gpukern

@@ -22,15 +22,18 @@ class Snapshot {
     std::vector<Change> changes;
   };
 
-  Snapshot(const FileSystem& files, Cache& cache) : cache_(cache), checker_(files) {}
+  Snapshot(const FileSystem& files, Cache& cache, bool writes_memos)
+      : cache_(cache), writes_memos_(writes_memos), checker_(files) {}
 
   // How the files differ from the stored dependencies called `blob` in `source`. Null if that is absent or damaged.
-  std::shared_ptr<const Verdict> judge(const Cache& source, const Digest& blob, const Roots& roots, Scope scope);
+  std::shared_ptr<const Verdict> judge(const Cache& source, const Digest& blob, const Roots& roots, Scope scope,
+                                       Reading reading);
 
  private:
-  std::vector<Change> check(const Dependencies& dependencies, const Roots& roots, const Digest& memo_name);
+  std::vector<Change> check(const Dependencies& dependencies, const Roots& roots, Reading reading);
 
   Cache& cache_;
+  bool writes_memos_;
   std::mutex mutex_;
   Checker checker_;
   std::map<std::pair<const Cache*, Digest>, std::shared_ptr<const Verdict>> verdicts_;

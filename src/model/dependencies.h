@@ -9,11 +9,15 @@
 
 namespace gpukern {
 
+// The numbers are in stored files.
 enum class PathKind {
   missing,
   folder,
   file,
   unusable,  // A FIFO, a device, or something that may not be read. No stored compile has met one.
+  alias,     // The name of an in-memory text, which on disk leads to the same file as another name. See deps/aliases.h.
+  variable,  // No path, but the name of an environment variable that the compiler asked for and did not get.
+  mark,      // Nothing was asked. It ends every list but those that the first release stored; see engine/vetting.h.
 };
 
 // One question that a compile put to the file system, and the answer.

@@ -47,6 +47,8 @@ Roots::Roots(const Request& request, const std::vector<std::string>& toolkit_fol
   for (std::size_t i = 0; request.default_includes && i < toolkit_folders.size(); ++i) {
     add(Root::Role::toolkit, "T" + std::to_string(i), toolkit_folders[i]);
   }
+  in_memory_.push_back(portable_path(request.program_name));
+  for (const Header& header : request.headers) in_memory_.push_back(portable_path(header.name));
 }
 
 std::string Roots::portable_path(std::string_view visible) const {

@@ -9,6 +9,9 @@
 
 namespace gpukern {
 
+// Where a compile finds the headers that NVRTC 13.3 and later carry inside them. The folder is on no disk.
+constexpr std::string_view kBundledFolder = "/.gpukern/bundled";
+
 // A folder from which a compile may read.
 struct Root {
   enum class Role { source, include, forced, toolkit };
@@ -40,15 +43,21 @@ class Roots {
   // The compiler's working folder.
   const Root& source() const { return roots_.front(); }
 
+  // The portable paths of the program and its in-memory headers, as if they were files.
+  const std::vector<std::string>& in_memory() const { return in_memory_; }
+
   std::string portable_path(std::string_view visible) const;
   std::string real_path(std::string_view portable) const;
 
-  static bool is_in_toolkit(std::string_view portable) { return portable.starts_with('T'); }
+  static bool is_in_toolkit(std::string_view portable) {
+    return portable.starts_with('T') || portable.starts_with(kBundledFolder);
+  }
 
-  static auto fields(auto& self) { return std::tie(self.roots_); }
+  static auto fields(auto& self) { return std::tie(self.roots_, self.in_memory_); }
 
  private:
   std::vector<Root> roots_;
+  std::vector<std::string> in_memory_;
 };
 
 }  // namespace gpukern

@@ -9,9 +9,11 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "model/roots.h"
 #include "util/embedded.h"
 #include "util/paths.h"
 #include "util/strings.h"

@@ -1,16 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <string_view>
 
 #include "model/compilation.h"
 #include "model/request.h"
 #include "nvrtc/toolchain.h"
 
 namespace gpukern {
-
-// Where a compile finds the headers that NVRTC 13.3 and later carry inside them. The folder is on no disk.
-constexpr std::string_view kBundledFolder = "/.gpukern/bundled";
 
 // Compiles `request` through `attempt`, and gives it what it turns out to need of the things that nvcc always has:
 // 128-bit integers, the headers that nvcc includes by itself, and standard headers that agree with the toolkit's.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "nvrtc/command_line.h"
+#include "nvrtc/references.h"
 #include "util/codec.h"
 #include "util/embedded.h"
 
@@ -19,6 +20,7 @@ Job self_test(const Toolchain& toolchain) {
   job.request.target.arch.number = toolchain.capabilities.archs.at(0);
   job.roots = Roots(job.request, {}, Roots::Naming::hidden);
   job.command_line = nvrtc_command_line(job.request, job.roots, toolchain);
+  job.command_line.emplace_back(kReferencesOption);
   return job;
 }
 
@@ -55,15 +57,17 @@ Capabilities Pool::probe(const Installation& installation) {
     throw Error(ErrorKind::machine, "cannot use " + installation.library + ": " + test.failure->cause,
                 test.failure->fix);
   }
-  toolchain.capabilities.observable =
-      !test.failure && saw(test, "src/self_test.cuh", PathKind::file) && saw(test, "src/absent.cuh", PathKind::missing);
+  toolchain.capabilities.observable = !test.failure && test.unrepeatable.empty() &&
+                                      saw(test, "src/self_test.cuh", PathKind::file) &&
+                                      saw(test, "src/absent.cuh", PathKind::missing);
   give_back(std::move(worker), habit_of(job, installation), toolchain);
   return toolchain.capabilities;
 }
 
 Compilation Pool::compile(const Request& request, const Roots& roots, const Toolchain& toolchain) {
   const std::lock_guard turn(turns_);
-  const Job job{request, roots, nvrtc_command_line(request, roots, toolchain)};
+  Job job{request, roots, nvrtc_command_line(request, roots, toolchain)};
+  if (toolchain.capabilities.observable) job.command_line.emplace_back(kReferencesOption);
   const Digest habit = habit_of(job, toolchain.installation);
   std::unique_ptr<Worker> worker = take(habit, toolchain.installation);
   try {

@@ -20,10 +20,13 @@ namespace gpukern {
 struct Greeting {
   std::string version = GPUKERN_VERSION;
   Capabilities capabilities;
+  Digest identity;                 // Of the files that it has loaded; see Installation.
   std::optional<Failure> failure;  // NVRTC could not be loaded.
   int process_id = 0;
 
-  static auto fields(auto& self) { return std::tie(self.version, self.capabilities, self.failure, self.process_id); }
+  static auto fields(auto& self) {
+    return std::tie(self.version, self.capabilities, self.identity, self.failure, self.process_id);
+  }
 };
 
 struct Job {

@@ -29,6 +29,10 @@ Worker::Worker(const Installation& installation, Kinship kinship)
   }
   if (kinship == Kinship::orphan) process_.follow(greeting->process_id);
   if (greeting->failure) throw greeting->failure->error();
+  if (greeting->identity != installation.identity) {
+    throw Error(ErrorKind::machine, installation.library + " was replaced while this program was running",
+                "start the program again");
+  }
   capabilities_ = greeting->capabilities;
 }
 

@@ -5,13 +5,16 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
+#include <filesystem>
 
 #include "engine/calls.h"
+#include "nvrtc/variables.h"
 #include "store/upkeep.h"
 #include "util/files.h"
 #include "util/paths.h"
-#include "util/source_text.h"
 #include "util/strings.h"
+#include "util/text_total.h"
 
 namespace gpukern {
 namespace {
@@ -33,23 +36,42 @@ bool is_compiling_forbidden() {
   }
 }
 
+Error variable_is_set(std::string_view name) {
+  return {ErrorKind::input, fmt::format("{} is set, which NVRTC reads", name)};
+}
+
 // A worker's environment is empty.
 void refuse_compiler_variables() {
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view whole = *entry;
     const std::string_view name = whole.substr(0, whole.find('='));
-    const bool is_read = name.starts_with("EDG_") || name.starts_with("NVVM_") || name.starts_with("LIBNVVM_") ||
-                         name == "USR_INCLUDE" || (name.starts_with("NVRTC_") && name.ends_with("_FLAGS"));
-    if (is_read) throw Error(ErrorKind::input, fmt::format("{} is set, which NVRTC reads", name));
+    if (effect_of_variable(name) == VariableEffect::some) throw variable_is_set(name);
   }
+}
+
+void refuse_variables_among(const Dependencies& dependencies) {
+  for (const Dependency& dependency : dependencies) {
+    const bool is_set = dependency.kind == PathKind::variable && std::getenv(dependency.path.c_str()) != nullptr;
+    if (is_set) throw variable_is_set(dependency.path);
+  }
+}
+
+// Where NVRTC writes the working folder into its output, it prefers $PWD, which may lead there through a link.
+std::string working_folder_of(const Call& call) {
+  std::string named = environment_variable("PWD");
+  std::error_code is_missing;
+  const bool is_written = call.is_debug() || call.gives_lto_ir();
+  if (is_written && named.starts_with('/') && std::filesystem::equivalent(named, ".", is_missing)) return named;
+  return absolute_path(".");
 }
 
 void refuse_what_differs_in_a_worker(const Call& call) {
   refuse_compiler_variables();
-  const auto is_too_large = [](const std::string& text) { return text.size() > kMaxSourceBytes; };
-  if (is_too_large(call.source) || std::ranges::any_of(call.headers, is_too_large, &Header::text)) {
-    throw too_large("its text", "source", kMaxSourceBytes);
-  }
+  TextTotal total;
+  total.add(call.source.size(), "its source");
+  for (const Header& header : call.headers) total.add(header.text.size(), header.name);
+  for (const std::string& option : call.options) total.add(option.size(), "an option");
+  for (const std::string& name : call.name_expressions) total.add(name.size(), "a name expression");
   if (call.is_debug() && (!call.paths_in_options().empty() || path_exists(call.name) ||
                           std::ranges::any_of(call.headers, path_exists, &Header::name))) {
     throw Error(ErrorKind::input, "debug information holds the times of files on disk");
@@ -58,8 +80,8 @@ void refuse_what_differs_in_a_worker(const Call& call) {
 
 }  // namespace
 
-Service::Service(const std::string& library, const std::string& /*build_id*/)
-    : journal_(environment_variable(kJournalVariable)) {
+Service::Service(const std::string& library, const std::string& build_id)
+    : build_id_(build_id), journal_(environment_variable(kJournalVariable)) {
   try {
     Settings settings = Settings::from_environment();
     settings.nvrtc = {library};
@@ -79,7 +101,7 @@ Service::Answer Service::compile(Call call, const std::vector<std::string>& opti
   try {
     call.set_options(options);
     if (call.target) label += " for " + call.target->name();
-    call.working_folder = absolute_path(".");
+    call.working_folder = working_folder_of(call);
     refuse_what_differs_in_a_worker(call);
     return through_cache(call, label);
   } catch (const Error& error) {
@@ -91,6 +113,9 @@ Service::Answer Service::compile(Call call, const std::vector<std::string>& opti
 Service::Answer Service::through_cache(const Call& call, const std::string& label) {
   const auto start = std::chrono::steady_clock::now();
   const Toolchain& toolchain = *backend_->compiler.toolchains().at(0);
+  if (toolchain.installation.build_id != build_id_) {
+    throw Error(ErrorKind::machine, toolchain.installation.library + " is no longer the file that this program loaded");
+  }
   if (call.target && !toolchain.supports(call.target->arch)) {
     return pass_on(label, fmt::format("NVRTC {} does not list that architecture", toolchain.version()));
   }
@@ -100,6 +125,7 @@ Service::Answer Service::through_cache(const Call& call, const std::string& labe
   // Only the real library can say how it fails, and a worker has limits that it has not.
   if (result.failure) return pass_on(label, result.diagnostics.empty() ? result.failure->cause : "it has errors");
   if (result.is_uncacheable) return pass_on(label, result.reason);
+  refuse_variables_among(*result.dependencies);
 
   if (recording_) recording_->add(call, exposure, result);
   if (result.status == Status::hit) {

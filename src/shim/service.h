@@ -22,6 +22,7 @@ class Service {
     bool is_lto_ir = false;
   };
 
+  // `build_id` is that of the library as it was loaded, whose file may since have been replaced.
   // A mistake in the environment costs a warning, and leaves every compile to the real library.
   Service(const std::string& library, const std::string& build_id);
 
@@ -36,6 +37,7 @@ class Service {
   Answer refuse(const std::string& label, const std::string& reason);
   void report(const Event& event) const;
 
+  std::string build_id_;
   std::string journal_;
   std::optional<Backend> backend_;
   std::unique_ptr<RecordingFile> recording_;

@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/loadable.h"
 #include "measure/kernel_choice.h"
 #include "measure/launch_codec.h"
 #include "tune/strategy.h"
@@ -129,7 +130,7 @@ class Contest {
 
   KernelCase built_case_of(std::size_t index) {
     KernelCase job = case_of(result_.trials[index].params);
-    job.artifact = std::make_shared<const Artifact>(builds_.wait_for(build_of(index)).artifact);
+    job.artifact = std::make_shared<const Artifact>(loadable_artifact(builds_.wait_for(build_of(index))));
     if (!std::exchange(has_sought_standard_, true)) standard_ = invited_standard();
     if (standard_ && encode_buffers(standard_->launch) == encode_buffers(job.launch)) job.standard = standard_;
     return job;
@@ -143,7 +144,7 @@ class Contest {
     const Result& built = builds_.wait_for(guests_.standard->build);
     if (built.image().empty()) return nullptr;
     check_shape(built.kernel_called(job.launch.reference->kernel), *job.launch.reference, meter_.device());
-    job.artifact = std::make_shared<const Artifact>(built.artifact);
+    job.artifact = std::make_shared<const Artifact>(loadable_artifact(built));
     return std::make_shared<const KernelCase>(std::move(job));
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::machine) throw;

@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
-#include <ctime>
 #include <mutex>
+#include <utility>
 
 namespace gpukern {
 namespace {
@@ -37,7 +38,11 @@ Function* from_libc(const char* name) {
 std::FILE* hooked_open(const char* path, const char* mode) {
   const auto plain = [&] { return from_libc<std::FILE*(const char*, const char*)>("fopen")(path, mode); };
   const bool only_reads = mode[0] == 'r' && std::strchr(mode, '+') == nullptr;
-  return dispatch([&](Observer& observer) { return only_reads ? observer.open(path) : plain(); }, plain);
+  const auto hooked = [&](Observer& observer) {
+    if (path == kReferencesFile) return observer.open_references();
+    return only_reads ? observer.open(path) : plain();
+  };
+  return dispatch(hooked, plain);
 }
 
 int hooked_status(const char* path, void* result) {
@@ -58,9 +63,16 @@ char* hooked_working_folder(char* buffer, std::size_t size) {
   return dispatch(hooked, [&] { return from_libc<char*(char*, std::size_t)>("getcwd")(buffer, size); });
 }
 
-char* hooked_clock(const time_t* time) {
-  return dispatch([](Observer& observer) { return observer.clock.data(); },
-                  [&] { return from_libc<char*(const time_t*)>("ctime")(time); });
+// A library may ask for a variable while it is being loaded, before this file's globals are made.
+std::set<std::string>& variables() {
+  static auto* const names = new std::set<std::string>;
+  return *names;
+}
+
+char* hooked_variable(const char* name) {
+  const std::lock_guard lock(hooks_mutex);
+  variables().emplace(name);
+  return ::secure_getenv(name);
 }
 
 }  // namespace
@@ -73,6 +85,11 @@ Hooks::Hooks(Observer& observer) {
 Hooks::~Hooks() {
   const std::lock_guard lock(hooks_mutex);
   active_observer = nullptr;
+}
+
+std::set<std::string> variables_asked_for() {
+  const std::lock_guard lock(hooks_mutex);
+  return variables();
 }
 
 }  // namespace gpukern
@@ -91,7 +108,7 @@ int __xstat(int /*version*/, const char* path, struct stat* status) { return gpu
 int __xstat64(int /*version*/, const char* path, struct stat64* status) { return gpukern::hooked_status(path, status); }
 
 char* getcwd(char* buffer, std::size_t size) noexcept { return gpukern::hooked_working_folder(buffer, size); }
-char* ctime(const time_t* time) noexcept { return gpukern::hooked_clock(time); }
+char* getenv(const char* name) noexcept { return gpukern::hooked_variable(name); }
 
 }  // extern "C"
 #pragma GCC visibility pop

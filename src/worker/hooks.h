@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "worker/observer.h"
 
 namespace gpukern {
@@ -13,5 +16,8 @@ class Hooks {
   Hooks& operator=(const Hooks&) = delete;
   ~Hooks();
 };
+
+// Every environment variable that this process has asked for so far. NVRTC asks for some only once in a process.
+std::set<std::string> variables_asked_for();
 
 }  // namespace gpukern

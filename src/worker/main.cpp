@@ -3,17 +3,19 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <thread>
 
 #include "cubin/assembler_report.h"
 #include "cubin/ptx_kernels.h"
 #include "nvrtc/command_line.h"
 #include "nvrtc/library.h"
+#include "spec/host_options.h"
 #include "util/codec.h"
-#include "worker/clock_use.h"
+#include "util/paths.h"
+#include "worker/bundled_headers.h"
 #include "worker/device_only.h"
 #include "worker/hooks.h"
 #include "worker/verbatim.h"
@@ -34,8 +36,12 @@ void exit_with_parent() {
 Compilation compile_observed(const NvrtcLibrary& nvrtc, const Job& job, Observer& observer) {
   try {
     const Hooks hooks(observer);
-    if (job.request.device_only) return compile_device_only(nvrtc, job, observer);
-    return nvrtc.compile(job.request, job.command_line);
+    Compilation compilation = job.request.device_only ? compile_device_only(nvrtc, job, observer)
+                                                      : nvrtc.compile(job.request, job.command_line);
+    for (const auto& [path, answer] : observer.recorder().answers()) {
+      if (!Roots::is_in_toolkit(path)) refuse_host_macros(job.request.options, answer.text, file_name_of(path));
+    }
+    return compilation;
   } catch (const Error& error) {
     return {.failure = Failure::of(error)};
   }
@@ -57,19 +63,24 @@ Compilation run_observed(const NvrtcLibrary& nvrtc, const Job& job, Observer& ob
   return compilation;
 }
 
-Compilation run(const NvrtcLibrary& nvrtc, const Job& job) {
-  const RealFileSystem files;
+Compilation run(const NvrtcLibrary& nvrtc, const Job& job, FilesWithBundledHeaders& files) {
+  try {
+    files.prepare_for(job.command_line);
+  } catch (const Error& error) {
+    return {.failure = Failure::of(error)};
+  }
   Observer observer(files, job);
   Compilation compilation = run_observed(nvrtc, job, observer);
-  if (const std::string use = find_clock_use(job, observer, compilation.artifact.ptx); !use.empty()) {
-    Observer with_real_time(files, job);
-    const std::time_t now = std::time(nullptr);
-    with_real_time.clock = std::ctime(&now);
-    compilation = run_observed(nvrtc, job, with_real_time);
-    compilation.unrepeatable = use;
+  if (compilation.failure) return compilation;
+
+  const References& references = observer.references();
+  if (!references.clock_use().empty()) compilation.unrepeatable = references.clock_use();
+  if (!references.were_listed() && std::ranges::count(job.command_line, kReferencesOption) > 0) {
+    compilation.unrepeatable = "NVRTC does not tell which macros it expands";
   }
-  if (compilation.unrepeatable.empty() && job.request.verbatim && !observer.recorder().refusal()) {
-    compilation.unrepeatable = find_departure(job, observer.recorder(), compilation.artifact);
+  if (job.request.verbatim) {
+    add_unknown_variables(compilation.dependencies);
+    if (compilation.unrepeatable.empty()) compilation.unrepeatable = find_departure(job, observer, compilation);
   }
   return compilation;
 }
@@ -80,14 +91,16 @@ void serve(const char* library, const char* builtins) {
   Greeting greeting{.process_id = ::getpid()};
   try {
     greeting.capabilities = nvrtc.emplace(library, builtins).capabilities();
+    greeting.identity = Installation::examine(library).identity;
   } catch (const Error& error) {
     greeting.failure = Failure::of(error);
   }
   if (!send_message(socket, encode(greeting)) || greeting.failure) return;
 
+  FilesWithBundledHeaders files(library);
   while (const auto message = receive_message(socket)) {
     const auto job = decode<Job>(*message);
-    if (!job || !send_message(socket, encode(run(*nvrtc, *job)))) return;
+    if (!job || !send_message(socket, encode(run(*nvrtc, *job, files)))) return;
   }
 }
 

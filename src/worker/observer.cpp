@@ -2,7 +2,6 @@
 
 #include <stdio_ext.h>
 
-#include <algorithm>
 #include <cerrno>
 
 #include "hostcode/includes.h"
@@ -12,24 +11,24 @@ namespace gpukern {
 
 Observer::Observer(const FileSystem& files, const Job& job)
     : roots_(job.roots), relaxes_includes_(job.request.device_only), recorder_(files, job.roots) {
-  // NVRTC asks after these although it holds their text. A file of the same name has no say in the output.
-  for (const char* name : {job.request.program_name.c_str(), "__nv_nvrtc_builtin_header.h", "__nv_name_map"}) {
-    in_memory_.insert(roots_.portable_path(name));
-  }
-  for (const Header& header : job.request.headers) in_memory_.insert(roots_.portable_path(header.name));
+  for (const Root& root : roots_.all()) root_labels_.insert(root.label);
+  in_memory_.insert(roots_.in_memory().begin(), roots_.in_memory().end());
+  // NVRTC asks after these too, though they are its own.
+  for (const char* name : {"__nv_nvrtc_builtin_header.h", "__nv_name_map"}) rewritten_[roots_.portable_path(name)];
+  allow_output(std::string(kReferencesFile));
 }
 
 void Observer::allow_output(const std::string& path) { rewritten_[roots_.portable_path(path)].kind = PathKind::file; }
 
 // What is recorded is the file as it was read. What is served follows from that, the path and the request.
 const Recorder::Answer& Observer::look(const char* path) {
+  const std::string portable = roots_.portable_path(path);
+  if (const auto known = rewritten_.find(portable); known != rewritten_.end()) return known->second;
   if (!relaxes_includes_) return recorder_.look(path);
-  const auto [entry, is_new] = rewritten_.try_emplace(roots_.portable_path(path));
-  auto& [portable, answer] = *entry;
-  if (!is_new) return answer;
+  Recorder::Answer& answer = rewritten_[portable];
   if (auto text = hostcode::optional_header(path)) {
-    // Numbered down from the top, where no real file's number is.
-    return answer = {PathKind::file, static_cast<std::uint32_t>(-1 - rewritten_.size()), std::move(*text)};
+    // On a device that no real file has.
+    return answer = {PathKind::file, {.device = ~std::uint64_t{0}, .inode = rewritten_.size()}, std::move(*text)};
   }
   answer = recorder_.look(path);
   if (hostcode::provenance_of(path, roots_.all()) == hostcode::Provenance::user) {
@@ -51,31 +50,46 @@ std::FILE* Observer::open(const char* path) {
   return stream;
 }
 
+std::FILE* Observer::open_references() {
+  const auto write = [](void* references, const char* bytes, std::size_t size) {
+    static_cast<References*>(references)->read({bytes, size});
+    return static_cast<ssize_t>(size);
+  };
+  std::FILE* const stream = fopencookie(&references_, "w", {.write = write});
+  if (stream != nullptr) __fsetlocking(stream, FSETLOCKING_BYCALLER);
+  return stream;
+}
+
 int Observer::status(const char* path, struct stat& status) {
-  const std::string portable = roots_.portable_path(path);
-  const bool is_root = std::ranges::any_of(
-      roots_.all(), [&](const Root& root) { return portable == root.label || portable == root.label + "/."; });
-  const Recorder::Answer made_up{is_root ? PathKind::folder : PathKind::missing};
-  const Recorder::Answer& answer = is_root || in_memory_.contains(portable) ? made_up : look(path);
-  if (answer.kind == PathKind::missing) {
+  std::string portable = roots_.portable_path(path);
+  PathStatus found;
+  if (in_memory_.contains(portable)) {
+    if (const PathStatus& behind = recorder_.look_behind(portable); behind.kind == PathKind::file) {
+      found = {PathKind::file, {.device = behind.stamp.device, .inode = behind.stamp.inode}};
+    }
+  } else {
+    if (portable.ends_with("/.")) portable.resize(portable.size() - 2);
+    found.kind = PathKind::folder;
+    if (!root_labels_.contains(portable)) {
+      const Recorder::Answer& answer = look(path);
+      found = {answer.kind, answer.stamp};
+      found.stamp.size = static_cast<std::int64_t>(answer.text.size());
+    }
+  }
+  if (found.kind == PathKind::missing) {
     errno = ENOENT;
     return -1;
   }
 
-  const bool is_file = answer.kind == PathKind::file;
+  const bool is_file = found.kind == PathKind::file;
   status = {};
   status.st_mode = is_file ? S_IFREG | 0444 : S_IFDIR | 0555;
   status.st_dev = is_file ? 1 : 2;
-  status.st_ino = is_file ? answer.identity + 1 : folder_inode(portable);
+  status.st_ino = is_file ? inodes_.number_of(found.stamp) + 1
+                          : folder_inodes_.try_emplace(portable, folder_inodes_.size() + 1).first->second;
   status.st_nlink = 1;
-  status.st_size = static_cast<off_t>(answer.text.size());
+  status.st_size = found.stamp.size;
   return 0;
-}
-
-ino_t Observer::folder_inode(const std::string& portable_path) {
-  const std::string folder =
-      portable_path.ends_with("/.") ? portable_path.substr(0, portable_path.size() - 2) : portable_path;
-  return folder_inodes_.try_emplace(folder, folder_inodes_.size() + 1).first->second;
 }
 
 }  // namespace gpukern

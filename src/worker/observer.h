@@ -8,6 +8,7 @@
 #include <string>
 
 #include "deps/recorder.h"
+#include "nvrtc/references.h"
 #include "pool/protocol.h"
 
 namespace gpukern {
@@ -20,27 +21,27 @@ class Observer {
 
   // As the C functions, errno included.
   std::FILE* open(const char* path);
+  std::FILE* open_references();
   int status(const char* path, struct stat& status);
   const std::string& working_folder() const { return roots_.source().visible; }
 
-  // NVRTC asks after a file before it writes to it, which does not make it an input. For --device-only.
+  // NVRTC asks after a file before it writes to it, which does not make it an input.
   void allow_output(const std::string& path);
 
-  // What ctime gives NVRTC, which asks for __DATE__ and __TIME__ whether they are used or not. Unless it is set, the
-  // clock stands still, so that even a use that nothing detects gives the same output every time.
-  std::string clock = "Sun Sep  9 01:46:40 2001\n";
-
-  const Recorder& recorder() const { return recorder_; }
+  Recorder& recorder() { return recorder_; }
+  const References& references() const { return references_; }
 
  private:
   const Recorder::Answer& look(const char* path);
-  ino_t folder_inode(const std::string& portable_path);
 
   const Roots& roots_;
   bool relaxes_includes_;
   Recorder recorder_;
   std::map<std::string, Recorder::Answer> rewritten_;  // By portable path.
+  std::set<std::string> root_labels_;
   std::set<std::string> in_memory_;
+  FileNumbering inodes_;
+  References references_;
   std::map<std::string, ino_t> folder_inodes_;
 };
 

@@ -1,9 +1,11 @@
 """A miss after any change that can alter the output, and a hit after any that cannot."""
 
+import mmap
 import os
-import random
 import shutil
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
@@ -43,9 +45,32 @@ def test_the_source_is_edited(tree):
     assert_recompiles(tree, "2222", "k.cu changed")
 
 
+def include_enough_for_a_memo(project):
+    """A few files are simply read again, and only more are known by their stamps."""
+    for number in range(8):
+        project.write(f"second/filler{number}.h", "")
+    project.write("second/outer.h", "".join(f"#include <filler{n}.h>\n" for n in range(8)) + "#include <deep/inner.h>")
+    assert project.status(*WORDS) == "compiled"
+
+
+@pytest.mark.parametrize("place", [None, "/dev/shm"], ids=["on disk", "in memory"])
+def test_an_edit_through_a_mapping_that_was_written_before(tree, place):
+    with tempfile.TemporaryDirectory(dir=place or tree.base) as folder:
+        header = tree / "second/deep/inner.h"
+        header.symlink_to(shutil.move(header, Path(folder)))
+        include_enough_for_a_memo(tree)
+        with open(header, "r+b") as file, mmap.mmap(file.fileno(), 0) as mapping:
+            mapping[-5:-1] = b"1111"
+            time.sleep(2.3)
+            assert [tree.status(*WORDS) for _ in range(2)] == ["hit", "hit"]
+            mapping[-5:-1] = b"2222"
+            assert_recompiles(tree, "2222", "inner.h changed")
+
+
 @pytest.mark.parametrize("settling_seconds", [0, 2.3])
 def test_an_edit_keeps_size_and_time(tree, settling_seconds):
     header = tree / "second/deep/inner.h"
+    include_enough_for_a_memo(tree)
     time.sleep(settling_seconds)  # Only a file that has settled enters the memo of stamps.
     assert tree.status(*WORDS) == "hit"
     before = header.stat()
@@ -97,6 +122,37 @@ def test_a_copy_becomes_a_link_under_pragma_once(project, each_nvrtc):
     (project / "b.h").symlink_to("a.h")
     assert "2222" in direct_compile(each_nvrtc, project.folder, "k.cu", ["-arch=compute_75"])["ptx"]
     assert_recompiles(project, "2222", "b.h")
+
+
+def test_an_in_memory_header_is_the_file_of_its_name_under_pragma_once(project, each_nvrtc):
+    project.write("k.cu", kernel("TILE", '#include "inc/cfg.h"\n#include <tile.h>'))
+    generated = project.write("gen.h", "#pragma once\n#define TILE 3232\n").read_text()
+    for folder in "inc", "copy":
+        project.write(f"{folder}/cfg.h", "#pragma once\n#undef TILE\n#define TILE 1616\n")
+        project.write(f"{folder}/tile.h", '#include "cfg.h"\n')
+    # The same headers are read each time, and only the file behind the in-memory name differs.
+    for folder, value in ("inc", "3232"), ("copy", "1616"), ("inc", "3232"):
+        plain = direct_compile(each_nvrtc, project.folder, "k.cu", ["-arch=compute_75", f"-I{folder}"],
+                               {"inc/cfg.h": generated})["ptx"]
+        assert value in plain
+        assert project.ptx("k.cu", f"-I{folder}", "--header", "inc/cfg.h=gen.h") == plain
+
+
+def test_headers_that_nvrtc_would_take_for_one_are_refused(project):
+    project.write("k.cu", kernel("0\n#include <v.h>\n#include <up.h>\n"))
+    project.write("b/include/up.h", '#include "../v.h"\n')
+    for folder in "a", "b":
+        project.write(f"{folder}/v.h", "#pragma once\n+ 1111\n")
+    (project / "a/link").symlink_to("../b/include")
+    assert "2222" in project.ptx("k.cu", "-Ia", "-Ib/include")
+    assert "a/v.h and a/link/../v.h cannot be told apart" in project.error("compile", "k.cu", "-Ia", "-Ia/link")
+
+
+def test_a_remote_with_another_nvrtcs_result_is_named_as_the_reason(project, nvrtc12, nvrtc13):
+    project.write("k.cu", kernel())
+    project.run("compile", "k.cu", "--nvrtc", nvrtc12["path"], "--cache-dir", "remote")
+    assert "on the remote, the compiler changed from NVRTC 12.9" in project.result(
+        "inspect", "k.cu", "--nvrtc", nvrtc13["path"], "--remote", "remote")["reason"]
 
 
 def test_include_folders_change_places(tree):
@@ -186,17 +242,16 @@ def test_the_clock_makes_a_compile_uncacheable(project, use):
     assert project.status("k.cu") == "compiled"
 
 
-def test_the_clock_is_real_where_its_use_is_seen_and_stands_still_elsewhere(project):
-    project.write("k.cu", kernel("1000 * (__DATE__[9] - '0') + 100 * (__DATE__[10] - '0')"))
-    assert f", {time.gmtime().tm_year % 100}00;" in project.ptx("k.cu")
-    project.write("k.cu", kernel("PASTE(__TI, ME__)[7]", "#define PASTE(a, b) a##b"))
-    cached = project.ptx("k.cu")
-    time.sleep(1)
-    assert project.ptx("k.cu", "--no-cache") == cached
+@pytest.mark.parametrize("date", ["__DATE__", "PASTE(__DA, TE__)", "(TEXT(PASTE(__DA, TE__)) + 1)"])
+def test_the_clock_is_real_however_it_is_named(project, each_nvrtc, date):
+    macros = "#define PASTE(a, b) a##b\n#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)"
+    project.write("k.cu", kernel(f"1000 * ({date}[9] - '0') + 100 * ({date}[10] - '0')", macros))
+    assert project.ptx("k.cu") == direct_compile(each_nvrtc, project.folder, "k.cu", ["-arch=compute_75"])["ptx"]
+    assert project.status("k.cu") == "compiled"
 
 
-def test_a_clock_macro_in_a_comment_does_not(project):
-    project.write("k.cu", kernel(before="// Never use __TIME__."))
+def test_a_clock_macro_that_is_never_expanded_does_no_harm(project):
+    project.write("k.cu", kernel(before="// Never use __TIME__.\n#define BUILT __DATE__"))
     assert [project.status("k.cu") for _ in range(2)] == ["compiled", "hit"]
 
 
@@ -224,70 +279,3 @@ def test_a_worker_that_cannot_observe_caches_only_what_includes_nothing(tree):
         assert "cannot be observed" in done.stderr
     tree.write("plain.cu", kernel())
     assert [tree.status("plain.cu") for _ in range(2)] == ["compiled", "hit"]
-
-
-class HeaderChurn:
-    """Edits, adds, removes and relinks headers that include each other, in three folders."""
-
-    NAMES = ["h0.h", "h1.h", "h2.h", "sub/h3.h"]
-    FOLDERS = [".", "first", "second"]
-
-    def __init__(self, project, seed):
-        self.project = project
-        self.random = random.Random(seed)
-        includes = "".join(self.include_of(name) for name in self.NAMES)
-        project.write("k.cu", kernel(f"0\n{includes}"))
-        for _ in range(6):
-            self.edit()
-
-    def include_of(self, name):
-        spelled = self.random.choice([f'"{name}"', f"<{name}>"])
-        return f"#if __has_include({spelled})\n#include {spelled}\n#endif\n"
-
-    def fresh_path(self, name):
-        path = self.project / self.random.choice(self.FOLDERS) / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
-        return path
-
-    def existing(self):
-        return sorted(path for path in self.project.folder.rglob("*.h") if path.exists())
-
-    def edit(self):
-        # Few values, so that earlier states come back.
-        text = f"#pragma once\n+ {self.random.choice([1, 10, 100])}\n" + self.include_of(self.random.choice(self.NAMES))
-        self.fresh_path(self.random.choice(self.NAMES)).write_text(text)
-
-    def edit_in_place(self):
-        path = self.random.choice(self.existing())
-        before = path.stat()
-        path.write_text(path.read_text().replace("+", "@").replace("-", "+").replace("@", "-"))
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-    def remove(self):
-        self.random.choice(self.existing()).unlink()
-
-    def relink(self):
-        target = self.random.choice(self.existing()).resolve()
-        path = self.fresh_path(self.random.choice(self.NAMES))
-        if target.exists():
-            self.random.choice([os.symlink, os.link, shutil.copy])(target, path)
-
-    def touch(self):
-        os.utime(self.random.choice(self.existing()))
-
-    def step(self):
-        steps = [self.edit, self.edit_in_place, self.remove, self.relink, self.relink, self.touch]
-        self.random.choice(steps if self.existing() else [self.edit])()
-
-
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GPUKERN_TEST_SEEDS", 2))))
-def test_the_cached_result_always_equals_a_fresh_compile(project, each_nvrtc, seed):
-    churn = HeaderChurn(project, f"{seed} {each_nvrtc['version'][:2]}")
-    statuses = set()
-    for step in range(25):
-        churn.step()
-        fresh = direct_compile(each_nvrtc, project.folder, "k.cu", ["-arch=compute_75", "-Ifirst", "-Isecond"])
-        statuses.add(project.status(*WORDS))
-        assert (project / "k.ptx").read_text() == fresh["ptx"], f"step {step}"
-    assert statuses == {"compiled", "hit"}

@@ -1,7 +1,6 @@
 """`gpukern run`: every way of loading NVRTC is caught, and a program cannot tell."""
 
 import json
-import os
 import signal
 import subprocess
 from pathlib import Path
@@ -9,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from nvrtc_client import answers, command, job
-from project import BUILD, kernel, wait_until
+from nvrtc_session import Kit, Session
+from project import BUILD, DATA, kernel, wait_until
 from sanitizers import AS_HOST, not_sanitized
 
 CLIENTS = Path(__file__).parent / "clients"
-CONDA_CLIENT = Path(os.environ.get("XDG_DATA_HOME", Path.home() / ".local/share")) / "gpukern/python-client/bin/python"
+CONDA_CLIENT = DATA / "python-client/bin/python"
 INTERNAL = "namespace { __device__ int count; } template <class T> __global__ void t(T* o) { *o = count++; }"
 
 
@@ -86,7 +86,7 @@ def test_cuda_bindings_with_its_own_nvrtc(project):
     assert (first.stdout, "0 hits, 3 compiles;" in first.stderr) == (expected, True)
 
     project.env["GPUKERN_CACHE_DIR"] = str(project / "warmed")
-    assert "name the application's NVRTC with --nvrtc" in project.run("warm", "app.jsonl").stderr
+    assert "name the application's NVRTC with --nvrtc" in project.error("warm", "app.jsonl", code=3)
     project.run("warm", "app.jsonl", "--nvrtc", CONDA_CLIENT.parents[1])
     second = project.run("run", "-v", "--no-compile", "--", *client)
     assert (second.stdout, "3 hits, 0 compiles;" in second.stderr) == (expected, True)
@@ -154,6 +154,26 @@ def test_variables_that_nvrtc_reads(project, nvrtc13):
     assert "NVRTC_APPEND_FLAGS is set" in assert_invisible(project, nvrtc13, jobs, "0 hits, 1 compile (1 not cached)")
 
 
+def test_the_variable_that_chooses_nvvm(project, nvrtc13):
+    jobs = [job(kernel(), "-arch=compute_100")]
+    answers(project, nvrtc13, jobs)
+    project.env["NV_NVVM_VERSION"] = "nvvm70"
+    assert "NV_NVVM_VERSION is set" in assert_invisible(project, nvrtc13, jobs, "0 hits, 1 compile (1 not cached)")
+
+
+def test_a_variable_that_only_a_later_nvrtc_would_read(project, nvrtc13):
+    """A copy of NVRTC that asks for another name than NVVM_IR_VER_CHK stands for that release."""
+    kit = Kit(project.base / "kit", [nvrtc13])
+    renamed = kit.library.read_bytes().replace(b"NVVM_IR_VER_CHK\0", b"FROM_THE_FUTURE\0")
+    kit.library.unlink()
+    kit.library.write_bytes(renamed)
+    later, jobs = {"path": str(kit.library)}, [job(kernel())]
+    assert_invisible(project, later, jobs, "0 hits, 1 compile")
+    assert_invisible(project, later, jobs, "1 hit, 0 compiles")
+    project.env["FROM_THE_FUTURE"] = "0"
+    assert "FROM_THE_FUTURE is set" in assert_invisible(project, later, jobs, "0 hits, 1 compile (1 not cached)")
+
+
 def test_many_threads_compile_each_program_once(project, nvrtc13):
     jobs = [job(kernel(str(i % 4)), "-arch=sm_80") for i in range(24)]
     assert_invisible(project, nvrtc13, jobs, "20 hits, 4 compiles", threads=8)
@@ -177,10 +197,50 @@ def test_fresh_folders_hit_and_their_headers_are_tracked(project, nvrtc13):
 
 def test_code_that_holds_its_path_does_not_hit_elsewhere(project, nvrtc13):
     for folder in "a", "longer":
-        project.write(f"{folder}/cuda/own.h", "constexpr int length = sizeof __FILE__;\n")
-        sources = kernel("sizeof __FILE__"), kernel("(assert(0), 1)"), kernel("length", '#include "cuda/own.h"')
+        project.write(f"{folder}/cuda/log.h", "// For NVIDIA GPUs.\nconstexpr int length = sizeof __FILE__;\n")
+        paste = "#define PASTE(a, b) a##b"
+        sources = [kernel("sizeof __FILE__"), kernel("(assert(0), 1)"), kernel("length", '#include "cuda/log.h"'),
+                   kernel("sizeof PASTE(__FI, LE__)", paste), kernel("sizeof PASTE(__BASE, _FILE__)", paste),
+                   kernel("PASTE(__builtin, _FILE)()[1]", paste),
+                   kernel("(assert(sizeof __FILE__ > 0), sizeof __FILE__)")]
         jobs = [job(source, name=project / folder / "k.cu") for source in sources]
-        assert "depends on the paths" in assert_invisible(project, nvrtc13, jobs, "0 hits, 3 compiles")
+        assert "depends on the paths" in assert_invisible(project, nvrtc13, jobs, f"0 hits, {len(jobs)} compiles")
+
+
+def test_a_path_that_cannot_reach_the_code_does_not_tie_it_to_its_folder(project, each_nvrtc):
+    unused = "#define HERE __FILE__\ntemplate <int N> __device__ void never() { assert(N); }"
+    for folder, tally in ("a", "0 hits, 1 compile"), ("longer", "1 hit, 0 compiles"):
+        assert_invisible(project, each_nvrtc, [job(kernel("1", unused), name=project / folder / "k.cu")], tally)
+
+
+def test_a_header_is_read_as_nvrtc_reads_its_bytes(project, nvrtc13):
+    jobs = [job(kernel("V", '#include "v.h"\n#ifndef V\n#define V 1\n#endif'), "-I.")]
+    text = b"// A value\n#define V 2\n"
+    passed_on = "0 hits, 1 compile (1 not cached)"
+    for saved, tally in ((text, "0 hits, 1 compile"), (b"\xef\xbb\xbf" + text, passed_on),
+                         (text.replace(b"\n", b"\r"), passed_on), (text.replace(b"\n", b"\r\n"), "1 hit, 0 compiles")):
+        project.write("v.h", saved)
+        assert_invisible(project, nvrtc13, jobs, tally)
+
+
+def test_a_working_folder_that_is_reached_through_a_link(project, each_nvrtc):
+    jobs = [job(kernel(), "-arch=sm_80", option) for option in ("-lineinfo", "-G", "-dlto")]
+    (project.base / "link").symlink_to(project.folder)
+    for named, tally in ((project.folder, "0 hits, 3 compiles"), (project.base / "link", "0 hits, 3 compiles"),
+                         (project.base, "3 hits, 0 compiles")):
+        project.env["PWD"] = str(named)
+        assert_invisible(project, each_nvrtc, jobs, tally)
+
+
+@pytest.mark.parametrize("compiles_first", [False, True])
+def test_nvrtc_is_replaced_under_a_running_program(project, nvrtc12, nvrtc13, compiles_first):
+    kit = Kit(project.base / "kit", [nvrtc12, nvrtc13])
+    with Session(kit.library, project.env, [project.tool, "run", "--"]) as program:
+        if compiles_first:
+            program.compile(project.folder, "k.cu", kernel(), ["-arch=compute_75"])
+        kit.install(1)
+        assert "release 12.9" in program.compile(project.folder, "k.cu", kernel(), ["-arch=compute_80"])["ptx"]
+    assert_invisible(project, nvrtc12, [job(kernel(), "-arch=compute_80")], "0 hits, 1 compile")
 
 
 def test_a_miss_under_no_compile_fails_that_call(project, nvrtc13):

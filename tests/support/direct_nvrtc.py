@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def direct_compile(toolchain, folder, name, options, headers=None, names=()):
-    """Compiles the file `name` of `folder`. Gives a dictionary of ok, log, stderr, ptx, cubin and lowered_names."""
+    """Compiles the file `name` of `folder`. Gives a dictionary of ok, log, stderr, the images and lowered_names."""
     job = (toolchain["path"], name, (folder / name).read_bytes(), [*options, "--no-cache"], headers or {}, names)
     done = subprocess.run([sys.executable, __file__], cwd=folder, input=pickle.dumps(job), capture_output=True,
                           check=True)
@@ -19,9 +19,12 @@ def c_strings(texts):
     return (ctypes.c_char_p * len(texts))(*[text.encode() for text in texts])
 
 
-def compile_here(library, name, source, options, headers, names):
+def load(library):
     ctypes.CDLL(str(max(Path(library).parent.glob("libnvrtc-builtins.so*"))), ctypes.RTLD_GLOBAL)
-    nvrtc = ctypes.CDLL(library)
+    return ctypes.CDLL(str(library))
+
+
+def compile_here(nvrtc, name, source, options, headers, names):
     program = ctypes.c_void_p()
     assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, name.encode(), len(headers),
                                     c_strings(list(headers.values())), c_strings(list(headers))) == 0
@@ -43,10 +46,12 @@ def compile_here(library, name, source, options, headers, names):
 
     result = {"ok": ok, "log": fetch("ProgramLog").rstrip(b"\0").decode(errors="replace")}
     if ok:
-        result.update(ptx=fetch("PTX").rstrip(b"\0").decode(), cubin=fetch("CUBIN"),
+        result.update(ptx=fetch("PTX").rstrip(b"\0").decode(), cubin=fetch("CUBIN"), lto_ir=fetch("LTOIR"),
                       lowered_names={expression: lowered(expression) for expression in names})
+    assert nvrtc.nvrtcDestroyProgram(ctypes.byref(program)) == 0
     return result
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(pickle.dumps(compile_here(*pickle.load(sys.stdin.buffer))))
+    path, *job = pickle.load(sys.stdin.buffer)
+    sys.stdout.buffer.write(pickle.dumps(compile_here(load(path), *job)))

@@ -8,9 +8,8 @@ import hashlib
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from direct_nvrtc import c_strings
+from direct_nvrtc import c_strings, load
 
 
 def job(source, *options, name="k.cu", **more):
@@ -75,8 +74,7 @@ def perform(nvrtc, wanted):
 
 
 def main(library, threads="1"):
-    ctypes.CDLL(str(max(Path(library).parent.glob("libnvrtc-builtins.so*"))), ctypes.RTLD_GLOBAL)
-    nvrtc = ctypes.CDLL(library)
+    nvrtc = load(library)
     with ThreadPoolExecutor(int(threads)) as pool:
         print(json.dumps(list(pool.map(lambda wanted: perform(nvrtc, wanted), json.load(sys.stdin)))))
 

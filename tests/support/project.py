@@ -60,9 +60,9 @@ class Project:
         return other
 
     def start(self, *words, **options):
-        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        return subprocess.Popen([self.tool, *map(str, words)], cwd=self.folder, env=self.env, errors="replace",
-                                **options)
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
+                   "cwd": self.folder, "env": self.env, **options}
+        return subprocess.Popen([self.tool, *map(str, words)], errors="replace", **options)
 
     def run(self, *words, code=0, stdin="", **options):
         """Asserts the exit code, unless `code` is None."""

@@ -21,12 +21,14 @@ struct MemoryFileSystem : FileSystem {
     ++reads;
     return paths.contains(path) ? paths.at(path) : PathContent{};
   }
+  bool arm_stamp(const std::string& /*path*/) const override { return can_arm; }
   std::int64_t now_ns() const override { return now; }
 
   std::map<std::string, PathContent> paths{
       {"/src", {{PathKind::folder}}},
       {"/src/a.h", {{PathKind::file, {.inode = 1, .changed_ns = 100 * kSecond}}, "old"}}};
   std::int64_t now = 100 * kSecond;
+  bool can_arm = true;
   mutable int looks = 0;
   mutable int reads = 0;
 };
@@ -39,10 +41,10 @@ struct RecordedCompile {
     files.reads = 0;
   }
 
-  std::size_t changes() { return Checker(files).changes(dependencies, roots, memo).size(); }
+  std::size_t changes() { return Checker(files).changes(dependencies, roots, Reading::forgiving, &memo).size(); }
 
   MemoryFileSystem files;
-  Roots roots{Request{.source_folder = "/src"}, {}, Roots::Naming::hidden};
+  Roots roots{Request{.program_name = "k.cu", .source_folder = "/src"}, {}, Roots::Naming::hidden};
   Dependencies dependencies;
   StampMemo memo;
 };
@@ -63,6 +65,10 @@ TEST_CASE_FIXTURE(RecordedCompile, "an edit within one tick of the clock is stil
   SUBCASE("the file was just written") {}
   SUBCASE("the clock has jumped back") { files.now -= 50 * kSecond; }
   SUBCASE("the file system keeps no times") { files.paths["/src/a.h"].status.stamp.changed_ns = 0; }
+  SUBCASE("a mapping may edit it unseen") {
+    files.now += 10 * kSecond;
+    files.can_arm = false;
+  }
   CHECK(changes() == 0);
   files.paths["/src/a.h"].text = "new";
   CHECK(changes() == 1);
@@ -70,8 +76,8 @@ TEST_CASE_FIXTURE(RecordedCompile, "an edit within one tick of the clock is stil
 
 TEST_CASE_FIXTURE(RecordedCompile, "one checker looks at a file once") {
   Checker checker(files);
-  for (int i = 0; i < 3; ++i) CHECK(checker.changes(dependencies, roots, memo).empty());
-  CHECK(files.looks == 1);
+  for (int i = 0; i < 3; ++i) CHECK(checker.changes(dependencies, roots).empty());
+  CHECK(files.looks == 2);  // The header, and the name of the program.
   CHECK(files.reads == 1);
 }
 

@@ -1,4 +1,4 @@
-#include "engine/bundled_headers.h"
+#include "worker/bundled_headers.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include <memory>
 #include <system_error>
 
-#include "nvrtc/supplements.h"
+#include "model/roots.h"
 #include "util/descriptor.h"
 #include "util/error.h"
 #include "util/paths.h"
