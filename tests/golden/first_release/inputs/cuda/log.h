@@ -1,0 +1,2 @@
+// For NVIDIA GPUs.
+constexpr int length = sizeof(__FILE__);

@@ -1,0 +1,2 @@
+#pragma once
+#define TILE 3200

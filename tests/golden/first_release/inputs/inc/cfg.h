@@ -1,0 +1,3 @@
+#pragma once
+#undef TILE
+#define TILE 1600
