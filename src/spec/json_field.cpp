@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "model/origin.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -92,7 +91,7 @@ void JsonField::expect(Kind wanted) const {
 
 JsonField JsonField::field(const JsonNode& child) const {
   // Everything below the field repeats its key, which may be of any length.
-  return {child, *file_, (path_.empty() ? "" : path_ + ".") + abbreviated(child.key)};
+  return {child, *file_, (path_.empty() ? "" : path_ + ".") + utf8_prefix(child.key, 256)};
 }
 
 Value JsonField::value_of(const JsonNode& node) const {

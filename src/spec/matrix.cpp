@@ -12,6 +12,7 @@ namespace {
 constexpr char kUnvisited = 0;
 constexpr char kOnPath = 1;
 constexpr char kScheduled = 2;
+constexpr std::size_t kLongestLabelled = 4096;
 
 Error no_row_selected(const std::vector<Parameter>& parameters, const Row& example) {
   std::vector<std::string> places;
@@ -185,6 +186,8 @@ const Expression* Matrix::work_out(std::size_t index, int arch, Draft& draft) co
     return failed;
   } catch (const Error& error) {
     Params known = known_values(draft);
+    // Nobody knows a variant by a value of many pages, and labelling it would delay the refusal of too much text.
+    std::erase_if(known, [](const auto& value) { return value.second.size() > kLongestLabelled; });
     if (depends_on_arch_) known.emplace_back("arch", draft.arch.text);
     throw Error(error.kind(), error.cause() + (known.empty() ? "" : variant_label(", in the variant ", known)),
                 error.fix());

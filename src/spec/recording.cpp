@@ -8,8 +8,8 @@
 #include <span>
 
 #include "spec/recording_lines.h"
-#include "util/files.h"
-#include "util/source_text.h"
+#include "spec/recording_size.h"
+#include "util/error.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -53,7 +53,6 @@ std::string text_of(const Json& value) {
   } else {
     text = value.get<std::string>();
   }
-  if (text.size() > kMaxSourceBytes) throw too_large("a text", "source", kMaxSourceBytes);
   if (text.find('\0') != std::string::npos) throw Error(ErrorKind::input, "a text holds a NUL");
   return text;
 }
@@ -142,6 +141,7 @@ Digest digest_in(const Json& line, const char* field) {
 
 // The record in a line, and its id.
 std::pair<Record, Digest> record_in(std::string_view text, const PathMap& mapped) {
+  refuse_oversized_record(text);
   // No record nests deeper, and the JSON library copies a value by recursion.
   const auto refuse_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     if (depth > 4) throw Error(ErrorKind::input, "it is nested too deeply to be a record");
@@ -194,7 +194,9 @@ std::string line_of(const Record& record, const Digest& id) {
     line["headers"] = json_of(asked.headers);
   };
   std::visit(add_all, record.asked);
-  return line.dump() + "\n";
+  std::string text = line.dump() + "\n";
+  refuse_oversized_record(text);
+  return text;
 }
 
 std::pair<Digest, Digest> marks_of(std::string_view line) {
@@ -210,14 +212,14 @@ std::pair<Digest, Digest> marks_of(std::string_view line) {
 
 std::vector<Record> read_recording(const std::string& path, const PathMap& mapped,
                                    const std::function<void(const std::string&)>& warn) {
-  const std::string text = read_input(path, "recording", kMaxRecordingBytes);
-  const std::string_view whole = without_cut_line(text);
   std::vector<Record> records;
-  for_each_line(whole, path, 0, [&](std::string_view line) { records.push_back(record_in(line, mapped).first); });
-  if (whole.size() < text.size()) {
-    warn(fmt::format("{}:{}: the last line is cut short, as by a crash, and is skipped", path,
-                     std::ranges::count(whole, '\n') + 1));
-  }
+  read_in_whole_lines(path, kMaxRecordingBytes, [&](std::string_view piece, std::size_t lines_before) {
+    const std::string_view whole = without_cut_line(piece);
+    for_each_line(whole, path, lines_before,
+                  [&](std::string_view line) { records.push_back(record_in(line, mapped).first); });
+    if (whole.size() < piece.size())
+      warn(fmt::format("{}:{}: the last line is cut short, as by a crash, and is skipped", path, lines_before + 1));
+  });
   return records;
 }
 

@@ -8,7 +8,6 @@
 
 #include "util/files.h"
 #include "util/paths.h"
-#include "util/source_text.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -44,8 +43,6 @@ void add_sources(Request& request, const Recipe& recipe, const Fillings& filling
     // Two line feeds, in case the last file ended in a backslash.
     request.source += fmt::format("\n\n#line 1 {}\n", as_string_literal(name));
     request.source += add_file(request, name, **source, fillings).filled;
-    if (request.source.size() > kMaxSourceBytes)
-      throw too_large(request.origin.name + ", once joined,", "program", kMaxSourceBytes);
 
     // NVRTC knows only the first file's folder.
     const std::string folder = folder_of((*source)->path);

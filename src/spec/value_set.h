@@ -12,7 +12,7 @@ namespace gpukern {
 class ValueSet {
  public:
   ValueSet() = default;
-  ValueSet(std::vector<Value> values);  // NOLINT(google-explicit-constructor): it is the same list.
+  ValueSet(std::vector<Value> values);  // Implicit, as it is the same list.
 
   // In the sense of Value::equals.
   bool contains(const Value& value) const;

@@ -93,6 +93,18 @@ def test_the_schema_accepts_our_manifests(path):
     jsonschema.validate(json.loads(re.sub(r"^\s*//.*$", "", path.read_text(), flags=re.MULTILINE)), SCHEMA)
 
 
+def test_a_comma_in_a_define_or_a_folder_is_no_mistake(project):
+    project.write("a,b/pair.h", "template <class A, class B> constexpr int size = sizeof(A) * 1000 + sizeof(B);")
+    project.write("k.cu", kernel("size<WIDE> + size<NARROW> * 10000", "#include <pair.h>"))
+    project.write("m.json", {"defaults": {"defines": ["NARROW=char,short"]}, "kernels": [
+        {"name": "k", "sources": "k.cu", "defines": {"WIDE": "double,float"}, "include": "a,b"}]})
+    assert "10028004" in project.ptx("m.json")
+
+
+def test_a_quoted_number_in_an_expression(project):
+    assert '"4" is a string because of its quotes' in refusal(project, manifest('"params": {"W": "4"}, "where": "W>1"'))
+
+
 DEFINITIONS = SCHEMA["definitions"]
 RECIPE = set(DEFINITIONS["recipe"]["properties"])
 WITH_ARCHS = RECIPE | set(DEFINITIONS["architectures"]["properties"])
