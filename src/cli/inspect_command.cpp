@@ -34,11 +34,11 @@ class Inspection {
         is_table_(size != 1 && !console.verbose),
         report_(console, size, settings.no_compile ? Report::Misses::are_errors : Report::Misses::are_answers) {}
 
-  void add(const Result& result, std::optional<std::string> source = {}) {
+  void add(const Result& result, std::optional<std::string> source = {}, const Budget& budget = {}) {
     report_.add(count_++, result, {.dependencies = true, .source = std::move(source)});
     if (console_.json) return;
     if (is_table_) {
-      table_.add(result);
+      table_.add(result, budget);
     } else {
       console_.print((count_ > 1 ? "\n" : "") + result_text(result, console_.verbose));
     }
@@ -113,7 +113,10 @@ int inspect_inputs(Console& console, Backend& backend, const InspectOptions& opt
       Result ptx = backend.engine.look_up(request, snapshot);
       if (ptx.status != Status::miss || (ptx.dependencies && !result.dependencies)) result = std::move(ptx);
     }
-    inspection.add(result, options.source ? std::optional(source_of(*workload, index)) : std::nullopt);
+    // Only a budget makes a look-up fail.
+    const Budget budget =
+        result.status == Status::failed ? workload->request(index).value_or(Request{}).origin.budget : Budget{};
+    inspection.add(result, options.source ? std::optional(source_of(*workload, index)) : std::nullopt, budget);
   }
   return inspection.finish();
 }
@@ -127,12 +130,16 @@ int run_inspect(Invocation& invocation, const InspectOptions& options) {
   }
   if (options.source && inputs.empty())
     throw Error(ErrorKind::input, "--source needs an input", "name a source file or a manifest");
+  const bool is_key = inputs.size() == 1 && !options.source && is_key_prefix(inputs.front());
+  if ((inputs.empty() || is_key) && options.request.says_what_to_compile()) {
+    throw Error(ErrorKind::input, "the options that say what to compile need an input",
+                "name a source file or a manifest, or leave them out");
+  }
 
   Settings settings = invocation.settings();
   settings.read_only = true;
   Backend backend = invocation.backend(settings);
-  if (inputs.size() == 1 && !options.source && is_key_prefix(inputs.front()))
-    return inspect_key(console, backend, inputs.front());
+  if (is_key) return inspect_key(console, backend, inputs.front());
   if (!inputs.empty()) return inspect_inputs(console, backend, options);
 
   if (options.toolchains) {
