@@ -29,7 +29,7 @@ install(DIRECTORY share/examples share/cluster DESTINATION ${data_folder} USE_SO
 
 # Not CMAKE_INSTALL_DOCDIR, which may be a parent project's.
 set(manual_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/gpukern)
-install(FILES README.md LICENSE DESTINATION ${manual_folder})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual_folder})
 install(DIRECTORY docs DESTINATION ${manual_folder})
 # The notices of the libraries that are linked in, where the system has them as Debian does.
 foreach(package IN ITEMS libcli11-dev nlohmann-json3-dev libfmt-dev libxxhash-dev libzstd-dev libsqlite3-dev
