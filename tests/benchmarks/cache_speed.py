@@ -1,9 +1,11 @@
-"""The tool beside its peers, in one run. Usage: cache_speed.py [hit] [cold] [scale] [opt]
+"""The tool beside its peers, in one run. Usage: cache_speed.py [hit] [cold] [scale] [opt] [baseline]
 
-GPUKERN_TEST_BUILD names the build folder if it is not ./build, and CCACHE another ccache than the PATH's.
+GPUKERN_TEST_BUILD names the build folder if it is not ./build, and CCACHE another ccache than the PATH's. `baseline`
+runs only if it is named, beside the build of gpukern in the folder that GPUKERN_BASELINE_BUILD names.
 """
 
 import ctypes
+import functools
 import json
 import multiprocessing
 import os
@@ -122,13 +124,30 @@ def opt() -> None:
         print(" ".join(words) + ":", ", ".join(f"{level} {seconds:.2f} s" for level, seconds in zip(levels, times)))
 
 
+def baseline() -> None:
+    tools = {"own": TOOL, "baseline": str(Path(os.environ["GPUKERN_BASELINE_BUILD"]) / "bin/gpukern")}
+    samples = [["compile", *words, "--arch", "sm_80", "-o", "out.cubin"]
+               for words in (["kernel.cu", "-DW=4"], ["written_for_nvcc.cu"], BLOCK_SORT)]
+    time.sleep(3)  # A header that has just been written is always read again.
+    for words in [*samples, ["warm", "gpukern.json", "--arch", "80"]]:
+        commands = [[tool, *words, "-q", "--cache-dir", name] for name, tool in tools.items()]
+        for command in commands * 2:
+            run(*command)
+        own, other = median_seconds(1000, *[functools.partial(run, *command, "--no-compile") for command in commands])
+        print(f"hits of {words[1]}: {own * 1e3:.2f} ms beside {other * 1e3:.2f} ms: {own / other:.2f} times the time")
+    own, other = median_seconds(5, *[functools.partial(run, tool, *samples[-1], "-q", "--no-cache")
+                                     for tool in tools.values()])
+    print(f"a compile of block_sort.cu: {own:.2f} s beside {other:.2f} s: {own / other:.2f} times the time")
+
+
 def main() -> None:
-    benchmarks = {"hit": hit, "cold": cold, "scale": scale, "opt": opt}
+    usual = {"hit": hit, "cold": cold, "scale": scale, "opt": opt}
+    benchmarks = {**usual, "baseline": baseline}
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "share/examples/kernels", folder, dirs_exist_ok=True)
         os.chdir(folder)
         os.environ.update(GPUKERN_CACHE_DIR=f"{folder}/cache", CCACHE_DIR=f"{folder}/ccache")
-        for name in sys.argv[1:] or benchmarks:
+        for name in sys.argv[1:] or usual:
             benchmarks[name]()
 
 

@@ -22,16 +22,15 @@ def compile_variants(name: str, *options: str) -> None:
     run(TOOL, "compile", name, "--each-define", f"N={values}", "--no-cache", "-j1", "-q", "-o", "out/", *options)
 
 
-def stand_ins() -> None:
+def standard_headers() -> None:
     cases: dict[str, list[str]] = {
         "no header": [], "the C headers": C_HEADERS, "those and the C++ headers": C_HEADERS + CPP_HEADERS}
     for index, headers in enumerate(cases.values()):
         Path(f"{index}.cu").write_text("".join(f"#include <{header}>\n" for header in headers) + TRIVIAL)
     works = [functools.partial(compile_variants, f"{index}.cu") for index in range(len(cases))]
-    works.append(functools.partial(compile_variants, f"{len(cases) - 1}.cu", "-I."))
     works.append(functools.partial(compile_variants, "0.cu", "--device-only"))
     times = median_seconds(15, *works)
-    for name, seconds in zip([*cases, "the same in full, as with -I", "--device-only"], times):
+    for name, seconds in zip([*cases, "--device-only"], times):
         print(f"{name}: {seconds / VARIANTS * 1e3:.1f} ms a compile, {seconds / times[0] - 1:+.0%}")
 
 
@@ -47,5 +46,5 @@ def host_code() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        stand_ins()
+        standard_headers()
         host_code()
