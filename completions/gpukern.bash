@@ -6,143 +6,142 @@ _gpukern_names() {
   case $1 in
     'gpukern')
       commands=(compile warm inspect bench tune run cache)
-      options=(--cache-dir --max-size --nvrtc --remote --push --remote-timeout --read-only --no-cache
-        --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h
-        --help --version)
+      options=(--cache-dir --max-size --nvrtc --remote --push --remote-timeout --allow-http-token --read-only
+        --no-cache --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v
+        --verbose -h --help --version)
       ;;
     'gpukern compile')
       commands=()
       options=(-o --output --depfile --shard --arch --emit --set --each --each-define --header --name --kernel
         --map-folder --opt --device-only --no-default-includes --einsum --shapes --strides --cache-dir
-        --max-size --nvrtc --remote --push --remote-timeout --read-only --no-cache --no-compile --tuning
-        --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D
-        --define-macro -U --undefine-macro -I --include-path -isystem --system-include -include --pre-include
-        -arch --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math
-        --use_fast_math --ftz --prec-sqrt --prec-div --fmad -rdc --relocatable-device-code -dc --device-c -dw
-        --device-w -ewp --extensible-whole-program -G --device-debug -lineinfo --generate-line-info --dopt -Ofc
-        --Ofast-compile --maxrregcount --extra-device-vectorization --modify-stack-limit -jtd
-        --jump-table-density --device-stack-protector --frandom-seed --no-source-include --builtin-move-forward
+        --max-size --nvrtc --remote --push --remote-timeout --allow-http-token --read-only --no-cache
+        --no-compile -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D
+        --define-macro -U --undefine-macro -I --include-path -isystem --system-include --idirafter -include
+        --pre-include -arch --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std
+        -use-fast-math --use_fast_math --ftz --prec-sqrt --prec-div --fmad --fno-signed-zeros
+        --ffinite-math-only -rdc --relocatable-device-code -dc --device-c -dw --device-w -ewp
+        --extensible-whole-program -G --device-debug -lineinfo --generate-line-info --dopt -Ofc --Ofast-compile
+        --maxrregcount --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density
+        --device-stack-protector --frandom-seed --no-source-include --builtin-move-forward
         --builtin-initializer-list --restrict -default-device --device-as-default-execution-space
-        --device-int128 --device-float128 --split-compile --minimal -w --disable-warnings -brief-diag
-        --brief-diagnostics -opt-info --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage
-        -warning-as-error --Werror -err-no --display-error-number -no-err-no --no-display-error-number
-        --diag-error --diag-suppress --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit
-        --Wno-deprecated-declarations --time --fdevice-time-trace -Xcompiler --compiler-options)
+        --device-int128 --device-float128 --split-compile --minimal --simt-only --fmax-errors --Wconversion -w
+        --disable-warnings -brief-diag --brief-diagnostics -opt-info --optimization-info -Xptxas --ptxas-options
+        -res-usage --resource-usage -warning-as-error --Werror -err-no --display-error-number -no-err-no
+        --no-display-error-number --diag-error --diag-suppress --diag-warn --Xcudafe --ftemplate-depth
+        --ftemplate-backtrace-limit --Wno-deprecated-declarations --Wreorder --Wmissing-launch-bounds --time
+        --fdevice-time-trace -Xcompiler --compiler-options)
       ;;
     'gpukern warm')
       commands=()
       options=(-o --output --depfile --shard --arch --emit --set --each --each-define --header --name --kernel
         --map-folder --opt --device-only --no-default-includes --einsum --shapes --strides --cache-dir
-        --max-size --nvrtc --remote --push --remote-timeout --read-only --no-cache --no-compile --tuning
-        --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D
-        --define-macro -U --undefine-macro -I --include-path -isystem --system-include -include --pre-include
-        -arch --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math
-        --use_fast_math --ftz --prec-sqrt --prec-div --fmad -rdc --relocatable-device-code -dc --device-c -dw
-        --device-w -ewp --extensible-whole-program -G --device-debug -lineinfo --generate-line-info --dopt -Ofc
-        --Ofast-compile --maxrregcount --extra-device-vectorization --modify-stack-limit -jtd
-        --jump-table-density --device-stack-protector --frandom-seed --no-source-include --builtin-move-forward
+        --max-size --nvrtc --remote --push --remote-timeout --allow-http-token --read-only --no-cache
+        --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h
+        --help --version -D --define-macro -U --undefine-macro -I --include-path -isystem --system-include
+        --idirafter -include --pre-include -arch --gpu-architecture -code --gpu-code -gencode --generate-code
+        --nvrtc-option --std -use-fast-math --use_fast_math --ftz --prec-sqrt --prec-div --fmad
+        --fno-signed-zeros --ffinite-math-only -rdc --relocatable-device-code -dc --device-c -dw --device-w -ewp
+        --extensible-whole-program -G --device-debug -lineinfo --generate-line-info --dopt -Ofc --Ofast-compile
+        --maxrregcount --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density
+        --device-stack-protector --frandom-seed --no-source-include --builtin-move-forward
         --builtin-initializer-list --restrict -default-device --device-as-default-execution-space
-        --device-int128 --device-float128 --split-compile --minimal -w --disable-warnings -brief-diag
-        --brief-diagnostics -opt-info --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage
-        -warning-as-error --Werror -err-no --display-error-number -no-err-no --no-display-error-number
-        --diag-error --diag-suppress --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit
-        --Wno-deprecated-declarations --time --fdevice-time-trace -Xcompiler --compiler-options)
+        --device-int128 --device-float128 --split-compile --minimal --simt-only --fmax-errors --Wconversion -w
+        --disable-warnings -brief-diag --brief-diagnostics -opt-info --optimization-info -Xptxas --ptxas-options
+        -res-usage --resource-usage -warning-as-error --Werror -err-no --display-error-number -no-err-no
+        --no-display-error-number --diag-error --diag-suppress --diag-warn --Xcudafe --ftemplate-depth
+        --ftemplate-backtrace-limit --Wno-deprecated-declarations --Wreorder --Wmissing-launch-bounds --time
+        --fdevice-time-trace -Xcompiler --compiler-options)
       ;;
     'gpukern inspect')
       commands=()
       options=(--toolchains --devices --builtins --source --arch --emit --set --each --each-define --header
         --name --kernel --map-folder --opt --device-only --no-default-includes --einsum --shapes --strides
-        --cache-dir --max-size --nvrtc --remote --push --remote-timeout --read-only --no-cache --no-compile
-        --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h --help
-        --version -D --define-macro -U --undefine-macro -I --include-path -isystem --system-include -include
-        --pre-include -arch --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std
-        -use-fast-math --use_fast_math --ftz --prec-sqrt --prec-div --fmad -rdc --relocatable-device-code -dc
+        --cache-dir --nvrtc --remote --remote-timeout --allow-http-token --read-only --no-cache --no-compile
+        --json -q --quiet -v --verbose -h --help --version -D --define-macro -U --undefine-macro -I
+        --include-path -isystem --system-include --idirafter -include --pre-include -arch --gpu-architecture
+        -code --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math --use_fast_math --ftz
+        --prec-sqrt --prec-div --fmad --fno-signed-zeros --ffinite-math-only -rdc --relocatable-device-code -dc
         --device-c -dw --device-w -ewp --extensible-whole-program -G --device-debug -lineinfo
         --generate-line-info --dopt -Ofc --Ofast-compile --maxrregcount --extra-device-vectorization
         --modify-stack-limit -jtd --jump-table-density --device-stack-protector --frandom-seed
         --no-source-include --builtin-move-forward --builtin-initializer-list --restrict -default-device
-        --device-as-default-execution-space --device-int128 --device-float128 --split-compile --minimal -w
-        --disable-warnings -brief-diag --brief-diagnostics -opt-info --optimization-info -Xptxas --ptxas-options
-        -res-usage --resource-usage -warning-as-error --Werror -err-no --display-error-number -no-err-no
-        --no-display-error-number --diag-error --diag-suppress --diag-warn --Xcudafe --ftemplate-depth
-        --ftemplate-backtrace-limit --Wno-deprecated-declarations --time --fdevice-time-trace -Xcompiler
-        --compiler-options)
+        --device-as-default-execution-space --device-int128 --device-float128 --split-compile --minimal
+        --simt-only --fmax-errors --Wconversion -w --disable-warnings -brief-diag --brief-diagnostics -opt-info
+        --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage -warning-as-error --Werror
+        -err-no --display-error-number -no-err-no --no-display-error-number --diag-error --diag-suppress
+        --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit --Wno-deprecated-declarations
+        --Wreorder --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler --compiler-options)
       ;;
     'gpukern bench')
       commands=()
       options=(--size --device --l2 --kernel-timeout --csv --plot --compare --op --type --input --ddof --offset
-        --arch --emit --set --each --each-define --header --name --kernel --map-folder --opt --device-only
+        --arch --emit --set --each --each-define --header --name --kernel --opt --device-only
         --no-default-includes --einsum --shapes --strides --cache-dir --max-size --nvrtc --remote --push
-        --remote-timeout --read-only --no-cache --no-compile --tuning --no-tuning -j --jobs --timeout
-        --memory-limit --json -q --quiet -v --verbose -h --help --version -D --define-macro -U --undefine-macro
-        -I --include-path -isystem --system-include -include --pre-include -arch --gpu-architecture -code
-        --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math --use_fast_math --ftz
-        --prec-sqrt --prec-div --fmad -rdc --relocatable-device-code -dc --device-c -dw --device-w -ewp
-        --extensible-whole-program -G --device-debug -lineinfo --generate-line-info --dopt -Ofc --Ofast-compile
-        --maxrregcount --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density
-        --device-stack-protector --frandom-seed --no-source-include --builtin-move-forward
-        --builtin-initializer-list --restrict -default-device --device-as-default-execution-space
-        --device-int128 --device-float128 --split-compile --minimal -w --disable-warnings -brief-diag
-        --brief-diagnostics -opt-info --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage
-        -warning-as-error --Werror -err-no --display-error-number -no-err-no --no-display-error-number
-        --diag-error --diag-suppress --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit
-        --Wno-deprecated-declarations --time --fdevice-time-trace -Xcompiler --compiler-options)
+        --remote-timeout --allow-http-token --read-only --no-cache --no-compile --tuning --no-tuning -j --jobs
+        --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D --define-macro -U
+        --undefine-macro -I --include-path -isystem --system-include --idirafter -include --pre-include -arch
+        --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math
+        --use_fast_math --ftz --prec-sqrt --prec-div --fmad --fno-signed-zeros --ffinite-math-only -rdc
+        --relocatable-device-code -dc --device-c -dw --device-w -ewp --extensible-whole-program -G
+        --device-debug -lineinfo --generate-line-info --dopt -Ofc --Ofast-compile --maxrregcount
+        --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density --device-stack-protector
+        --frandom-seed --no-source-include --builtin-move-forward --builtin-initializer-list --restrict
+        -default-device --device-as-default-execution-space --device-int128 --device-float128 --split-compile
+        --minimal --simt-only --fmax-errors --Wconversion -w --disable-warnings -brief-diag --brief-diagnostics
+        -opt-info --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage -warning-as-error
+        --Werror -err-no --display-error-number -no-err-no --no-display-error-number --diag-error
+        --diag-suppress --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit
+        --Wno-deprecated-declarations --Wreorder --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler
+        --compiler-options)
       ;;
     'gpukern tune')
       commands=()
       options=(--budget --strategy --exhaustive --seed --top --restart --no-store --size --device --l2
-        --kernel-timeout --arch --emit --set --each --each-define --header --name --kernel --map-folder --opt
-        --device-only --no-default-includes --einsum --shapes --strides --cache-dir --max-size --nvrtc --remote
-        --push --remote-timeout --read-only --no-cache --no-compile --tuning --no-tuning -j --jobs --timeout
-        --memory-limit --json -q --quiet -v --verbose -h --help --version -D --define-macro -U --undefine-macro
-        -I --include-path -isystem --system-include -include --pre-include -arch --gpu-architecture -code
-        --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math --use_fast_math --ftz
-        --prec-sqrt --prec-div --fmad -rdc --relocatable-device-code -dc --device-c -dw --device-w -ewp
-        --extensible-whole-program -G --device-debug -lineinfo --generate-line-info --dopt -Ofc --Ofast-compile
-        --maxrregcount --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density
-        --device-stack-protector --frandom-seed --no-source-include --builtin-move-forward
-        --builtin-initializer-list --restrict -default-device --device-as-default-execution-space
-        --device-int128 --device-float128 --split-compile --minimal -w --disable-warnings -brief-diag
-        --brief-diagnostics -opt-info --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage
-        -warning-as-error --Werror -err-no --display-error-number -no-err-no --no-display-error-number
-        --diag-error --diag-suppress --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit
-        --Wno-deprecated-declarations --time --fdevice-time-trace -Xcompiler --compiler-options)
+        --kernel-timeout --arch --emit --set --each --each-define --header --name --kernel --opt --device-only
+        --no-default-includes --einsum --shapes --strides --cache-dir --max-size --nvrtc --remote --push
+        --remote-timeout --allow-http-token --read-only --no-cache --no-compile --tuning --no-tuning -j --jobs
+        --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D --define-macro -U
+        --undefine-macro -I --include-path -isystem --system-include --idirafter -include --pre-include -arch
+        --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math
+        --use_fast_math --ftz --prec-sqrt --prec-div --fmad --fno-signed-zeros --ffinite-math-only -rdc
+        --relocatable-device-code -dc --device-c -dw --device-w -ewp --extensible-whole-program -G
+        --device-debug -lineinfo --generate-line-info --dopt -Ofc --Ofast-compile --maxrregcount
+        --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density --device-stack-protector
+        --frandom-seed --no-source-include --builtin-move-forward --builtin-initializer-list --restrict
+        -default-device --device-as-default-execution-space --device-int128 --device-float128 --split-compile
+        --minimal --simt-only --fmax-errors --Wconversion -w --disable-warnings -brief-diag --brief-diagnostics
+        -opt-info --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage -warning-as-error
+        --Werror -err-no --display-error-number -no-err-no --no-display-error-number --diag-error
+        --diag-suppress --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit
+        --Wno-deprecated-declarations --Wreorder --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler
+        --compiler-options)
       ;;
     'gpukern run')
       commands=()
-      options=(--record --cache-dir --max-size --nvrtc --remote --push --remote-timeout --read-only --no-cache
-        --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h
-        --help --version)
+      options=(--record --cache-dir --max-size --remote --push --remote-timeout --allow-http-token --read-only
+        --no-cache --no-compile --tuning --no-tuning -q --quiet -v --verbose -h --help --version)
       ;;
     'gpukern cache')
       commands=(stats verify trim clear)
-      options=(--cache-dir --max-size --nvrtc --remote --push --remote-timeout --read-only --no-cache
-        --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h
-        --help --version)
-      ;;
-    'gpukern cache stats')
-      commands=()
-      options=(--cache-dir --max-size --nvrtc --remote --push --remote-timeout --read-only --no-cache
-        --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h
-        --help --version)
-      ;;
-    'gpukern cache verify')
-      commands=()
-      options=(--repair --cache-dir --max-size --nvrtc --remote --push --remote-timeout --read-only --no-cache
-        --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h
-        --help --version)
-      ;;
-    'gpukern cache trim')
-      commands=()
-      options=(--older-than --cache-dir --max-size --nvrtc --remote --push --remote-timeout --read-only
+      options=(--cache-dir --max-size --nvrtc --remote --push --remote-timeout --allow-http-token --read-only
         --no-cache --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v
         --verbose -h --help --version)
       ;;
+    'gpukern cache stats')
+      commands=()
+      options=(--cache-dir --max-size --read-only --json -q --quiet -h --help --version)
+      ;;
+    'gpukern cache verify')
+      commands=()
+      options=(--repair --cache-dir --read-only -j --jobs --json -q --quiet -h --help --version)
+      ;;
+    'gpukern cache trim')
+      commands=()
+      options=(--older-than --cache-dir --max-size --read-only --json -q --quiet -h --help --version)
+      ;;
     'gpukern cache clear')
       commands=()
-      options=(--cache-dir --max-size --nvrtc --remote --push --remote-timeout --read-only --no-cache
-        --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h
-        --help --version)
+      options=(--cache-dir --read-only --json -q --quiet -h --help --version)
       ;;
     *) return 1 ;;
   esac

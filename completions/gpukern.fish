@@ -1,47 +1,21 @@
 # Completes gpukern's command line in fish.
 # Written by `./dev manual`, from the sources and tools/manual: edit those.
 
-function __gpukern_settings
-    printf '%s\t%s\n' \
-        --cache-dir 'The cache; by default ~/.cache/gpukern' \
-        --max-size 'The cache\'s size limit; by default 10G' \
-        --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
-        --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
-        --push 'Also write to the remote' \
-        --remote-timeout 'How long the remote may be silent; by default 3' \
-        --read-only 'Use the cache, but write nothing to it' \
-        --no-cache 'Neither read nor write the cache' \
-        --no-compile 'Compile nothing; a miss is exit 4' \
-        --tuning 'The file of tune\'s choices; by default beside each manifest' \
-        --no-tuning 'Use the defaults, whatever tune has chosen' \
-        -j 'Compiles at once; by default as cores, cgroup and memory allow' \
-        --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
-        --timeout 'The time that one compile may take; by default 1200' \
-        --memory-limit 'The memory that one compile may take; by default 8G' \
-        --json 'Print one JSON object, on failure too' \
-        -q 'Print no progress, summaries or warnings' \
-        --quiet 'Print no progress, summaries or warnings' \
-        -v 'Print more: hits, reasons, every dependency' \
-        --verbose 'Print more: hits, reasons, every dependency' \
-        -h 'Print this help and exit' \
-        --help 'Print this help and exit' \
-        --version 'Print the version and exit'
-end
-
 function __gpukern_compiler_options
     printf '%s\t\n' \
-        -D --define-macro -U --undefine-macro -I --include-path -isystem --system-include -include --pre-include \
-        -arch --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math \
-        --use_fast_math --ftz --prec-sqrt --prec-div --fmad -rdc --relocatable-device-code -dc --device-c -dw \
-        --device-w -ewp --extensible-whole-program -G --device-debug -lineinfo --generate-line-info --dopt -Ofc \
-        --Ofast-compile --maxrregcount --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density \
-        --device-stack-protector --frandom-seed --no-source-include --builtin-move-forward \
-        --builtin-initializer-list --restrict -default-device --device-as-default-execution-space --device-int128 \
-        --device-float128 --split-compile --minimal -w --disable-warnings -brief-diag --brief-diagnostics -opt-info \
-        --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage -warning-as-error --Werror -err-no \
-        --display-error-number -no-err-no --no-display-error-number --diag-error --diag-suppress --diag-warn \
-        --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit --Wno-deprecated-declarations --time \
-        --fdevice-time-trace -Xcompiler --compiler-options
+        -D --define-macro -U --undefine-macro -I --include-path -isystem --system-include --idirafter -include \
+        --pre-include -arch --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std \
+        -use-fast-math --use_fast_math --ftz --prec-sqrt --prec-div --fmad --fno-signed-zeros --ffinite-math-only \
+        -rdc --relocatable-device-code -dc --device-c -dw --device-w -ewp --extensible-whole-program -G \
+        --device-debug -lineinfo --generate-line-info --dopt -Ofc --Ofast-compile --maxrregcount \
+        --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density --device-stack-protector \
+        --frandom-seed --no-source-include --builtin-move-forward --builtin-initializer-list --restrict \
+        -default-device --device-as-default-execution-space --device-int128 --device-float128 --split-compile \
+        --minimal --simt-only --fmax-errors --Wconversion -w --disable-warnings -brief-diag --brief-diagnostics \
+        -opt-info --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage -warning-as-error --Werror \
+        -err-no --display-error-number -no-err-no --no-display-error-number --diag-error --diag-suppress --diag-warn \
+        --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit --Wno-deprecated-declarations --Wreorder \
+        --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler --compiler-options
 end
 
 # Prints a command's commands and options, or fails if there is no such command.
@@ -55,7 +29,31 @@ function __gpukern_names --argument-names path
                 bench 'Run kernels on a GPU, check their answers, and time them' \
                 tune 'Find the fastest correct variant on a GPU, and store the choice' \
                 run 'Run an unmodified program with its NVRTC calls served from the cache' \
-                cache 'Look after the cache'
+                cache 'Look after the cache' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --max-size 'The cache\'s size limit; by default 10G' \
+                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
+                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
+                --push 'Also write to the remote' \
+                --remote-timeout 'How long the remote may be silent; by default 3' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --no-cache 'Neither read nor write the cache' \
+                --no-compile 'Compile nothing; a miss is exit 4' \
+                --tuning 'The file of tune\'s choices; by default beside each manifest' \
+                --no-tuning 'Use the defaults, whatever tune has chosen' \
+                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --timeout 'The time that one compile may take; by default 1200' \
+                --memory-limit 'The memory that one compile may take; by default 8G' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -v 'Print more: hits, reasons, every dependency' \
+                --verbose 'Print more: hits, reasons, every dependency' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
         case 'gpukern compile'
             printf '%s\t%s\n' \
                 -o 'A file, - for standard output, or a folder for several results' \
@@ -76,7 +74,29 @@ function __gpukern_names --argument-names path
                 --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
                 --einsum 'Which axes belong together; quote it for the shell' \
                 --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out'
+                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --max-size 'The cache\'s size limit; by default 10G' \
+                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
+                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
+                --push 'Also write to the remote' \
+                --remote-timeout 'How long the remote may be silent; by default 3' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --no-cache 'Neither read nor write the cache' \
+                --no-compile 'Compile nothing; a miss is exit 4' \
+                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --timeout 'The time that one compile may take; by default 1200' \
+                --memory-limit 'The memory that one compile may take; by default 8G' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -v 'Print more: hits, reasons, every dependency' \
+                --verbose 'Print more: hits, reasons, every dependency' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
             __gpukern_compiler_options
         case 'gpukern warm'
             printf '%s\t%s\n' \
@@ -98,7 +118,31 @@ function __gpukern_names --argument-names path
                 --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
                 --einsum 'Which axes belong together; quote it for the shell' \
                 --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out'
+                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --max-size 'The cache\'s size limit; by default 10G' \
+                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
+                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
+                --push 'Also write to the remote' \
+                --remote-timeout 'How long the remote may be silent; by default 3' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --no-cache 'Neither read nor write the cache' \
+                --no-compile 'Compile nothing; a miss is exit 4' \
+                --tuning 'The file of tune\'s choices; by default beside each manifest' \
+                --no-tuning 'Use the defaults, whatever tune has chosen' \
+                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --timeout 'The time that one compile may take; by default 1200' \
+                --memory-limit 'The memory that one compile may take; by default 8G' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -v 'Print more: hits, reasons, every dependency' \
+                --verbose 'Print more: hits, reasons, every dependency' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
             __gpukern_compiler_options
         case 'gpukern inspect'
             printf '%s\t%s\n' \
@@ -120,7 +164,23 @@ function __gpukern_names --argument-names path
                 --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
                 --einsum 'Which axes belong together; quote it for the shell' \
                 --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out'
+                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
+                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
+                --remote-timeout 'How long the remote may be silent; by default 3' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --no-cache 'Neither read nor write the cache' \
+                --no-compile 'Compile nothing; a miss is exit 4' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -v 'Print more: hits, reasons, every dependency' \
+                --verbose 'Print more: hits, reasons, every dependency' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
             __gpukern_compiler_options
         case 'gpukern bench'
             printf '%s\t%s\n' \
@@ -144,13 +204,36 @@ function __gpukern_names --argument-names path
                 --header 'An in-memory header that #include "NAME" finds first' \
                 --name 'Instantiate a name such as gather<float>, and keep its lowered name' \
                 --kernel 'Only this kernel of a manifest, recording or bundle' \
-                --map-folder 'Where a folder of a recording lies on this machine' \
                 --opt 'none, basic, aggressive (the default) or advanced, whose fast math changes rounding' \
                 --device-only 'Drop the host code from a file written for nvcc' \
                 --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
                 --einsum 'Which axes belong together; quote it for the shell' \
                 --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out'
+                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --max-size 'The cache\'s size limit; by default 10G' \
+                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
+                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
+                --push 'Also write to the remote' \
+                --remote-timeout 'How long the remote may be silent; by default 3' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --no-cache 'Neither read nor write the cache' \
+                --no-compile 'Compile nothing; a miss is exit 4' \
+                --tuning 'The file of tune\'s choices; by default beside each manifest' \
+                --no-tuning 'Use the defaults, whatever tune has chosen' \
+                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --timeout 'The time that one compile may take; by default 1200' \
+                --memory-limit 'The memory that one compile may take; by default 8G' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -v 'Print more: hits, reasons, every dependency' \
+                --verbose 'Print more: hits, reasons, every dependency' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
             __gpukern_compiler_options
         case 'gpukern tune'
             printf '%s\t%s\n' \
@@ -173,35 +256,137 @@ function __gpukern_names --argument-names path
                 --header 'An in-memory header that #include "NAME" finds first' \
                 --name 'Instantiate a name such as gather<float>, and keep its lowered name' \
                 --kernel 'Only this kernel of a manifest, recording or bundle' \
-                --map-folder 'Where a folder of a recording lies on this machine' \
                 --opt 'none, basic, aggressive (the default) or advanced, whose fast math changes rounding' \
                 --device-only 'Drop the host code from a file written for nvcc' \
                 --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
                 --einsum 'Which axes belong together; quote it for the shell' \
                 --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out'
+                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --max-size 'The cache\'s size limit; by default 10G' \
+                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
+                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
+                --push 'Also write to the remote' \
+                --remote-timeout 'How long the remote may be silent; by default 3' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --no-cache 'Neither read nor write the cache' \
+                --no-compile 'Compile nothing; a miss is exit 4' \
+                --tuning 'The file of tune\'s choices; by default beside each manifest' \
+                --no-tuning 'Use the defaults, whatever tune has chosen' \
+                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --timeout 'The time that one compile may take; by default 1200' \
+                --memory-limit 'The memory that one compile may take; by default 8G' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -v 'Print more: hits, reasons, every dependency' \
+                --verbose 'Print more: hits, reasons, every dependency' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
             __gpukern_compiler_options
         case 'gpukern run'
             printf '%s\t%s\n' \
-                --record 'Add each compile to a recording for `warm`'
+                --record 'Add each compile to a recording for `warm`' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --max-size 'The cache\'s size limit; by default 10G' \
+                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
+                --push 'Also write to the remote' \
+                --remote-timeout 'How long the remote may be silent; by default 3' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --no-cache 'Neither read nor write the cache' \
+                --no-compile 'Compile nothing; a miss is exit 4' \
+                --tuning 'The file of tune\'s choices; by default beside each manifest' \
+                --no-tuning 'Use the defaults, whatever tune has chosen' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -v 'Print more: hits, reasons, every dependency' \
+                --verbose 'Print more: hits, reasons, every dependency' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
         case 'gpukern cache'
             printf '%s\t%s\n' \
                 stats 'Show the cache\'s size, its hit rate and the compile time that it saved' \
                 verify 'Check every file; damage is exit 1' \
                 trim 'Remove the least recently used entries, and what killed processes left' \
-                clear 'Remove every entry, and the statistics'
+                clear 'Remove every entry, and the statistics' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --max-size 'The cache\'s size limit; by default 10G' \
+                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
+                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
+                --push 'Also write to the remote' \
+                --remote-timeout 'How long the remote may be silent; by default 3' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --no-cache 'Neither read nor write the cache' \
+                --no-compile 'Compile nothing; a miss is exit 4' \
+                --tuning 'The file of tune\'s choices; by default beside each manifest' \
+                --no-tuning 'Use the defaults, whatever tune has chosen' \
+                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --timeout 'The time that one compile may take; by default 1200' \
+                --memory-limit 'The memory that one compile may take; by default 8G' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -v 'Print more: hits, reasons, every dependency' \
+                --verbose 'Print more: hits, reasons, every dependency' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
         case 'gpukern cache stats'
+            printf '%s\t%s\n' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --max-size 'The cache\'s size limit; by default 10G' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
         case 'gpukern cache verify'
             printf '%s\t%s\n' \
-                --repair 'Remove what is damaged'
+                --repair 'Remove what is damaged' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --read-only 'Use the cache, but write nothing to it' \
+                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
         case 'gpukern cache trim'
             printf '%s\t%s\n' \
-                --older-than 'Also remove what was last used longer ago, such as 12h or 30d'
+                --older-than 'Also remove what was last used longer ago, such as 12h or 30d' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --max-size 'The cache\'s size limit; by default 10G' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
         case 'gpukern cache clear'
+            printf '%s\t%s\n' \
+                --cache-dir 'The cache; by default ~/.cache/gpukern' \
+                --read-only 'Use the cache, but write nothing to it' \
+                --json 'Print one JSON object, on failure too' \
+                -q 'Print no progress, summaries or warnings' \
+                --quiet 'Print no progress, summaries or warnings' \
+                -h 'Print this help and exit' \
+                --help 'Print this help and exit' \
+                --version 'Print the version and exit'
         case '*'
             return 1
     end
-    __gpukern_settings
 end
 
 function __gpukern_offer_names --argument-names typed
