@@ -64,8 +64,11 @@ void RecordingFile::add(Call call, Exposure exposure, const Result& result) {
 }
 
 void RecordingFile::add(const Record& record, const Result& result) {
+  // Without the mark, a compile has the id that the first release gave it.
+  Dependencies read = *result.dependencies;
+  std::erase_if(read, [](const Dependency& dependency) { return dependency.kind == PathKind::mark; });
   try {
-    append(line_of(record, digest_of_fields(result.key, result.compiler, *result.dependencies)));
+    append(line_of(record, digest_of_fields(result.key, result.compiler, read)));
   } catch (const Error& error) {
     warnings_.warn("a compile is not recorded: " + error.cause_and_fix());
     if (const std::string journal = environment_variable(kJournalVariable); !journal.empty()) {

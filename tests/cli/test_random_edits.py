@@ -23,8 +23,12 @@ SETTINGS = [("-arch=compute_80",), ("-arch=sm_80", "--minimal"), ("-arch=compute
 SETTINGS_OF_CALLS = [("-arch=sm_80", "--minimal", "-dlto"), ("-arch=compute_80", "--minimal", "-lineinfo")]
 VARIABLES = [("NV_NVVM_VERSION", "nvvm70"), ("NVRTC_APPEND_FLAGS", "-DEXTRA=5"), ("UNRELATED", "1")]
 
-# `compile` shows NVRTC fixed names for the folders, so only a call measures its paths.
+# A header may include the source, which is then one more term. `compile` shows NVRTC fixed names for the folders,
+# so only a call measures its paths.
 PRELUDE = """#pragma once
+#ifdef PASTE
++ 7
+#else
 #define PASTE(a, b) a##b
 #ifdef MEASURE
 #define PLACE sizeof(__FILE__)
@@ -56,7 +60,7 @@ class Round:
     def write_source(self):
         terms = "".join(self.tree.include() for _ in range(4))
         self.source = (f'{PRELUDE}extern "C" __global__ void k(float* out, float* in) {{\n'
-                       f"*out = *in / (counter++ + EXTRA\n{terms});\nout[1] = *in;\n}}\n")
+                       f"*out = *in / (counter++ + EXTRA\n{terms});\nout[1] = *in;\n}}\n#endif\n")
         for root in self.tree.roots():
             (root / "k.cu").write_text(self.source)
 
