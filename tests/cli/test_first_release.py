@@ -87,6 +87,16 @@ def test_recording_the_same_calls_again_adds_nothing(upgraded, nvrtc12):
     assert (upgraded / "app.jsonl").read_bytes() == (GOLDEN / "app.jsonl").read_bytes()
 
 
+def test_the_tuned_choice_is_in_force(upgraded):
+    def rows_built_from(*words):
+        return sorted(result["params"]["ROWS"] for result in upgraded.json("warm", *words)["results"])
+
+    (choice,) = json.loads((GOLDEN / "tuned/gpukern.tuning.json").read_text())["choices"]
+    default_and_choice = sorted(["32", choice["values"]["ROWS"]])
+    assert rows_built_from(GOLDEN / "tuned.gpkb") == default_and_choice
+    assert rows_built_from(GOLDEN / "tuned/gpukern.json", "--arch", "90", "--no-compile") == default_and_choice
+
+
 def assert_stored_but_no_hit(project, *words):
     result = project.result("inspect", *words)
     assert result["status"] == "miss"

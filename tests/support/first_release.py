@@ -47,6 +47,11 @@ def calls_after_a_replacement():
     return [job(kernel("5500"), *options) for options in (["-arch=sm_89"], ["-arch=sm_87", "-dlto"])]
 
 
+def bundle_tuned_choice(project):
+    """The tuning file is from that release's `tune` on an H200."""
+    project.run("warm", GOLDEN / "tuned/gpukern.json", "--arch", "90", "--no-cache", "-o", GOLDEN / "tuned.gpkb")
+
+
 def make(tool, nvrtc12, nvrtc13):
     shutil.rmtree(MADE_IN.parent, ignore_errors=True)
     MADE_IN.parent.mkdir()
@@ -64,6 +69,8 @@ def make(tool, nvrtc12, nvrtc13):
                     stdin=json.dumps(jobs))
     shutil.copy(project / "app.jsonl", GOLDEN)
     project.run("warm", "app.jsonl", "-o", GOLDEN / "calls.gpkb")
+
+    bundle_tuned_choice(project)
 
     for name, words in WRONG_COMPILES.items():
         project.run("compile", *words, "-o", "-", *["--nvrtc", nvrtc13["path"]] * (name == "spills"))
