@@ -31,8 +31,8 @@ class References {
   // The first use of one of kClockNames, as a phrase such as "tile.cuh uses __DATE__"; empty if there was none.
   const std::string& clock_use() const { return clock_use_; }
 
-  // Whether one of kPathNames was used, other than by NVRTC's own assert. That only passes its file's path on as a
-  // string, which shows in the code if it matters.
+  // Whether code may depend on a path that one of kPathNames gave it. NVRTC's assert and CUB's CubDebug do not count,
+  // since they only pass the path on as a string, which shows in the code if it matters.
   bool uses_paths() const { return uses_paths_; }
 
  private:
@@ -40,7 +40,8 @@ class References {
 
   std::string unfinished_line_;
   bool were_listed_ = false;
-  bool is_in_assert_ = false;
+  bool is_in_cub_debug_ = false;
+  bool passes_next_path_on_ = false;
   std::string clock_use_;
   bool uses_paths_ = false;
 };

@@ -67,7 +67,7 @@ def test_bundles_merge(bundled):
 def test_what_cannot_be_cached_is_bundled_and_never_imported(project):
     project.write("k.cu", "__device__ char when[] = __TIME__;" + kernel("when[*out]"))
     project.run("warm", "k.cu", "-o", "app.gpkb")
-    assert "not stored" in project.run("warm", "app.gpkb").stderr
+    assert "not stored" in project.error("warm", "app.gpkb", code=1)
     assert project.json("cache", "stats")["entries"] == 0
 
 

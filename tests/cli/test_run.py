@@ -213,6 +213,22 @@ def test_a_path_that_cannot_reach_the_code_does_not_tie_it_to_its_folder(project
         assert_invisible(project, each_nvrtc, [job(kernel("1", unused), name=project / folder / "k.cu")], tally)
 
 
+def test_nvidias_libraries_tie_code_to_its_folder_only_where_it_asks_for_a_path(project, nvrtc13):
+    folders = [f"-I{folder}" for folder in nvrtc13["include"] if Path(folder).is_dir()]
+    # CUB defines this macro so, and uses it in templates that are for the host.
+    before = """#include <cuda/std/source_location>
+        namespace cub { __device__ int Debug(int error, const char*, int); }
+        #define CUB_NS_QUALIFIER ::cub
+        #define CubDebug(e) CUB_NS_QUALIFIER::Debug(e, __FILE__, __LINE__)
+        template <int E> __device__ int never() { return CubDebug(E); }
+        constexpr auto here = cuda::std::source_location::current();
+        constexpr char letter = LETTER;"""
+    for folder, tally in ("a", "0 hits, 2 compiles"), ("longer", "1 hit, 1 compile"):
+        jobs = [job(kernel("letter", before), *folders, f"-DLETTER={letter}", name=project / folder / "k.cu")
+                for letter in ("here.line()", "here.file_name()[1]")]
+        assert_invisible(project, nvrtc13, jobs, tally)
+
+
 def test_a_header_is_read_as_nvrtc_reads_its_bytes(project, nvrtc13):
     jobs = [job(kernel("V", '#include "v.h"\n#ifndef V\n#define V 1\n#endif'), "-I.")]
     text = b"// A value\n#define V 2\n"

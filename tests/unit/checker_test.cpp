@@ -38,6 +38,7 @@ struct RecordedCompile {
     Recorder recorder(files, roots);
     recorder.look("a.h");
     dependencies = recorder.dependencies();
+    files.looks = 0;
     files.reads = 0;
   }
 
