@@ -1,57 +1,9 @@
 // clang-format off
-// NVRTC has the functions for float and double. This adds the constants, the names in std, and calls with integer or
+// NVRTC has the functions for float and double. This adds the names in std, and calls with integer or
 // mixed arguments, which are done in double.
 #pragma once
 #include "gpukern/stand_in/kind_of.h"
 #include "stdlib.h"
-
-#pragma nv_diagnostic push
-#include "gpukern/stand_in/implicit.h"
-#include "gpukern/stand_in/infinity.h"
-#define HUGE_VALF __INFINITY__
-#define HUGE_VAL (static_cast<double>(__INFINITY__))
-#define HUGE_VALL __GPUKERN_LONG_DOUBLE
-#define MAXFLOAT 3.4028234663852886e+38F
-
-#define FP_NAN 0
-#define FP_INFINITE 1
-#define FP_ZERO 2
-#define FP_SUBNORMAL 3
-#define FP_NORMAL 4
-#define FP_ILOGB0 (-2147483647 - 1)
-#define FP_ILOGBNAN (-2147483647 - 1)
-#define MATH_ERRNO 1
-#define MATH_ERREXCEPT 2
-#define math_errhandling (MATH_ERRNO | MATH_ERREXCEPT)
-
-#define M_E 2.7182818284590452354
-#define M_LOG2E 1.4426950408889634074
-#define M_LOG10E 0.43429448190325182765
-#define M_LN2 0.69314718055994530942
-#define M_LN10 2.30258509299404568402
-#define M_PI 3.14159265358979323846
-#define M_PI_2 1.57079632679489661923
-#define M_PI_4 0.78539816339744830962
-#define M_1_PI 0.31830988618379067154
-#define M_2_PI 0.63661977236758134308
-#define M_2_SQRTPI 1.12837916709551257390
-#define M_SQRT2 1.41421356237309504880
-#define M_SQRT1_2 0.70710678118654752440
-
-#define M_Ef 2.7182818284590452354f
-#define M_LOG2Ef 1.4426950408889634074f
-#define M_LOG10Ef 0.43429448190325182765f
-#define M_LN2f 0.69314718055994530942f
-#define M_LN10f 2.30258509299404568402f
-#define M_PIf 3.14159265358979323846f
-#define M_PI_2f 1.57079632679489661923f
-#define M_PI_4f 0.78539816339744830962f
-#define M_1_PIf 0.31830988618379067154f
-#define M_2_PIf 0.63661977236758134308f
-#define M_2_SQRTPIf 1.12837916709551257390f
-#define M_SQRT2f 1.41421356237309504880f
-#define M_SQRT1_2f 0.70710678118654752440f
-#pragma nv_diagnostic pop
 
 typedef float float_t;
 typedef double double_t;
@@ -70,36 +22,15 @@ template <class _T> using __if_integer = typename __argument<_T>::__if_integer;
 template <class _T> __device__ __forceinline__ _T __power(_T __x, _T __y) { return ::pow(__x, __y); }
 }  // namespace __gpukern
 
-// Five names have built-in overloads that differ from nvcc's, and cannot be replaced: pow(float, int) is a float, and
-// the predicates give an int. A call that might reach one is made an error, and the program is then compiled again with
-// macros that lead past those names. Not every program gets the macros, as they also rename its own uses of the words.
-#ifdef __GPUKERN_RENAMED_MATH
+#ifdef __GPUKERN_RENAMED_MATH  // See gpukern/stand_in/math_guards.h.
 #define pow __gpukern_renamed_pow
 #define isfinite __gpukern_renamed_isfinite
 #define isinf __gpukern_renamed_isinf
 #define isnan __gpukern_renamed_isnan
 #define signbit __gpukern_renamed_signbit
-#else
-// These overloads are never chosen, but they are considered for each call. Unlike an ambiguous call, the assertion also
-// fails where a template only asks whether the call is valid.
-namespace __gpukern {
-template <bool _Safe> struct __guard { static_assert(_Safe, "this call needs nvcc's overloads"); };
-template <class _T> using __guard_predicate = typename __guard<__kind_of<_T>::__value == __integer>::__never;
-template <class _T, class _U> struct __guard_pow
-    : __guard<__kind_of<_U>::__value == __floating ||
-              (__kind_of<_U>::__value == __integer && __kind_of<_T>::__value != __other)> {};
-template <class _T> struct __guard_pow<_T, int> : __guard<__kind_of<_T>::__value == __integer> {};
-}  // namespace __gpukern
-template <class _T, class _U> __device__ typename __gpukern::__guard_pow<_T, _U>::__never pow(_T, _U);
-template <class _T> __device__ __gpukern::__guard_predicate<_T> isfinite(_T);
-template <class _T> __device__ __gpukern::__guard_predicate<_T> isinf(_T);
-template <class _T> __device__ __gpukern::__guard_predicate<_T> isnan(_T);
-template <class _T> __device__ __gpukern::__guard_predicate<_T> signbit(_T);
-
+#elif defined(__GPUKERN_BESIDE_TOOLKIT) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ <= 1300
 // Without this libcu++ calls ::signbit, which would cost all its users another compile.
-#if defined(__GPUKERN_BESIDE_TOOLKIT) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ <= 1300
 #define _CCCL_BUILTIN_SIGNBIT(_x) ::std::signbit(_x)
-#endif
 #endif
 
 // All are templates, so that they can stand beside the built-in ones.

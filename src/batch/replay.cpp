@@ -280,7 +280,7 @@ Result Replay::get(std::size_t index, Snapshot& snapshot) const {
   } else if (result.failure && contains(result.artifact.compiler_log, "open source file")) {
     if (const auto absent = absent_places(*request(index), asked); !absent.empty()) {
       result.failure->cause = "it looks for headers where this machine has nothing: " + join_some(absent, 4, ", ");
-      result.failure->fix = fmt::format("say where they are now, as with --map-folder {}=FOLDER", absent.front());
+      result.failure->fix = "say where the headers are now with --map-folder OLD=NEW, where OLD is as it was recorded";
     }
   }
   return result;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "choices/choice_check.h"
 #include "spec/manifest.h"
@@ -46,7 +47,8 @@ std::string tuning_file_for(const Family& family, const Settings& settings) {
 
 std::vector<StoredChoice> read_choices_for(const Family& family, const Settings& settings) {
   const std::string path = tuning_file_for(family, settings);
-  if (path_exists(path)) return read_tuning_file(path);
+  std::error_code is_missing;
+  if (path_exists(path) || std::filesystem::is_symlink(path, is_missing)) return read_tuning_file(path);
   if (settings.tuning_file.empty()) return {};
   throw Error(ErrorKind::input, fmt::format("there is no tuning file {}", display_path(path)),
               "correct --tuning or GPUKERN_TUNING, or make the file with `gpukern tune`");

@@ -124,7 +124,7 @@ std::string table_text(const std::vector<std::vector<Column>>& rows) {
     for (std::size_t row = 0; row < rows.size(); ++row) cells[row].push_back(rows[row][column].cell);
   }
   Table table(headings, alignment);
-  for (Table::Row& row : cells) table.add(std::move(row));
+  for (const Table::Row& row : cells) table.add(row);
   return table.text();
 }
 

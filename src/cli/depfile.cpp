@@ -95,7 +95,14 @@ Option depfile_option(std::string& path) {
 void refuse_depfile_among(const std::string& path, const std::vector<std::string>& outputs, const char* what) {
   if (path.empty()) return;
   for (const std::string& output : outputs) check_name(output);
-  if (std::ranges::count(outputs, absolute_path(path), absolute_path) == 0) return;
+  // The output need not exist yet, so a link to it is followed as text.
+  std::error_code is_no_link;
+  const std::string target = join_path(folder_of(path), std::filesystem::read_symlink(path, is_no_link).native());
+  const auto place_of = [](const std::string& name) {
+    const std::string folder = folder_of(absolute_path(name));
+    return join_path(resolved_path(folder).value_or(folder), file_name_of(name));
+  };
+  if (std::ranges::count(outputs, place_of(is_no_link ? path : target), place_of) == 0) return;
   throw Error(ErrorKind::input, fmt::format("{} is both the depfile and {}", path, what),
               "give the depfile a name of its own");
 }

@@ -73,7 +73,7 @@ std::string MatrixTable::text() const {
     for (const std::string& symbol : symbols) {
       Table::Row row = row_of(variant, symbol, columns);
       if (symbol == *symbols.begin()) row.front() = labels_.label(variant.name, variant.params);
-      table.add(std::move(row));
+      table.add(row);
     }
   }
   return fmt::format(

@@ -36,7 +36,7 @@ std::string kernels_text(const Result& result) {
         row.push_back(bytes == kUnboundedStack ? "unbounded" : fmt::format("{} B", bytes));
       row.push_back(describe_occupancy(kernel, result.target.arch));
     }
-    table.add(std::move(row));
+    table.add(row);
   }
   std::string text = "\n" + table.text("  ");
   if (!has_cubin) {

@@ -10,6 +10,7 @@
 #include "cli/subprocess.h"
 #include "engine/journal.h"
 #include "engine/recording_file.h"
+#include "remote/address.h"
 #include "util/files.h"
 #include "util/paths.h"
 #include "util/strings.h"
@@ -53,6 +54,8 @@ void put_stand_in_first() {
 // Folders are made absolute, as the command may change its own.
 void pass_settings(const Invocation& invocation) {
   const Settings settings = invocation.settings();
+  // The program would only warn of bad credentials, and go on with no cache.
+  if (!settings.no_cache && is_remote_url(settings.remote)) Endpoint::of(settings.remote, settings.allow_http_token);
   invocation.export_settings();
   if (!settings.cache_folder.empty()) {
     set_variable(settings.cache_is_default ? kDefaultCacheVariable : "GPUKERN_CACHE_DIR", settings.cache_folder);
@@ -65,6 +68,12 @@ void start_recording(const std::string& path, Console& console) {
     throw Error(ErrorKind::input, fmt::format("cannot record into {}: a recording's name must end in .jsonl", path),
                 "call it app.jsonl, say");
   }
+  const std::string outer = environment_variable(kJournalVariable).empty() ? "" : environment_variable(kRecordVariable);
+  if (!outer.empty() && outer != absolute_path(path)) {
+    throw Error(ErrorKind::input,
+                fmt::format("cannot record into {}: an outer `gpukern run` records into {}", path, outer),
+                "leave out one --record");
+  }
   Warnings warnings([&](const std::string& text) { console.warn(text); });
   RecordingFile(absolute_path(path), warnings).check();
   set_variable(kRecordVariable, absolute_path(path));
@@ -73,9 +82,13 @@ void start_recording(const std::string& path, Console& console) {
 // Returns the command's status as waitpid does, and what its processes reported.
 std::pair<int, std::vector<Event>> run_and_listen(const std::vector<std::string>& command, Console& console) {
   Journal journal;
+  const std::string outer = environment_variable(kJournalVariable);
   set_variable(kJournalVariable, journal.path());
   const int status = run_and_wait(command, journal, console);
-  return {status, journal.events()};
+  std::vector<Event> events = journal.events();
+  // One `run` may be inside another, which must hear of the calls too.
+  for (const Event& event : outer.empty() ? std::vector<Event>() : events) append_to_journal(outer, event);
+  return {status, std::move(events)};
 }
 
 void summarise(const std::vector<Event>& events, Console& console) {

@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <optional>
 
 #include "cli/build.h"
 #include "cli/commands.h"
 #include "cli/depfile.h"
 #include "cli/request_options.h"
 #include "engine/bundling.h"
+#include "engine/ptx_budget.h"
 #include "util/files.h"
 #include "util/paths.h"
 #include "util/strings.h"
@@ -32,6 +34,16 @@ void check_bundle_path(const std::string& path) {
   if (extension_of(path) == ".gpkb") return;
   throw Error(ErrorKind::input, fmt::format("-o {}: a bundle's name must end in .gpkb", path),
               "for PTX or cubin files, use `gpukern compile`");
+}
+
+// PTX with a budget is a hit only beside its cubin, so a cache that imports the bundle needs both.
+void pack_cubin_for_budget(BundleWriter& bundle, const Workload& workload, std::size_t index, const Result& result) {
+  std::optional<Request> request = result.target.output != Output::cubin ? workload.request(index) : std::nullopt;
+  if (!request || !needs_cubin_for_budget(*request)) return;
+  request->target.output = Output::cubin;
+  const Result cubin = workload.engine().get(*request);
+  cubin.require_image();
+  pack(bundle, cubin, workload.types(index), nullptr);
 }
 
 int run_warm(Invocation& invocation, WarmOptions options) {
@@ -64,7 +76,10 @@ int run_warm(Invocation& invocation, WarmOptions options) {
   std::vector<std::string> not_stored;
   const auto deliver = [&](std::size_t index, const Result& result) {
     if (is_for_cache && result.is_uncacheable) not_stored.push_back(result.label());
-    if (writes_bundle) pack(bundle, result, workload->types(index), workload->standing(index, result));
+    if (writes_bundle) {
+      pack(bundle, result, workload->types(index), workload->standing(index, result));
+      pack_cubin_for_budget(bundle, *workload, index, result);
+    }
     depfile.add(result);
     return ResultExtras{};
   };

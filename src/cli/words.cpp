@@ -91,7 +91,7 @@ class Chooser {
         take = chosen_.command->take_compiler_word;
       }
       if (length > left) throw Error(ErrorKind::input, *word + " needs a value", "write one after it");
-      if (const auto own = own_.match(*word); own && own->value == "") {
+      if (has_empty_value(*word)) {
         // Given "--output=", as from an empty variable, the parser would take the next word for the value.
         take(word->substr(0, word->size() - 1));
         word->clear();
@@ -99,6 +99,11 @@ class Chooser {
       for (; length > 0; --length) take(*word++);
     }
     for (const std::string& option : forwarded) chosen_.command->take_compiler_word(option);
+  }
+
+  bool has_empty_value(const std::string& word) const {
+    const auto own = own_.match(word);
+    return own && own->value == "";
   }
 
   Error unknown_command(const std::string& word) const {

@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace gpukern {
@@ -19,6 +18,7 @@ constexpr unsigned kSharedSpace = 0x40;
 
 // `cuobjdump -elf` calls them EIATTR_FRAME_SIZE and so on.
 enum class Attribute : std::uint8_t {
+  error = 0x00,
   frame_size = 0x11,
   min_stack_size = 0x12,
   regcount = 0x2f,
@@ -49,14 +49,14 @@ std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64
 template <typename Record>
 Record record_in(std::string_view bytes) {
   Record record{};
-  if (bytes.size() >= sizeof record) std::memcpy(&record, bytes.data(), sizeof record);
+  if (bytes.size() >= sizeof record) bytes.copy(reinterpret_cast<char*>(&record), sizeof record);
   return record;
 }
 
 template <typename Record>
 std::vector<Record> records_in(std::string_view bytes) {
   std::vector<Record> records(bytes.size() / sizeof(Record));
-  if (!records.empty()) std::memcpy(records.data(), bytes.data(), records.size() * sizeof(Record));
+  bytes.copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(Record));
   return records;
 }
 

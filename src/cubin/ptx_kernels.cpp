@@ -50,6 +50,8 @@ std::map<std::string_view, std::set<std::string_view>> calls_in(std::string_view
     const bool is_call = trim(line).starts_with("call");
     if (line.starts_with('.') && (contains(line, ".func") || contains(line, ".entry"))) {
       callees[caller = words_of(line).back()];
+    } else if (trim(line).starts_with("alloca.")) {
+      callees[caller].insert(caller);  // Its stack has no more of a bound than if it called itself.
     } else if (is_call || follows_call) {
       for (const std::string_view word : words_of(line)) {
         if (callees.contains(word)) callees[caller].insert(word);
@@ -88,7 +90,7 @@ std::vector<Kernel> kernels_in_ptx(std::string_view ptx) {
 
 // Functions that call none of the remaining ones are struck off, until only those are left that never could be.
 std::set<std::string_view> recursing_functions(std::string_view ptx) {
-  if (!contains(ptx, ".func")) return {};
+  if (!contains(ptx, ".func") && !contains(ptx, "alloca.")) return {};
   auto callees = calls_in(ptx);
   std::map<std::string_view, std::vector<std::string_view>> callers;
   std::set<std::string_view> remaining;

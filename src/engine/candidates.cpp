@@ -16,13 +16,21 @@ std::string describe_changes(const std::vector<Change>& changes) {
   return join_some(phrases, 2, "; ");
 }
 
-std::string describe_other_compiler(const Candidate& candidate, const Toolchain& toolchain) {
-  if (candidate.compiler == toolchain.installation.identity) {
-    return fmt::format("the include folders of NVRTC {} changed", toolchain.version());
+// With no NVRTC installed, any that the driver can follow will do.
+bool is_of_a_usable_compiler(const Candidate& candidate, const Task& task, const Digest& default_includes) {
+  if (task.toolchain == nullptr) return release_number(candidate.compiler_version) <= task.request.newest_compiler;
+  return candidate.compiler == task.toolchain->installation.identity && candidate.default_includes == default_includes;
+}
+
+std::string describe_other_compiler(const Candidate& candidate, const Toolchain* toolchain) {
+  if (toolchain == nullptr)
+    return fmt::format("the driver is too old for what NVRTC {} built", candidate.compiler_version);
+  if (candidate.compiler == toolchain->installation.identity) {
+    return fmt::format("the include folders of NVRTC {} changed", toolchain->version());
   }
-  const bool same_version = candidate.compiler_version == toolchain.version();
+  const bool same_version = candidate.compiler_version == toolchain->version();
   return fmt::format("the compiler changed from NVRTC {} to {}NVRTC {}", candidate.compiler_version,
-                     same_version ? "another build of " : "", toolchain.version());
+                     same_version ? "another build of " : "", toolchain->version());
 }
 
 }  // namespace
@@ -38,10 +46,7 @@ Selection select_candidate(const Entry& entry, const Task& task, const Cache& ca
   bool is_damaged = entry.candidates.empty();
 
   for (const Candidate& candidate : entry.candidates) {
-    const bool is_ours = toolchain == nullptr ? release_number(candidate.compiler_version) <= request.newest_compiler
-                                              : candidate.compiler == toolchain->installation.identity &&
-                                                    candidate.default_includes == default_includes;
-    if (!is_ours) continue;
+    if (!is_of_a_usable_compiler(candidate, task, default_includes)) continue;
     const auto verdict = snapshot.judge(cache, candidate.dependencies, roots, scope, reading);
     if (verdict && !verdict->changes.empty()) {
       if (!nearest || verdict->changes.size() < nearest->changes.size()) nearest = verdict;
@@ -62,10 +67,7 @@ Selection select_candidate(const Entry& entry, const Task& task, const Cache& ca
   if (is_damaged) return {.reason = kResultIsDamaged};
   if (!doubt.empty()) return {.reason = "an earlier gpukern stored its result, and " + doubt};
   if (nearest) return {.reason = describe_changes(nearest->changes), .dependencies = {nearest, &nearest->dependencies}};
-  if (toolchain == nullptr)
-    return {.reason = fmt::format("the driver is too old for what NVRTC {} built",
-                                  entry.candidates.front().compiler_version)};
-  return {.reason = describe_other_compiler(entry.candidates.front(), *toolchain)};
+  return {.reason = describe_other_compiler(entry.candidates.front(), toolchain)};
 }
 
 std::string ptx_beside(const Candidate& cubin, const Digest& ptx_key, const Cache& cache) {

@@ -222,7 +222,8 @@ void Engine::adopt(const Result& result) {
 void Engine::note_use(const Result& result) {
   if (upkeep_ == nullptr) return;
   const Digest dependencies = Digest::of(encode(*result.dependencies));
-  for (const Digest& key : {result.key, result.key_for(Output::ptx)}) upkeep_->note_use(key, dependencies);
+  upkeep_->note_use(result.key, dependencies);
+  if (!result.artifact.ptx.empty()) upkeep_->note_use(result.key_for(Output::ptx), dependencies);
 }
 
 void Engine::store(const Result& result) {
@@ -257,6 +258,7 @@ void Engine::confirm_stored() {
   if (!settings_.must_store) return;
   // A cache that this user can only read holds its hits all the same.
   if (upkeep_ != nullptr && upkeep_->may_trim()) keep_size_limit();
+  if (upkeep_ != nullptr) upkeep_->refuse_crowded_entries();
   if (remote_ != nullptr) remote_->confirm_pushed();
 }
 

@@ -131,6 +131,10 @@ class Adviser {
       return Advice{"a launch from device code needs relocatable device code", fix};
     }
     const std::string_view name = name_in(error);
+    if (name == "cudaDeviceSynchronize" && is_undefined_name(error)) {
+      return Advice{"CUDA 12 removed cudaDeviceSynchronize from device code",
+                    "launch the work that must wait into cudaStreamTailLaunch, with -rdc=true"};
+    }
     const bool is_relocatable = std::ranges::count(request_.options, "--relocatable-device-code=true") > 0;
     if (is_relocatable || !name.starts_with("cuda") || !is_undefined_name(error)) return std::nullopt;
     const auto declarations = try_read_file(toolkit_header("cuda_device_runtime_api.h"), kMaxSourceBytes);
@@ -175,7 +179,9 @@ class Adviser {
     const LogMessage& error = errors_.back();
     if (!contains(error.statement, "open source file")) return std::nullopt;
     const std::string name(name_in(error));
-    const char* const fellow = fellow_cuda_header(name);
+    // In quotes, a name such as "cuda/kernels.cuh" is as likely to be the user's own.
+    const bool may_be_own = contains(name, "/") && !contains(error.quoted(), "<");
+    const char* const fellow = may_be_own ? nullptr : fellow_cuda_header(name);
     const bool is_supplied = find_embedded(fmt::format("{}/include/{}", kEmbeddedFolder, name)) != nullptr;
     if (!request_.default_includes && (is_supplied || fellow != nullptr)) {
       return Advice{fmt::format("<{}> belongs to the default includes, which are turned off", name),

@@ -255,11 +255,16 @@ std::vector<Difference> take_pairs(std::vector<const Fact*>& before, std::vector
   return pairs;
 }
 
+std::vector<const Fact*> facts_of(const Outline& outline) {
+  std::vector<const Fact*> facts;
+  facts.reserve(outline.facts.size());
+  for (const Fact& fact : outline.facts) facts.push_back(&fact);
+  return facts;
+}
+
 std::vector<Difference> differences(const Outline& old, const Outline& fresh) {
-  std::vector<const Fact*> before;
-  std::vector<const Fact*> now;
-  for (const Fact& fact : old.facts) before.push_back(&fact);
-  for (const Fact& fact : fresh.facts) now.push_back(&fact);
+  std::vector<const Fact*> before = facts_of(old);
+  std::vector<const Fact*> now = facts_of(fresh);
 
   take_pairs(before, now, whole_of);
   std::vector<Difference> found = take_pairs(before, now, content_of);
@@ -285,7 +290,7 @@ std::size_t distance(const std::vector<Difference>& found) {
 std::string excerpt(const Fact& fact, const Fact* other) {
   constexpr std::size_t longest = 100;
   constexpr std::size_t reach = 20;
-  const std::string text = replace_all(valid_utf8(fact.text), "\n", " ");
+  std::string text = replace_all(valid_utf8(fact.text), "\n", " ");
   if (text.size() <= longest || !fact.path.empty()) return text;
   const std::size_t place =
       other != nullptr ? std::ranges::mismatch(fact.text, other->text).in1 - fact.text.begin() : 0;

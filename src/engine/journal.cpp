@@ -33,7 +33,9 @@ void append_to_journal(const std::string& path, Event event) {
 
 Journal::Journal() {
   const std::string named = environment_variable("TMPDIR");
-  const std::string folder = named.empty() ? "/tmp" : absolute_path(named);
+  // A container's root may be read-only, and /dev/shm is then often all that is not.
+  std::string folder = named.empty() ? "/tmp" : absolute_path(named);
+  if (::access(folder.c_str(), W_OK) != 0 && ::access("/dev/shm", W_OK) == 0) folder = "/dev/shm";
   const auto failure = [&] {
     const std::string reason = last_system_error();
     return Error(ErrorKind::machine, fmt::format("cannot make a pipe in {}: {}", folder, reason),

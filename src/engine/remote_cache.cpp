@@ -123,6 +123,11 @@ void RemoteCache::send_blob(const Digest& name, const std::string& content, bool
   if (is_too_old() || !(blob->is_intact || cache_.is_intact(Shelf::blobs, name))) {
     cache_.write_content(content);
     blob->written = FileTime::clock::now();
+    // A blob that is absent may have met a trim, and is sent again at the end.
+    const auto stored = settings_.must_store ? storage_->get(Shelf::blobs, name) : std::nullopt;
+    if (stored && !is_sealed(Shelf::blobs, name, *stored)) {
+      throw Error(ErrorKind::machine, "what was sent reads back damaged, so check the server's disk and any proxy");
+    }
   }
   blob->is_intact = true;
 }
@@ -163,7 +168,8 @@ void RemoteCache::confirm(const std::vector<Addition>& additions) {
     if (lost.empty()) return;
     if (rounds_left == 0) {
       throw Error(ErrorKind::machine,
-                  "what was sent cannot be read back, as when a trim's limit leaves no room for it");
+                  "what was sent cannot be read back, as when a trim's limit leaves no room for it, or a proxy's "
+                  "sign-in page answers in the server's place");
     }
     parallel_for(lost.size(), kLookUpsAtOnce, [&](std::size_t index) { send_again(*lost[index]); });
   }

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "cubin/resources.h"
+#include "nvrtc/default_includes.h"
 #include "nvrtc/references.h"
 #include "util/lexer.h"
-#include "util/paths.h"
 #include "util/strings.h"
 
 namespace gpukern {
@@ -49,14 +49,6 @@ class NameSearch {
   bool may_paste_ = false;
 };
 
-// A call names the toolkit's folders itself.
-bool lies_in_toolkit(const std::string& path, const Toolchain* toolchain) {
-  const std::string resolved = resolved_path(path).value_or(path);
-  return toolchain != nullptr && std::ranges::any_of(toolchain->installation.default_includes, [&](const auto& folder) {
-           return path_below(resolved_path(folder).value_or(folder), resolved).has_value();
-         });
-}
-
 // The release looked for these names only as whole words, and not in a header that passed for NVIDIA's.
 bool may_use_clock_or_hidden_path(const Vetting::Subject& subject, const FileSystem& files) {
   const Request& request = subject.request;
@@ -64,15 +56,20 @@ bool may_use_clock_or_hidden_path(const Vetting::Subject& subject, const FileSys
   if (request.verbatim && (!request.include_folders.empty() || request.verbatim->masks_name)) {
     for (const std::string_view name : kPathNames) search.add_name(name);
     search.add_name("source_location");
+    search.add_name("__assertfail");  // A macro of this name could measure the path that assert passes on.
   }
   search.read(request.source);
   for (const Header& header : request.headers) search.read(header.text);
-  for (const std::string& option : request.options) search.read(option.substr(option.starts_with("-D") ? 2 : 0));
+  for (const std::string& option : request.options) {
+    if (!contains(option, Roots::kHiddenPrefix)) search.read(option.substr(option.starts_with("-D") ? 2 : 0));
+  }
   for (const std::string& name : request.name_expressions) search.read(name);
   for (const Dependency& dependency : subject.dependencies) {
     if (dependency.kind != PathKind::file) continue;
     const std::string path = subject.roots.real_path(dependency.path);
-    if (Roots::is_in_toolkit(dependency.path) || (request.verbatim && lies_in_toolkit(path, subject.toolchain))) {
+    // A call names the toolkit's folders itself.
+    if (Roots::is_in_toolkit(dependency.path) ||
+        (subject.toolchain != nullptr && lies_in_any(subject.toolchain->installation.default_includes, path))) {
       search.allow_pasting();
     } else {
       search.read(files.read(path).text);

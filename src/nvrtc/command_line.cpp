@@ -65,6 +65,7 @@ std::vector<std::string> folder_options(const Request& request, const Roots& roo
       }
     }
   }
+  if (!system.empty() && request.default_includes) options.emplace_back("-D__GPUKERN_SYSTEM_FOLDERS");
   options.insert(options.end(), system.begin(), system.end());
   options.insert(options.end(), last.begin(), last.end());
   return options;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "util/embedded.h"
 #include "util/files.h"
 #include "util/paths.h"
@@ -26,6 +28,13 @@ std::vector<std::string> find_default_includes(const std::string& library) {
     }
   }
   return folders;
+}
+
+bool lies_in_any(const std::vector<std::string>& folders, const std::string& path) {
+  const std::string resolved = resolved_path(path).value_or(path);
+  return std::ranges::any_of(folders, [&](const std::string& folder) {
+    return path_below(resolved_path(folder).value_or(folder), resolved).has_value();
+  });
 }
 
 }  // namespace gpukern

@@ -76,7 +76,8 @@ void add_needs_of_name(std::string_view error, Needs& needs) {
   if (name.empty()) name = name_after(error, "global scope has no");
   if (name.empty() && error.ends_with("is undefined")) name = name_after(error, "identifier");
 
-  if (is_offered(name, {"limits.h", "math.h", "stddef.h", "stdio.h", "stdlib.h", "sys/types.h", "time.h"}) ||
+  if (is_offered(name,
+                 {"gpukern/stand_in/macros.h", "math.h", "stddef.h", "stdio.h", "stdlib.h", "sys/types.h", "time.h"}) ||
       is_offered(name,
                  {"gpukern/stand_in/infinity.h", "gpukern/stand_in/long_limits.h", "gpukern/stand_in/offsetof.h"}) ||
       is_offered(in_std, {"algorithm", "limits", "stdarg.h", "string.h", "type_traits", "utility"})) {
@@ -90,7 +91,7 @@ void add_needs_of_headers(std::string_view error, const Compilation& attempt, Ne
   add_needs_of_name(error, needs);
   const bool lacks_overload =
       is_offered(name_after(error, "more than one instance of overloaded function"), {"math.h"});
-  if ((lacks_overload && !has_read(attempt, "/math.h")) ||
+  if ((lacks_overload && !has_read(attempt, "/math.h")) || contains(error, "needs nvcc's implicit headers") ||
       (is_embedded_path(error) && contains(error, "redefinition of macro"))) {
     needs.insert(Need::implicit_headers);
   }
@@ -133,6 +134,11 @@ void replace_header(Request& request, std::string_view name, const std::string& 
   request.headers.push_back({std::string(name), fmt::format("#include \"{}\"\n", our_header(replacement))});
 }
 
+bool has_system_folders(const Request& request) {
+  return std::ranges::any_of(request.options,
+                             [](const std::string& option) { return option.starts_with(kSystemFolderOption); });
+}
+
 Request supplemented(Request request, const Needs& needs) {
   bool needs_prelude = false;
   const auto tell_prelude = [&](const char* macro) {
@@ -167,7 +173,9 @@ Request supplemented(Request request, const Needs& needs) {
         replace_header(request, "cuda.h", "cuda.h");
         break;
       case Need::bundled_headers:
-        request.options.push_back(fmt::format("--include-path={}/cccl", kBundledFolder));
+        // As with a toolkit's, the -isystem folders come before CUB and its kin.
+        request.options.push_back(fmt::format(
+            "{}{}/cccl", has_system_folders(request) ? "-Xcudafe=--sys_include=" : "--include-path=", kBundledFolder));
         request.options.push_back(fmt::format("--include-path={}", kBundledFolder));
         break;
     }
@@ -207,12 +215,22 @@ Dependencies merged(const std::vector<Dependencies>& attempts) {
 }
 
 // A symbol that others look up or link with must be the one that the source gives it.
-bool has_renamed_symbol(const Artifact& artifact) {
-  const auto is_renamed = [](std::string_view line) {
+bool has_renamed_symbol(Request request, Artifact artifact, const std::function<Compilation(const Request&)>& attempt) {
+  constexpr const char* relocatable = "--relocatable-device-code=true";
+  if (request.target.output == Output::lto_ir) {  // Only PTX shows its symbols.
+    request.target.output = Output::ptx;
+    if (std::ranges::count(request.options, relocatable) == 0) request.options.emplace_back(relocatable);
+    artifact = attempt(request).artifact;
+  }
+  const bool is_linked = std::ranges::any_of(request.options, [&](const std::string& option) {
+    return option == relocatable || option == "--extensible-whole-program";
+  });
+  const auto is_renamed = [&](std::string_view line) {
+    if (!line.starts_with('.') || !contains(line, kRenamed)) return false;
+    if (contains(line, ".func ")) return is_linked && (line.starts_with(".visible ") || line.starts_with(".extern "));
     const auto starts_it = [&](const char* start) { return line.starts_with(start); };
-    return contains(line, kRenamed) &&
-           (contains(line, ".entry ") ||
-            std::ranges::any_of(std::array{".visible ", ".extern ", ".global ", ".const "}, starts_it));
+    return contains(line, ".entry ") ||
+           std::ranges::any_of(std::array{".visible ", ".extern ", ".global ", ".const "}, starts_it);
   };
   return std::ranges::any_of(lines_of(artifact.ptx), is_renamed) ||
          std::ranges::any_of(artifact.lowered_names, [](const auto& name) { return contains(name.second, kRenamed); });
@@ -236,7 +254,8 @@ Compilation compile_with_supplements(const Request& request, const Toolchain& to
 
   dependencies.push_back(std::move(last.dependencies));
   last.dependencies = merged(dependencies);
-  if (given.contains(Need::renamed_math) && has_renamed_symbol(last.artifact)) {
+  if (given.contains(Need::renamed_math) && !last.failure &&
+      has_renamed_symbol(supplemented(request, given), last.artifact, attempt)) {
     last.artifact = {};
     last.failure = Failure{ErrorKind::kernel,
                            "it calls pow, isfinite, isinf, isnan or signbit, and has one of those words in a symbol of "

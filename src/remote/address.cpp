@@ -89,7 +89,7 @@ std::string_view fault_of(std::string_view url) {
   const bool has_bad_port = port.find_first_not_of(":0123456789") != std::string_view::npos;
   if (contains(authority, "@") || (has_bad_port && contains(url, "@")) ||
       url.find_first_of("?#") != std::string_view::npos)
-    return "cannot have a user, a password or a query";
+    return "cannot have a user, a password or a query (in a path, write ? as %3F and # as %23)";
   if (!is_one_word(scheme_of(url) == "s3" ? authority : url))
     return "cannot have spaces or bytes that are not ASCII, but as escapes such as %20";
   if (host_of(url).empty()) return "names no host or bucket";

@@ -58,7 +58,7 @@ std::string_view hint_for(const Reply& reply) {
   for (const auto& [code, hint] : by_s3_code) {
     if (has_s3_code(reply, code)) return hint;
   }
-  if (asks_to_wait(reply)) return "and asks for a longer wait than --remote-timeout allows, so raise that or try later";
+  if (asks_to_wait(reply)) return "and asks for a longer wait than --remote-timeout or a minute, so try later";
   switch (reply.status) {
     case 401:
     case 403:
@@ -143,13 +143,10 @@ std::optional<Reply> HttpStorage::fetch(const HttpRequest& request) const {
 std::optional<Reply> HttpStorage::fetch_file(Shelf shelf, const Digest& name) const {
   auto reply = fetch(request_for(shelf, name));
   if (!reply || is_sealed(shelf, name, reply->body) || !fetch(request_for(Shelf::entries, kNobodys))) return reply;
-  try {
-    client_.give_up(
-        "it answers every request with a page that is no cached file, as a proxy that wants a sign-in does, so sign "
-        "in, or check the URL and the proxy variables");
-  } catch (const Error& error) {
-    complain_(error.cause());
-  }
+  complain_(
+      "it answers with a page where it has no file, as a proxy that wants a sign-in does; sign in, check the URL and "
+      "the "
+      "proxy variables, or let the server answer 404");
   return std::nullopt;
 }
 

@@ -50,7 +50,7 @@ char** original_arguments() {
   char** words = nullptr;
   for (std::size_t count = 0;; ++count) {
     // NOLINTNEXTLINE(bugprone-suspicious-realloc-usage): nothing here is freed.
-    words = static_cast<char**>(std::realloc(words, (count + 1) * sizeof(char*)));
+    words = static_cast<char**>(std::realloc(static_cast<void*>(words), (count + 1) * sizeof(char*)));
     if (words == nullptr) break;
     words[count] = nullptr;
     if (std::size_t size = 0; ::getdelim(&words[count], &size, '\0', file) > 0) continue;

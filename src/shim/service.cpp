@@ -96,7 +96,7 @@ Service::Service(const std::string& library, const std::string& build_id)
 
 Service::Answer Service::compile(Call call, const std::vector<std::string>& options) {
   std::string label = file_name_of(call.name);
-  if (!backend_) return pass_on(label, "a GPUKERN_ variable is wrong");
+  if (!backend_) return pass_on(label, "a setting in the environment is wrong");
   if (backend_->settings.no_cache && !recording_) return pass_on(label, "the cache is turned off");
   try {
     call.set_options(options);

@@ -16,13 +16,16 @@ bool is_about_messages(std::string_view option) {
   return std::ranges::count(std::array{"-v", "--verbose", "-Werror", "--warning-as-error"}, option) > 0;
 }
 
-}  // namespace
+struct SortedOptions {
+  std::vector<std::string> words;                    // Those that go to the assembler as they are.
+  std::map<std::string_view, std::string> settings;  // The last value of every other option.
+};
 
-std::string assembler_options_among(const std::vector<std::string>& nvrtc_options) {
+SortedOptions sort_options(const std::vector<std::string>& nvrtc_options) {
   std::vector<std::string> words;
   std::map<std::string_view, std::string> settings;
   for (auto word = nvrtc_options.begin(); word != nvrtc_options.end(); ++word) {
-    auto match = word->starts_with("-D") ? std::nullopt : match_option(*word);
+    auto match = word->starts_with("-D") ? std::nullopt : match_option(trim(*word));
     if (!match) continue;
     // A recorded call keeps its own spelling, which may take two words.
     if (match->needs_next_word() && word + 1 != nvrtc_options.end()) match->value = *++word;
@@ -36,7 +39,15 @@ std::string assembler_options_among(const std::vector<std::string>& nvrtc_option
       settings[name] = value;
     }
   }
+  return {std::move(words), std::move(settings)};
+}
 
+}  // namespace
+
+std::string assembler_options_among(const std::vector<std::string>& nvrtc_options) {
+  SortedOptions sorted = sort_options(nvrtc_options);
+  auto& words = sorted.words;
+  auto& settings = sorted.settings;
   const auto pass_on = [&](std::string_view name, const char* spelling) {
     if (settings.contains(name)) words.push_back(spelling + settings[name]);
   };

@@ -14,6 +14,7 @@
 #include <chrono>
 #include <cstdint>
 #include <random>
+#include <ranges>
 #include <string>
 #include <thread>
 
@@ -79,7 +80,9 @@ bool take_turn(Cache& remote, const Digest& key, const Entry& addition, const st
   const std::uint32_t turn = log.next_turn();
   remote.write_entry(log.door(turn), {}, Shelf::pushes);
   const auto claim = log.read(log.claim());
-  if (!claim) throw Error(ErrorKind::machine, "what was sent cannot be read back");
+  if (!claim)
+    throw Error(ErrorKind::machine,
+                "what was sent cannot be read back, as when a proxy's sign-in page answers in the server's place");
   if (claim->name != word) return false;
 
   Entry entry = log.before(turn);
@@ -122,8 +125,8 @@ std::optional<Entry> read_with_log(const Cache& remote, const Digest& key) {
 Digest log_of(const Digest& key_or_file) { return numbered(key_or_file, 0); }
 
 Entry last_version(const Cache& cache, std::span<const StoredFile> log) {
-  for (auto file = log.rbegin(); file != log.rend(); ++file) {
-    Entry entry = cache.read_entry(file->name, Shelf::pushes).value_or(Entry{});
+  for (const StoredFile& file : log | std::views::reverse) {
+    Entry entry = cache.read_entry(file.name, Shelf::pushes).value_or(Entry{});
     if (!entry.candidates.empty()) return entry;
   }
   return {};

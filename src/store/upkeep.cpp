@@ -1,9 +1,13 @@
 #include "store/upkeep.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "store/cache.h"
 #include "util/error.h"
 
 namespace gpukern {
@@ -22,6 +26,24 @@ void Upkeep::note_use(const Digest& key, const Digest& dependencies) {
   if (own_results_ == OwnResults::expendable) return;
   const std::lock_guard lock(mutex_);
   pins_[key].insert(dependencies);
+}
+
+void Upkeep::refuse_crowded_entries() {
+  const Cache cache(storage_, Cache::Notes::dropped);
+  const std::lock_guard lock(mutex_);
+  for (const auto& [key, pinned] : pins_) {
+    const std::optional<Entry> entry = pinned.size() > 1 ? cache.read_entry(key) : std::nullopt;
+    const auto is_kept = [&](const Digest& dependencies) {
+      return std::ranges::count(entry->candidates, dependencies, &Candidate::dependencies) > 0;
+    };
+    if (!entry || std::ranges::all_of(pinned, is_kept)) continue;
+    throw Error(
+        ErrorKind::input,
+        fmt::format("{} variants of {} differ only in their headers on disk, and the cache has room for {} such "
+                    "results",
+                    pinned.size(), entry->name, entry->candidates.size()),
+        R"(tell them apart by a macro too, as with "defines": {"VARIANT": "$N$"})");
+  }
 }
 
 void Upkeep::count(const Usage& change) {

@@ -34,6 +34,9 @@ class Upkeep {
   // error if the cache cannot be trimmed.
   bool keep_limit();
 
+  // Throws an input error if pinned results of one key have pushed each other out of its entry.
+  void refuse_crowded_entries();
+
   // Whether the cache exists, and this user may change it.
   bool may_trim() const;
 

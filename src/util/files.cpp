@@ -14,6 +14,7 @@
 #include "util/descriptor.h"
 #include "util/embedded.h"
 #include "util/paths.h"
+#include "util/strings.h"
 #include "util/units.h"
 
 namespace gpukern {
@@ -124,11 +125,18 @@ class Replacement {
   const struct stat* old_;
 };
 
-// Where `path` leads if it is a link, even to a file that does not exist yet.
+// The number of this process's descriptor that `path` names, as /dev/fd/1 does.
+std::optional<std::int64_t> descriptor_at(const std::string& path) {
+  const auto number = parse_integer(file_name_of(path));
+  std::error_code is_missing;
+  return number && std::filesystem::equivalent(folder_of(path), "/proc/self/fd", is_missing) ? number : std::nullopt;
+}
+
+// Where `path` leads if it is a link, even to a file that does not exist yet. It stops at a descriptor.
 std::string past_links(std::string path) {
   constexpr int most_links = 40;  // As many as Linux follows.
   std::error_code is_no_link;
-  for (int links = 0; links < most_links; ++links) {
+  for (int links = 0; links < most_links && !descriptor_at(path); ++links) {
     const std::filesystem::path target = std::filesystem::read_symlink(path, is_no_link);
     if (is_no_link) break;
     path = join_path(folder_of(path), target.native());
@@ -203,12 +211,14 @@ void write_output(const std::string& path, std::string_view bytes) {
   const bool exists = ::stat(path.c_str(), &old) == 0;
   // This also refuses a loop of links, and a link that the system will not follow for this user.
   if (!exists && errno != ENOENT && errno != ENOTDIR) throw cannot_write(path, ErrorKind::input);
-  if (exists && !S_ISREG(old.st_mode)) {
-    const Descriptor stream = Descriptor::open(path, O_WRONLY);
+  const std::string place = past_links(path);
+  // Whoever opened /dev/stdout expects the bytes there, even if it leads to a file.
+  if (const auto open = descriptor_at(place); open || (exists && !S_ISREG(old.st_mode))) {
+    const Descriptor stream =
+        open ? Descriptor(::fcntl(static_cast<int>(*open), F_DUPFD_CLOEXEC, 0)) : Descriptor::open(path, O_WRONLY);
     if (!stream || !stream.write_all(bytes)) throw cannot_write(path, ErrorKind::input);
     return;
   }
-  const std::string place = past_links(path);
   const Replacement replacement(place, bytes, ErrorKind::input, exists ? &old : nullptr);
   if (!replacement.write_unnamed()) replacement.write_under_temporary_name();
 }

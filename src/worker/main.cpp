@@ -11,6 +11,7 @@
 #include "cubin/assembler_report.h"
 #include "cubin/ptx_kernels.h"
 #include "nvrtc/command_line.h"
+#include "nvrtc/default_includes.h"
 #include "nvrtc/library.h"
 #include "spec/host_options.h"
 #include "util/codec.h"
@@ -33,14 +34,27 @@ void exit_with_parent() {
   }).detach();
 }
 
+// The toolkit's headers are exempt, even where an -I folder leads to them.
+void refuse_host_macros_in_headers(const Job& job, const Recorder& recorder) {
+  std::vector<std::string> toolkit;
+  for (const Root& root : job.roots.all()) {
+    if (root.role == Root::Role::toolkit) toolkit.push_back(root.real);
+  }
+  for (const auto& [path, answer] : recorder.answers()) {
+    try {
+      if (!Roots::is_in_toolkit(path)) refuse_host_macros(job.request.options, answer.text, file_name_of(path));
+    } catch (const Error&) {
+      if (!lies_in_any(toolkit, job.roots.real_path(path))) throw;
+    }
+  }
+}
+
 Compilation compile_observed(const NvrtcLibrary& nvrtc, const Job& job, Observer& observer) {
   try {
     const Hooks hooks(observer);
     Compilation compilation = job.request.device_only ? compile_device_only(nvrtc, job, observer)
                                                       : nvrtc.compile(job.request, job.command_line);
-    for (const auto& [path, answer] : observer.recorder().answers()) {
-      if (!Roots::is_in_toolkit(path)) refuse_host_macros(job.request.options, answer.text, file_name_of(path));
-    }
+    refuse_host_macros_in_headers(job, observer.recorder());
     return compilation;
   } catch (const Error& error) {
     return {.failure = Failure::of(error)};

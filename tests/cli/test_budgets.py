@@ -40,3 +40,11 @@ def test_ptx_that_does_not_assemble_cannot_keep_a_budget(project):
     describe(project, kernel("elsewhere()", "__device__ int elsewhere();"), budget={"registers": 32})
     message = project.error("warm", code=1)
     assert "checked on the cubin for sm_75" in message and "elsewhere" in message
+
+
+@pytest.mark.parametrize("words", [[], ["--emit=ltoir"]])
+def test_a_bundle_brings_the_cubin_by_which_its_budget_is_checked(project, words):
+    describe(project, TILED, budget={"shared_bytes": 1200})
+    project.run("warm", *words, "-o", "a.gpkb", "--cache-dir", "elsewhere")
+    project.run("warm", "a.gpkb")
+    assert project.json("warm", *words, "--no-compile")["hits"] == 1

@@ -116,3 +116,16 @@ def test_a_command_that_is_killed_while_it_writes_leaves_nothing(project, before
         project.write(f"out/{name}", content)
     project.run("warm", "k.cu", "--read-only", "-o", "out/k.gpkb", preexec_fn=limit_files, code=-signal.SIGXFSZ)
     assert {path.name: path.read_bytes() for path in (project / "out").iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["stdout", "/dev/fd/1"])
+def test_a_descriptor_is_written_to_and_not_replaced(project, name):
+    (project / "stdout").symlink_to("/proc/self/fd/1")  # What /dev/stdout is, but safe to lose.
+    with open(project.write("all.txt", "first\n"), "a") as output:
+        assert project.start("compile", "k.cu", "-q", "-o", name, stdout=output, stderr=None).wait() == 0
+    assert (project / "all.txt").read_text() == "first\n" + project.ptx("k.cu")
+
+
+def test_a_depfile_that_is_a_link_to_the_output_is_refused(project):
+    (project / "k.d").symlink_to("k.ptx")
+    assert "both the depfile and" in project.error("compile", "k.cu", "--depfile", "k.d")

@@ -36,7 +36,7 @@ def test_record_once_and_run_on_another_machine(project, each_nvrtc):
     shutil.rmtree(project / "inc")
     del other.env["GPUKERN_NVRTC"]
     said = other.error("warm", "app.jsonl", code=1)
-    assert "v.h" in said and f"--map-folder {project / 'inc'}=FOLDER" in said
+    assert "v.h" in said and f"has nothing: {project / 'inc'}" in said and "--map-folder OLD=NEW" in said
     assert "no recorded path lies in /slip" in other.error("warm", "app.jsonl", "--map-folder", "/slip=/b")
     assert "two places" in other.error("warm", "app.jsonl", "--map-folder", "/a=/b", "--map-folder", "/a/=/c")
 

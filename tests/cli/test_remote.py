@@ -521,3 +521,35 @@ def test_mistakes_in_the_set_up(project):
     project.env["GPUKERN_REMOTE_TOKEN"] = f"{SECRET}\r\nHost: other"
     error = project.error("compile", *ONE, "--remote", "http://127.0.0.1:1")
     assert "GPUKERN_REMOTE_TOKEN" in error and SECRET not in error
+
+
+def test_run_starts_nothing_with_credentials_that_are_refused(project):
+    with servers.scripted(lambda request: (404, {}, b"")) as port:
+        project.env.update(AWS_ENDPOINT_URL=f"http://127.0.0.1:{port}", AWS_ACCESS_KEY_ID="a")
+        assert "AWS_SECRET_ACCESS_KEY" in project.error("run", "--remote", "s3://kernels", "--", "touch", "started")
+    assert not (project / "started").exists()
+
+
+def test_a_push_fails_if_the_server_keeps_half_of_each_blob(project, start_nginx):
+    port = start_nginx()
+
+    def cut(request):
+        if request.method == "PUT" and "/blobs/" in request.path:
+            headers = {name: value for name, value in request.headers.items() if name.lower() != "content-length"}
+            request = request._replace(body=request.body[:len(request.body) // 2], headers=headers)
+        return servers.forward(request, port)
+
+    with scripted_remote(project, cut):
+        assert "reads back damaged" in project.error("warm", *ONE, "--push", code=3)
+
+
+def test_a_server_with_a_page_for_absent_files_still_gives_what_it_has(project, start_nginx):
+    port = start_nginx()
+
+    def with_page(request):
+        answer = servers.forward(request, port)
+        return (200, {}, b"<html>Welcome</html>") if answer[0] == 404 else answer
+
+    with scripted_remote(project, with_page):
+        project.run("warm", *variants(2), "--push")
+        assert machine(project, "other").json("inspect", *variants(9))["hits"] == 2

@@ -143,3 +143,13 @@ def test_inspect_marks_only_what_is_over_budget(project):
     project.run("warm", "--arch=80,90", code=1)
     table = project.run("inspect", "gpukern.json", "--arch=80,90", code=1).stdout
     assert re.findall(r"(\w+)[ \d]+(!\d+)", table) == [("roomy", "!400")]
+
+
+def test_alloca_has_no_bound(project):
+    project.write("k.cu", """__global__ void k(int* p, long bytes) {
+        volatile int* a;
+        asm volatile("alloca.u64 %0, %1, 16; cvta.local.u64 %0, %0;" : "=l"(a) : "l"(bytes));
+        a[p[1]] = 1;
+        *p = a[p[2]];
+    }""")
+    assert project.result("compile", "k.cu", "--arch=sm_80")["kernels"][0]["stack_bytes"] is None

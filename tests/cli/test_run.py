@@ -221,11 +221,10 @@ def test_nvidias_libraries_tie_code_to_its_folder_only_where_it_asks_for_a_path(
         #define CUB_NS_QUALIFIER ::cub
         #define CubDebug(e) CUB_NS_QUALIFIER::Debug(e, __FILE__, __LINE__)
         template <int E> __device__ int never() { return CubDebug(E); }
-        constexpr auto here = cuda::std::source_location::current();
-        constexpr char letter = LETTER;"""
+        constexpr char letter = cuda::std::source_location::current().LETTER;"""
     for folder, tally in ("a", "0 hits, 2 compiles"), ("longer", "1 hit, 1 compile"):
         jobs = [job(kernel("letter", before), *folders, f"-DLETTER={letter}", name=project / folder / "k.cu")
-                for letter in ("here.line()", "here.file_name()[1]")]
+                for letter in ("line()", "file_name()[1]")]
         assert_invisible(project, nvrtc13, jobs, tally)
 
 

@@ -119,3 +119,17 @@ print(nvrtc.nvrtcCompileProgram(program, 0, None))
     done = project.run("run", "-v", "--", *command)
     assert (done.stdout, "1 compile (1 not cached)" in done.stderr) == ("0\n", True)
     assert project.run("run", "--no-compile", "--", *command).stdout == "6\n"
+
+
+def test_one_run_inside_another(project, client):
+    inner = [project.tool, "run", "-v"]
+    said = project.run("run", "-v", "--", *inner, "--", *client('assert compile(b"1") == 0')).stderr
+    assert said.count("0 hits, 1 compile;") == 2
+    said = project.error("run", "--record", "a.jsonl", "--", *inner, "--record", "b.jsonl", "--", "true")
+    assert "an outer `gpukern run` records into" in said
+
+
+def test_recording_needs_no_temporary_folder(project, client):
+    project.env["TMPDIR"] = str(project / "absent")
+    project.run("run", "--record", "r.jsonl", "--", *client('assert compile(b"1") == 0'))
+    assert (project / "r.jsonl").read_text().count("\n") == 1

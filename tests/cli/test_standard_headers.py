@@ -139,6 +139,36 @@ def test_programs_that_lean_on_nvcc_give_its_code(like_nvcc, before, value):
     assert instructions(ours) == instructions(theirs)
 
 
+@pytest.mark.parametrize("header", ["stdio.h", "cstdint", "cuda.h", "type_traits"])
+def test_any_standard_header_brings_what_nvcc_always_has(like_nvcc, header):
+    ours, theirs = like_nvcc(f"""#include <{header}>
+        #ifndef M_PI
+        #define M_PI 3.14159265f
+        #endif
+        __global__ void k(volatile int* out, float x) {{
+          *out = sizeof(pow(x, 2)); *out = sizeof(isnan(x)); *out = sizeof(M_PI * x);
+        #if UINT_MAX == 0xffffffff && CHAR_BIT == 8 && BYTE_ORDER != BIG_ENDIAN && __SIZEOF_INT128__
+          *out = 4242;
+        #endif
+        }}""")
+    assert "4242" in theirs
+    assert instructions(ours) == instructions(theirs)
+
+
+def test_a_programs_own_macro_wins_beside_a_system_folder(project, like_nvcc):
+    folder = project.write("system/unused.h", "").parent
+    ours, theirs = like_nvcc(kernel("M_PI * 1000", "#define M_PI 3\n#include <cmath>"), "-isystem", str(folder))
+    assert instructions(ours) == instructions(theirs)
+
+
+@pytest.mark.parametrize("option", ["-G", "-rdc=true"])
+def test_a_programs_own_overload_keeps_its_symbol(like_nvcc, option):
+    both = like_nvcc("""#include <cmath>
+        __device__ float3 pow(float3 a, float3 b) { return {powf(a.x, b.x), a.y, b.z}; }
+        __global__ void k(float3* x) { *x = pow(x[0], x[1]); }""", option)
+    assert all("_Z3pow6float3S_" in ptx for ptx in both)
+
+
 def test_what_plain_nvrtc_compiles_keeps_its_meaning(project, nvrtc13):
     project.env["GPUKERN_NVRTC"] = nvrtc13["path"]
     project.write("k.cu", kernel("sizeof(isnan(1.f)) + sizeof(pow(1.f, 2)) + sizeof(NULL)",
@@ -173,7 +203,8 @@ def test_the_toolkits_folder_may_be_named(like_nvcc, nvrtc13):
 def test_a_kernel_keeps_its_name_or_is_refused(project):
     source = "#include <cmath>\nnamespace ops {{ __global__ void pow(float* x) {{ *x = {}pow(*x, 3); }} }}"
     project.write("k.cu", source.format("::"))
-    assert "std::pow(x, 2)" in project.error("compile", "k.cu", code=1)
+    for output in ("ptx", "ltoir"):
+        assert "std::pow(x, 2)" in project.error("compile", "k.cu", "--arch", "80", "--emit", output, code=1)
     project.write("k.cu", source.format("std::"))
     assert "_ZN3ops3powEPf" in project.ptx("k.cu")
 
@@ -197,6 +228,13 @@ def test_a_bare_nvrtc_gives_the_headers_that_it_carries(project, other_nvrtc):
                            ["-arch=compute_75", f"--use-bundled-headers={project.base / 'bundled'}"])["ptx"]
     assert instructions(project.ptx("k.cu")) == instructions(plain)
     assert project.status("k.cu") == "hit"
+
+
+def test_a_system_folder_comes_before_the_cub_that_nvrtc_carries(project, other_nvrtc):
+    other_nvrtc("13.4")
+    project.write("pinned/cub/version.cuh", "#define CUB_VERSION 4242\n")
+    project.write("k.cu", kernel("CUB_VERSION", includes(["cuda_fp16.h", "cub/version.cuh"])))
+    assert "4242" in project.ptx("k.cu", "-isystem", "pinned")
 
 
 def test_each_header_stands_alone(project):

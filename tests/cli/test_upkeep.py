@@ -271,3 +271,15 @@ def test_trimming_while_others_read_and_write(project):
         assert writer.returncode == 0 and "warning" not in writer.communicate()[1]
         for path in (project / "expected").iterdir():
             assert (project / f"out{n}" / path.name).read_bytes() == path.read_bytes()
+
+
+def test_a_warm_fails_if_its_results_push_each_other_out(project):
+    project.write("k.cu", kernel("V", "#include <v.h>"))
+    for number in range(33):
+        project.write(f"v{number}/v.h", f"#define V {number}\n")
+    described = {"name": "k", "sources": "k.cu", "include": "v$N$", "params": {"N": list(range(33))}}
+    project.write("gpukern.json", {"kernels": described})
+    assert "33 variants of k differ only in their headers on disk" in project.error("warm")
+    project.write("gpukern.json", {"kernels": {**described, "defines": {"VARIANT": "$N$"}}})
+    project.run("warm")
+    assert project.json("warm", "--no-compile")["hits"] == 33

@@ -26,6 +26,7 @@ static int unsafe_call(const char* name) {
   return capture_mode == kRelaxedMode ? 0 : kForbiddenDuringCapture;
 }
 
+// NOLINTBEGIN(readability-identifier-naming, misc-unused-parameters): the driver's own names and parameters.
 int cuDriverGetVersion(int* version) { return give(version, 13090); }
 int cuDeviceGetCount(int* count) { return give(count, 1); }
 int cuCtxGetCurrent(uintptr_t* context) { return make(context); }
@@ -79,3 +80,4 @@ int cuLaunchKernel(void* function, int gx, int gy, int gz, int bx, int by, int b
   enum { kScratchField = 3 };
   return printf("launch %zu %zu\n", stream, arguments[0][kScratchField]) < 0;
 }
+// NOLINTEND(readability-identifier-naming, misc-unused-parameters)

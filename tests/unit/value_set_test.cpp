@@ -15,6 +15,7 @@ std::vector<Value> values_of_every_type() {
   const JsonNode list = parse_json(R"([0, 1, 8, 16, 1.0, 0.5, 5e-1, true, false, "1", "true", "f32", "float", "x",
                                       [1, 2], "{1, 2}", 18446744073709551615])",
                                    "");
+  values.reserve(list.children.size());
   for (const JsonNode& node : list.children) values.push_back(Value::of(node));
   for (const char* text : {"0", "1", " 1", "010", "0x10", "1.0", "0.5f", "true", "TRUE", "f32", "float", "x", "[1,2]",
                            "{1, 2}", "18446744073709551615"})

@@ -11,6 +11,11 @@
 #endif
 #endif
 
+// Beside -isystem folders these are system headers too, in which the error that implicit.h relies on is never given.
+#if defined(__GPUKERN_SYSTEM_FOLDERS) && !defined(__GPUKERN_IMPLICIT_HEADERS)
+#error "this program needs nvcc's implicit headers"
+#endif
+
 // nvcc has these from the host compiler. Left undefined, each would equal the others in an #if.
 #ifndef __BYTE_ORDER__
 #define __ORDER_LITTLE_ENDIAN__ 1234
@@ -24,3 +29,11 @@
 
 // What the macros of long double stand for. It is an error in code and in an #if alike.
 #define __GPUKERN_LONG_DOUBLE "device code has no long double"()
+
+// Its first use then asks for NVRTC's option. libcu++ would always ask, and so cost its users another compile.
+#if !defined(__SIZEOF_INT128__) && !defined(__GPUKERN_BESIDE_TOOLKIT)
+#define __SIZEOF_INT128__ 16
+#endif
+
+#include "macros.h"
+#include "math_guards.h"

@@ -2,7 +2,7 @@
 // clang-format off
 #pragma once
 
-#ifdef __GPUKERN_RENAMED_MATH
+#if defined(__GPUKERN_RENAMED_MATH) || defined(__GPUKERN_BESIDE_TOOLKIT)
 #include <math.h>
 #endif
 
