@@ -7,10 +7,7 @@
 #define TIME_UTC 1
 #pragma nv_diagnostic pop
 
-typedef long time_t;
-
 namespace std {
 using ::clock;
 using ::clock_t;
-using ::time_t;
 }  // namespace std

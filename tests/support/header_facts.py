@@ -88,11 +88,11 @@ def our_text(*patterns):
 
 def our_macros():
     """The public ones, with their definitions."""
-    parts = [f"gpukern/stand_in/{name}.h" for name in ("base", "infinity", "long_limits")]
+    parts = [f"gpukern/stand_in/{name}.h" for name in ("base", "macros", "infinity", "long_limits")]
     text = our_text("*.h", "sys/*.h", *parts)
     found = re.findall(r"^#define (\w+(?:\(_value\))?) (\S+)", text, re.MULTILINE)
     return {name: value for name, value in found
-            if not re.search(r"GPUKERN|^_C|^_LIB", name) and not value.startswith("__gpukern")}
+            if not re.search(r"GPUKERN|^_C|^_LIB|INT128", name) and not value.startswith("__gpukern")}
 
 
 def iso_macros():
