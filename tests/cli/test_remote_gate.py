@@ -41,8 +41,9 @@ def test_a_server_that_keeps_nothing_fails_the_push(project):
         assert "read back" in project.error("warm", *variants(1, 1), *words, code=3)
 
 
-def test_a_url_without_its_scheme_is_refused_and_not_repeated(project):
-    message = project.error("warm", *variants(1, 1), "--push", "--remote", "me:secret@host/kernels")
+@pytest.mark.parametrize("remote", ["me:secret@host/kernels", "secret@host/kernels"])
+def test_a_url_without_its_scheme_is_refused_and_not_repeated(project, remote):
+    message = project.error("warm", *variants(1, 1), "--push", "--remote", remote)
     assert "scheme" in message and "secret" not in message
 
 
