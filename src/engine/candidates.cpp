@@ -33,6 +33,14 @@ std::string describe_other_compiler(const Candidate& candidate, const Toolchain*
                      same_version ? "another build of " : "", toolchain->version());
 }
 
+// Corrects a result of the first release. Returns why it cannot be trusted, or nothing.
+std::string vet(const Candidate& candidate, const Dependencies& dependencies, Artifact& artifact, const Task& task,
+                const Cache& cache, Vetting& vetting) {
+  if (task.request.target.output == Output::cubin) artifact.ptx = ptx_beside(candidate, task.keys.ptx, cache);
+  return vetting.doubt_about({task.request, task.roots, task.toolchain, dependencies, candidate.compiler_version},
+                             artifact);
+}
+
 }  // namespace
 
 Selection select_candidate(const Entry& entry, const Task& task, const Cache& cache, Snapshot& snapshot,
@@ -56,9 +64,7 @@ Selection select_candidate(const Entry& entry, const Task& task, const Cache& ca
     is_damaged = is_damaged || !artifact;
     if (!artifact) continue;
     if (!is_marked(verdict->dependencies)) {
-      if (request.target.output == Output::cubin) artifact->ptx = ptx_beside(candidate, keys.ptx, cache);
-      doubt = vetting.doubt_about({request, roots, toolchain, verdict->dependencies, candidate.compiler_version},
-                                  *artifact);
+      doubt = vet(candidate, verdict->dependencies, *artifact, task, cache, vetting);
       if (!doubt.empty()) continue;
     }
     return {&candidate, std::move(*artifact), "", {verdict, &verdict->dependencies}};

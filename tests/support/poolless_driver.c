@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { kNotReady = 600, kNotSupported = 801, kForbiddenDuringCapture = 900 };
-enum { kRelaxedMode = 2, kCapturingStream = 999, kGeometryBytes = 48 };
+enum { not_ready = 600, not_supported = 801, forbidden_during_capture = 900 };
+enum { relaxed_mode = 2, capturing_stream = 999, geometry_bytes = 48 };
 
 static __thread int capture_mode;
 static uintptr_t last_handle = 1000;
@@ -22,8 +22,8 @@ static int give(int* place, int value) {
 }
 
 static int unsafe_call(const char* name) {
-  printf("%s %s\n", capture_mode == kRelaxedMode ? "allowed" : "spoilt", name);
-  return capture_mode == kRelaxedMode ? 0 : kForbiddenDuringCapture;
+  printf("%s %s\n", capture_mode == relaxed_mode ? "allowed" : "spoilt", name);
+  return capture_mode == relaxed_mode ? 0 : forbidden_during_capture;
 }
 
 // NOLINTBEGIN(readability-identifier-naming, misc-unused-parameters): the driver's own names and parameters.
@@ -33,12 +33,12 @@ int cuCtxGetCurrent(uintptr_t* context) { return make(context); }
 int cuStreamCreate(uintptr_t* stream) { return make(stream); }
 int cuEventCreate(uintptr_t* event) { return make(event); }
 int cuModuleLoadData(uintptr_t* module) { return make(module); }
-int cuStreamIsCapturing(uintptr_t stream, int* status) { return give(status, stream == kCapturingStream); }
-int cuMemAllocAsync(void) { return kNotSupported; }
-int cuMemPoolCreate(void) { return kNotSupported; }
+int cuStreamIsCapturing(uintptr_t stream, int* status) { return give(status, stream == capturing_stream); }
+int cuMemAllocAsync(void) { return not_supported; }
+int cuMemPoolCreate(void) { return not_supported; }
 int cuMemFree_v2(void) { return unsafe_call("free"); }
 int cuModuleUnload(void) { return unsafe_call("unload"); }
-int cuEventQuery(void) { return capture_mode == kRelaxedMode ? kNotReady : unsafe_call("query"); }
+int cuEventQuery(void) { return capture_mode == relaxed_mode ? not_ready : unsafe_call("query"); }
 
 int cuMemAlloc_v2(uintptr_t* address) {
   *address = 1 << 20;
@@ -46,8 +46,8 @@ int cuMemAlloc_v2(uintptr_t* address) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute) {
-  enum { kMultiprocessors = 16, kMajor = 75 };
-  return give(value, attribute == kMajor ? 8 : attribute == kMultiprocessors ? 4 : 0);
+  enum { multiprocessors = 16, major_version = 75 };
+  return give(value, attribute == major_version ? 8 : attribute == multiprocessors ? 4 : 0);
 }
 
 int cuThreadExchangeStreamCaptureMode(int* mode) {
@@ -62,13 +62,13 @@ int cuStreamGetId(uintptr_t stream, uint64_t* identity) {
 }
 
 int cuModuleGetGlobal_v2(uintptr_t* address, size_t* bytes) {
-  *bytes = kGeometryBytes;
+  *bytes = geometry_bytes;
   return make(address);
 }
 
 int cuMemcpyDtoHAsync_v2(void* destination) {
   const uint32_t geometry[] = {256, 4096, 1024, 16384, 256, 4096, 256, 8192, 4, 1, 4, 64};
-  memcpy(destination, geometry, kGeometryBytes);
+  memcpy(destination, geometry, geometry_bytes);
   return 0;
 }
 
@@ -77,7 +77,7 @@ int cuStreamWaitEvent(uintptr_t stream, uintptr_t event) { return printf("wait %
 
 int cuLaunchKernel(void* function, int gx, int gy, int gz, int bx, int by, int bz, int shared, uintptr_t stream,
                    uintptr_t** arguments) {
-  enum { kScratchField = 3 };
-  return printf("launch %zu %zu\n", stream, arguments[0][kScratchField]) < 0;
+  enum { scratch_field = 3 };
+  return printf("launch %zu %zu\n", stream, arguments[0][scratch_field]) < 0;
 }
 // NOLINTEND(readability-identifier-naming, misc-unused-parameters)
