@@ -13,9 +13,13 @@ CallResult attempt(const Call& call, Exposure exposure, const std::optional<Dige
 
 // What is stored may be exact in another place, and not in this one.
 void check_place(Result& result) {
-  if (!result.has_image() || result.is_uncacheable || !find_confusion(*result.dependencies, result.roots)) return;
+  if (!result.has_image() || result.is_uncacheable) return;
+  const auto path = find_misleading_path(*result.dependencies, result.roots);
+  if (!path && !find_confusion(*result.dependencies, result.roots)) return;
   result.is_uncacheable = true;
-  result.reason = std::string("it cannot be cached: ").append(kShowsHiddenNames);
+  result.reason = "it cannot be cached: ";
+  result.reason += path ? "NVRTC may take " + *path + R"( for another header, as it folds ".." as text)"
+                        : std::string(kShowsHiddenNames);
 }
 
 }  // namespace

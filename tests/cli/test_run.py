@@ -238,6 +238,23 @@ def test_a_header_is_read_as_nvrtc_reads_its_bytes(project, nvrtc13):
         assert_invisible(project, nvrtc13, jobs, tally)
 
 
+@pytest.mark.parametrize("is_on_disk", [False, True])
+def test_a_step_up_after_a_link_is_left_to_nvrtc_where_it_meets_another_header(project, nvrtc13, is_on_disk):
+    project.write("deep/v.h", "#pragma once\n+ 1000\n")
+    (project / "link").symlink_to(project.write("deep/er/unused.h", "").parent)
+    (project.base / "shortcut").symlink_to(project.folder)
+    project.env["PWD"] = str(project.base / "shortcut")
+    folder = f"-I{project.base}/shortcut/link"
+    alone = job(kernel("0\n#include <../v.h>\n"), folder)
+    assert_invisible(project, nvrtc13, [alone], "0 hits, 1 compile")
+    assert_invisible(project, nvrtc13, [alone], "1 hit, 0 compiles")
+    if is_on_disk:
+        project.write("v.h", "#pragma once\n+ 30\n")
+    both = job(kernel("0\n#include <v.h>\n#include <../v.h>\n"), folder, headers={"v.h": "#pragma once\n+ 200\n"})
+    for _ in range(2):
+        assert "for another header" in assert_invisible(project, nvrtc13, [both], "0 hits, 1 compile (1 not cached)")
+
+
 def test_a_working_folder_that_is_reached_through_a_link(project, each_nvrtc):
     jobs = [job(kernel(), "-arch=sm_80", option) for option in ("-lineinfo", "-G", "-dlto")]
     (project.base / "link").symlink_to(project.folder)
