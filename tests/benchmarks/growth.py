@@ -25,10 +25,10 @@ SCALE = float(os.environ.get("GPUKERN_GROWTH_SCALE", 1))
 PLAIN_NVRTC = """
 import json, sys
 from pathlib import Path
-from direct_nvrtc import compile_here
+from direct_nvrtc import compile_here, load
 library, names = json.loads(Path("plain.json").read_text())
 options = ["-arch=sm_80", "--no-cache", *sys.argv[1:]]
-sys.exit(not compile_here(library, "k.cu", Path("k.cu").read_bytes(), options, {}, names)["ok"])
+sys.exit(not compile_here(load(library), "k.cu", Path("k.cu").read_bytes(), options, {}, names)["ok"])
 """
 
 Words = list[str]
