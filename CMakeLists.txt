@@ -68,9 +68,11 @@ add_custom_command(
   DEPENDS ${embedded_files} cmake/Embed.cmake
   VERBATIM)
 
-# Every folder of src but the entry points.
-file(GLOB core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "^src/(api|cli|shim|worker)/")
+# Every folder of src but the entry points. Whatever lies in a folder called worker, at any depth, is only for the worker.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
+set(worker_sources ${core_sources})
+list(FILTER worker_sources INCLUDE REGEX "/worker/")
+list(FILTER core_sources EXCLUDE REGEX "^src/(api|cli|intercept)/|/worker/")
 add_library(gpukern_core STATIC ${core_sources} embedded_table.cpp)
 target_include_directories(gpukern_core PUBLIC src)
 target_compile_definitions(gpukern_core PUBLIC GPUKERN_VERSION="${PROJECT_VERSION}")
@@ -85,7 +87,7 @@ target_link_options(gpukern PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR
                     LINKER:--no-undefined)
 set_target_properties(gpukern PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-# The device headers, for nvcc. A link keeps it from the stand-in standard headers that lie beside their folder.
+# The device headers, for nvcc. A link keeps it from the standard headers that lie beside their folder.
 add_library(gpukern_device INTERFACE)
 add_library(gpukern::device ALIAS gpukern_device)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
@@ -93,32 +95,31 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/kernels/include/gpukern ${PROJECT_BINARY_
 target_include_directories(gpukern_device INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 set_target_properties(gpukern_device PROPERTIES EXPORT_NAME device)
 
-file(GLOB worker_sources CONFIGURE_DEPENDS src/worker/*.cpp)
 add_executable(gpukern-worker ${worker_sources})
 target_link_libraries(gpukern-worker PRIVATE gpukern_core)
-target_link_options(gpukern-worker PRIVATE LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/src/worker/hooks.list)
+target_link_options(gpukern-worker PRIVATE LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/src/exec/worker/hooks.list)
 set_target_properties(gpukern-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${tree}/lib/gpukern)
 add_dependencies(gpukern gpukern-worker)
 
-# The stand-in for NVRTC: a small auditor for every process, and the server that it loads at the first call.
-file(GLOB auditor_sources CONFIGURE_DEPENDS src/shim/auditor*.cpp)
+# The interceptor: a small auditor for every process, and the server that it loads at the first call.
+file(GLOB auditor_sources CONFIGURE_DEPENDS src/intercept/auditor*.cpp)
 add_library(gpukern-shim MODULE ${auditor_sources})
 target_include_directories(gpukern-shim PRIVATE src)
 target_compile_options(gpukern-shim PRIVATE -fno-exceptions)
 # An auditor has a namespace of its own, with no sanitizer in it.
 set_target_properties(gpukern-shim PROPERTIES GPUKERN_UNSANITIZED ON)
 target_link_libraries(gpukern-shim PRIVATE ${CMAKE_DL_LIBS})
-add_library(gpukern-shim-server MODULE src/shim/program.cpp src/shim/server.cpp src/shim/service.cpp)
+add_library(gpukern-shim-server MODULE src/intercept/program.cpp src/intercept/server.cpp src/intercept/service.cpp)
 target_link_libraries(gpukern-shim-server PRIVATE gpukern_core)
-target_link_options(gpukern-shim-server PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/shim/exports.map
+target_link_options(gpukern-shim-server PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/intercept/exports.map
                     LINKER:--no-undefined)
 set_target_properties(gpukern-shim gpukern-shim-server PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${tree}/lib/gpukern)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(gpukern_cli ${cli_sources})
 add_executable(gpukern::tool ALIAS gpukern_cli)
-target_link_libraries(gpukern_cli PRIVATE gpukern_core CLI11::CLI11)
+target_link_libraries(gpukern_cli PRIVATE gpukern_core)
 set_target_properties(gpukern_cli PROPERTIES OUTPUT_NAME gpukern EXPORT_NAME tool)
 add_dependencies(gpukern_cli gpukern-worker gpukern-shim gpukern-shim-server)
 
@@ -131,7 +132,7 @@ if(GPUKERN_INSTALL)
     include(cmake/Packages.cmake)
   endif()
 endif()
-set_source_files_properties(src/util/child_process.cpp PROPERTIES
+set_source_files_properties(src/base/child_process.cpp PROPERTIES
                             COMPILE_DEFINITIONS GPUKERN_PARTS_FROM_BIN="${parts_from_bin}")
 
 if(GPUKERN_TESTS)

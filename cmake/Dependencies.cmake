@@ -2,7 +2,6 @@
 # only the C library of the machine it is copied to. Cache entries have a prefix, as a parent project shares them.
 
 find_package(Threads REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_path(GPUKERN_FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 find_path(GPUKERN_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -1,4 +1,4 @@
-# Writes OUTPUT, a C++ file that holds every file under FOLDER, sorted by name. See src/util/embedded.h.
+# Writes OUTPUT, a C++ file that holds every file under FOLDER, sorted by name. See src/base/embedded.h.
 
 file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*)
 list(SORT names)
@@ -12,7 +12,7 @@ endforeach()
 
 file(WRITE ${OUTPUT} "#include <array>
 
-#include \"util/embedded.h\"
+#include \"base/embedded.h\"
 
 std::span<const gpukern::EmbeddedFile> gpukern::embedded_files() {
   using namespace std::string_view_literals;

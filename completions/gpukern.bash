@@ -74,7 +74,7 @@ _gpukern_names() {
       ;;
     'gpukern bench')
       commands=()
-      options=(--size --device --l2 --kernel-timeout --csv --plot --compare --op --type --input --ddof --offset
+      options=(--csv --plot --compare --size --device --l2 --kernel-timeout --op --type --input --ddof --offset
         --arch --emit --set --each --each-define --header --name --kernel --opt --device-only
         --no-default-includes --einsum --shapes --strides --cache-dir --max-size --nvrtc --remote --push
         --remote-timeout --allow-http-token --read-only --no-cache --no-compile --tuning --no-tuning -j --jobs

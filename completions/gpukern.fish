@@ -23,367 +23,367 @@ function __gpukern_names --argument-names path
     switch $path
         case 'gpukern'
             printf '%s\t%s\n' \
-                compile 'Produce PTX, cubins, fat binaries or LTO IR, through the cache' \
-                warm 'Fill the cache for every variant and architecture, with no GPU' \
-                inspect 'Tell what is cached and why not, and what each kernel uses; never compiles' \
-                bench 'Run kernels on a GPU, check their answers, and time them' \
-                tune 'Find the fastest correct variant on a GPU, and store the choice' \
-                run 'Run an unmodified program with its NVRTC calls served from the cache' \
-                cache 'Look after the cache' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --max-size 'The cache\'s size limit; by default 10G' \
-                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
-                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
-                --push 'Also write to the remote' \
-                --remote-timeout 'How long the remote may be silent; by default 3' \
-                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --no-cache 'Neither read nor write the cache' \
-                --no-compile 'Compile nothing; a miss is exit 4' \
-                --tuning 'The file of tune\'s choices; by default beside each manifest' \
-                --no-tuning 'Use the defaults, whatever tune has chosen' \
-                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --timeout 'The time that one compile may take; by default 1200' \
-                --memory-limit 'The memory that one compile may take; by default 8G' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -v 'Print more: hits, reasons, every dependency' \
-                --verbose 'Print more: hits, reasons, every dependency' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                compile 'Write PTX, cubins, fat binaries or LTO IR, and compile only what is not cached.' \
+                warm 'Fill the cache for every variant and architecture. This needs no GPU.' \
+                inspect 'Show whether kernels are cached, why not, and what each uses. This never compiles.' \
+                bench 'Run kernels on a GPU, check their answers, and time them.' \
+                tune 'Find the fastest correct variant on a GPU, and store that choice.' \
+                run 'Run an unmodified program, and answer its calls of NVRTC from the cache.' \
+                cache 'Show the cache\'s statistics, check it, or make it smaller.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
+                --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the remote.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --no-cache 'Neither read nor write the cache.' \
+                --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
+                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
+                -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -v 'Also print each hit, the reason for each compile, and every dependency.' \
+                --verbose 'Also print each hit, the reason for each compile, and every dependency.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
         case 'gpukern compile'
             printf '%s\t%s\n' \
-                -o 'A file, - for standard output, or a folder for several results' \
-                --output 'A file, - for standard output, or a folder for several results' \
-                --depfile 'Write the files that were read, in Make\'s syntax' \
-                --shard 'Do only part I, from 0, of N; auto reads a Slurm array or a parallel GitLab job' \
-                --arch 'compute_80, sm_90a, 80, 8.0, 70-120, all, all-major or native; by default compute_75' \
-                --emit 'What to produce; a fatbin holds every architecture of a variant in one file' \
-                --set 'Fill $KEY$, or fix a manifest\'s parameter' \
-                --each 'One variant for each value of $KEY$; several multiply' \
-                --each-define 'One variant for each value of a macro' \
-                --header 'An in-memory header that #include "NAME" finds first' \
-                --name 'Instantiate a name such as gather<float>, and keep its lowered name' \
-                --kernel 'Only this kernel of a manifest, recording or bundle' \
-                --map-folder 'Where a folder of a recording lies on this machine' \
-                --opt 'none, basic, aggressive (the default) or advanced, whose fast math changes rounding' \
-                --device-only 'Drop the host code from a file written for nvcc' \
-                --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
-                --einsum 'Which axes belong together; quote it for the shell' \
-                --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --max-size 'The cache\'s size limit; by default 10G' \
-                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
-                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
-                --push 'Also write to the remote' \
-                --remote-timeout 'How long the remote may be silent; by default 3' \
-                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --no-cache 'Neither read nor write the cache' \
-                --no-compile 'Compile nothing; a miss is exit 4' \
-                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --timeout 'The time that one compile may take; by default 1200' \
-                --memory-limit 'The memory that one compile may take; by default 8G' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -v 'Print more: hits, reasons, every dependency' \
-                --verbose 'Print more: hits, reasons, every dependency' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                -o 'Write to this file, or into this folder if there are several results. With -, write to standard output. The default is the working folder.' \
+                --output 'Write to this file, or into this folder if there are several results. With -, write to standard output. The default is the working folder.' \
+                --depfile 'List the files that were read, as a rule for Make or Ninja.' \
+                --shard 'Do only part I of N parts, counted from 0. With auto, a Slurm array or a parallel GitLab job gives both.' \
+                --arch 'Build for these architectures, such as sm_90a, compute_80, 80, 8.0, 70-120, all, all-major or native. The default is compute_75.' \
+                --emit 'Produce this kind of code. A fatbin holds every architecture of a variant in one file.' \
+                --set 'Fill the placeholder $KEY$, or fix a manifest\'s parameter.' \
+                --each 'Build one variant for each value of $KEY$. Several of these give every combination.' \
+                --each-define 'Build one variant for each value of a macro.' \
+                --header 'Make #include "NAME" find this file, before any other.' \
+                --name 'Instantiate a template such as gather<float>, and report its symbol.' \
+                --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
+                --map-folder 'Look in NEW for the headers that a recording has in OLD.' \
+                --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
+                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
+                --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
+                --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
+                --strides 'For builtin:contract, give the strides in elements, such as 256x8x1,1x8. A tensor with none is dense and row-major.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
+                --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the remote.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --no-cache 'Neither read nor write the cache.' \
+                --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
+                -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -v 'Also print each hit, the reason for each compile, and every dependency.' \
+                --verbose 'Also print each hit, the reason for each compile, and every dependency.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
             __gpukern_compiler_options
         case 'gpukern warm'
             printf '%s\t%s\n' \
-                -o 'Also write everything into one bundle' \
-                --output 'Also write everything into one bundle' \
-                --depfile 'Write the files that were read, in Make\'s syntax' \
-                --shard 'Do only part I, from 0, of N; auto reads a Slurm array or a parallel GitLab job' \
-                --arch 'compute_80, sm_90a, 80, 8.0, 70-120, all, all-major or native; by default compute_75' \
-                --emit 'What to produce; a fatbin holds every architecture of a variant in one file' \
-                --set 'Fill $KEY$, or fix a manifest\'s parameter' \
-                --each 'One variant for each value of $KEY$; several multiply' \
-                --each-define 'One variant for each value of a macro' \
-                --header 'An in-memory header that #include "NAME" finds first' \
-                --name 'Instantiate a name such as gather<float>, and keep its lowered name' \
-                --kernel 'Only this kernel of a manifest, recording or bundle' \
-                --map-folder 'Where a folder of a recording lies on this machine' \
-                --opt 'none, basic, aggressive (the default) or advanced, whose fast math changes rounding' \
-                --device-only 'Drop the host code from a file written for nvcc' \
-                --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
-                --einsum 'Which axes belong together; quote it for the shell' \
-                --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --max-size 'The cache\'s size limit; by default 10G' \
-                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
-                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
-                --push 'Also write to the remote' \
-                --remote-timeout 'How long the remote may be silent; by default 3' \
-                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --no-cache 'Neither read nor write the cache' \
-                --no-compile 'Compile nothing; a miss is exit 4' \
-                --tuning 'The file of tune\'s choices; by default beside each manifest' \
-                --no-tuning 'Use the defaults, whatever tune has chosen' \
-                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --timeout 'The time that one compile may take; by default 1200' \
-                --memory-limit 'The memory that one compile may take; by default 8G' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -v 'Print more: hits, reasons, every dependency' \
-                --verbose 'Print more: hits, reasons, every dependency' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                -o 'Also write every result into this bundle.' \
+                --output 'Also write every result into this bundle.' \
+                --depfile 'List the files that were read, as a rule for Make or Ninja.' \
+                --shard 'Do only part I of N parts, counted from 0. With auto, a Slurm array or a parallel GitLab job gives both.' \
+                --arch 'Build for these architectures, such as sm_90a, compute_80, 80, 8.0, 70-120, all, all-major or native. The default is compute_75.' \
+                --emit 'Produce this kind of code. A fatbin holds every architecture of a variant in one file.' \
+                --set 'Fill the placeholder $KEY$, or fix a manifest\'s parameter.' \
+                --each 'Build one variant for each value of $KEY$. Several of these give every combination.' \
+                --each-define 'Build one variant for each value of a macro.' \
+                --header 'Make #include "NAME" find this file, before any other.' \
+                --name 'Instantiate a template such as gather<float>, and report its symbol.' \
+                --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
+                --map-folder 'Look in NEW for the headers that a recording has in OLD.' \
+                --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
+                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
+                --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
+                --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
+                --strides 'For builtin:contract, give the strides in elements, such as 256x8x1,1x8. A tensor with none is dense and row-major.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
+                --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the remote.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --no-cache 'Neither read nor write the cache.' \
+                --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
+                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
+                -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -v 'Also print each hit, the reason for each compile, and every dependency.' \
+                --verbose 'Also print each hit, the reason for each compile, and every dependency.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
             __gpukern_compiler_options
         case 'gpukern inspect'
             printf '%s\t%s\n' \
-                --toolchains 'List every NVRTC that was found' \
-                --devices 'List the GPUs and their limits' \
-                --builtins 'List the built-in kernels' \
-                --source 'Print the filled source' \
-                --arch 'compute_80, sm_90a, 80, 8.0, 70-120, all, all-major or native; by default compute_75' \
-                --emit 'What to produce; a fatbin holds every architecture of a variant in one file' \
-                --set 'Fill $KEY$, or fix a manifest\'s parameter' \
-                --each 'One variant for each value of $KEY$; several multiply' \
-                --each-define 'One variant for each value of a macro' \
-                --header 'An in-memory header that #include "NAME" finds first' \
-                --name 'Instantiate a name such as gather<float>, and keep its lowered name' \
-                --kernel 'Only this kernel of a manifest, recording or bundle' \
-                --map-folder 'Where a folder of a recording lies on this machine' \
-                --opt 'none, basic, aggressive (the default) or advanced, whose fast math changes rounding' \
-                --device-only 'Drop the host code from a file written for nvcc' \
-                --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
-                --einsum 'Which axes belong together; quote it for the shell' \
-                --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
-                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
-                --remote-timeout 'How long the remote may be silent; by default 3' \
-                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --no-cache 'Neither read nor write the cache' \
-                --no-compile 'Compile nothing; a miss is exit 4' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -v 'Print more: hits, reasons, every dependency' \
-                --verbose 'Print more: hits, reasons, every dependency' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                --toolchains 'List every NVRTC that was found.' \
+                --devices 'List the GPUs and their limits.' \
+                --builtins 'List the built-in kernels.' \
+                --source 'Print the source with its placeholders filled.' \
+                --arch 'Build for these architectures, such as sm_90a, compute_80, 80, 8.0, 70-120, all, all-major or native. The default is compute_75.' \
+                --emit 'Produce this kind of code. A fatbin holds every architecture of a variant in one file.' \
+                --set 'Fill the placeholder $KEY$, or fix a manifest\'s parameter.' \
+                --each 'Build one variant for each value of $KEY$. Several of these give every combination.' \
+                --each-define 'Build one variant for each value of a macro.' \
+                --header 'Make #include "NAME" find this file, before any other.' \
+                --name 'Instantiate a template such as gather<float>, and report its symbol.' \
+                --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
+                --map-folder 'Look in NEW for the headers that a recording has in OLD.' \
+                --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
+                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
+                --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
+                --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
+                --strides 'For builtin:contract, give the strides in elements, such as 256x8x1,1x8. A tensor with none is dense and row-major.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --no-cache 'Neither read nor write the cache.' \
+                --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -v 'Also print each hit, the reason for each compile, and every dependency.' \
+                --verbose 'Also print each hit, the reason for each compile, and every dependency.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
             __gpukern_compiler_options
         case 'gpukern bench'
             printf '%s\t%s\n' \
-                --size 'Problem sizes, such as 1024,256M; K, M and G are powers of two' \
-                --device 'The GPU, as `inspect --devices` counts them; by default 0' \
-                --l2 'What the L2 cache holds when a run starts; by default cold' \
-                --kernel-timeout 'The time that one run of a manifest\'s kernel may take; by default 10' \
-                --csv 'Print CSV instead of a table' \
-                --plot 'Draw rate against size, with the device\'s peak' \
-                --compare 'Exit 1 if anything is slower than in an earlier --json, beyond the noise' \
-                --op 'sum, min, max, mean, var, std, count, argmin, argmax, stats or all; by default sum,min,max' \
-                --type 'f16, bf16, f32, f64, i32, i64 or all; by default f32' \
-                --input 'Reduce a .npy file, or a raw one of the --type, instead of random values' \
-                --ddof 'var and std divide by the length less N; by default 0' \
-                --offset 'Start the input N elements after an aligned address' \
-                --arch 'compute_80, sm_90a, 80, 8.0, 70-120, all, all-major or native; by default compute_75' \
-                --emit 'What the driver is given; by default a cubin' \
-                --set 'Fill $KEY$, or fix a manifest\'s parameter' \
-                --each 'One variant for each value of $KEY$; several multiply' \
-                --each-define 'One variant for each value of a macro' \
-                --header 'An in-memory header that #include "NAME" finds first' \
-                --name 'Instantiate a name such as gather<float>, and keep its lowered name' \
-                --kernel 'Only this kernel of a manifest, recording or bundle' \
-                --opt 'none, basic, aggressive (the default) or advanced, whose fast math changes rounding' \
-                --device-only 'Drop the host code from a file written for nvcc' \
-                --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
-                --einsum 'Which axes belong together; quote it for the shell' \
-                --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --max-size 'The cache\'s size limit; by default 10G' \
-                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
-                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
-                --push 'Also write to the remote' \
-                --remote-timeout 'How long the remote may be silent; by default 3' \
-                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --no-cache 'Neither read nor write the cache' \
-                --no-compile 'Compile nothing; a miss is exit 4' \
-                --tuning 'The file of tune\'s choices; by default beside each manifest' \
-                --no-tuning 'Use the defaults, whatever tune has chosen' \
-                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --timeout 'The time that one compile may take; by default 1200' \
-                --memory-limit 'The memory that one compile may take; by default 8G' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -v 'Print more: hits, reasons, every dependency' \
-                --verbose 'Print more: hits, reasons, every dependency' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                --csv 'Print CSV in place of a table.' \
+                --plot 'Draw each kernel\'s rate against its size, beside the device\'s peak.' \
+                --compare 'Compare with what an earlier --json printed. Exit 1 if a kernel is slower by more than the noise.' \
+                --size 'Measure at these problem sizes, such as 1024,256M. K, M and G are powers of two.' \
+                --device 'Use this GPU, as `gpukern inspect --devices` counts them. The default is 0.' \
+                --l2 'Start each run with an empty L2 cache, or with what the last run left. The default is cold.' \
+                --kernel-timeout 'Stop one run of a manifest\'s kernel after this long. The default is 10.' \
+                --op 'Measure these operations: sum, min, max, mean, var, std, count, argmin, argmax, stats or all. The default is sum,min,max.' \
+                --type 'Measure these types: f16, bf16, f32, f64, i32, i64 or all. The default is f32.' \
+                --input 'Reduce this .npy file, or this raw file of the --type, in place of random values.' \
+                --ddof 'Make var and std divide by the length minus N. The default is 0.' \
+                --offset 'Start the input N elements after an aligned address.' \
+                --arch 'Build for these architectures, such as sm_90a, compute_80, 80, 8.0, 70-120, all, all-major or native. The default is compute_75.' \
+                --emit 'Give the driver this kind of code. The default is cubin.' \
+                --set 'Fill the placeholder $KEY$, or fix a manifest\'s parameter.' \
+                --each 'Build one variant for each value of $KEY$. Several of these give every combination.' \
+                --each-define 'Build one variant for each value of a macro.' \
+                --header 'Make #include "NAME" find this file, before any other.' \
+                --name 'Instantiate a template such as gather<float>, and report its symbol.' \
+                --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
+                --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
+                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
+                --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
+                --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
+                --strides 'For builtin:contract, give the strides in elements, such as 256x8x1,1x8. A tensor with none is dense and row-major.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
+                --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the remote.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --no-cache 'Neither read nor write the cache.' \
+                --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
+                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
+                -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -v 'Also print each hit, the reason for each compile, and every dependency.' \
+                --verbose 'Also print each hit, the reason for each compile, and every dependency.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
             __gpukern_compiler_options
         case 'gpukern tune'
             printf '%s\t%s\n' \
-                --budget 'Stop searching in time for this, such as 90s or 10m; by default there is no limit' \
-                --strategy 'Try all variants, or a quarter at most; auto tries all of 64 or fewer' \
-                --exhaustive 'The same as --strategy exhaustive' \
-                --seed 'Decides where a search starts; by default 0' \
-                --top 'How many variants the table shows; by default 5' \
-                --restart 'Measure again what an interrupted run has measured' \
-                --no-store 'Only report, and leave the tuning file as it is' \
-                --size 'Problem sizes, such as 1024,256M; K, M and G are powers of two' \
-                --device 'The GPU, as `inspect --devices` counts them; by default 0' \
-                --l2 'What the L2 cache holds when a run starts; by default cold' \
-                --kernel-timeout 'The time that one run of a manifest\'s kernel may take; by default 10' \
-                --arch 'compute_80, sm_90a, 80, 8.0, 70-120, all, all-major or native; by default compute_75' \
-                --emit 'What the driver is given; by default a cubin' \
-                --set 'Fill $KEY$, or fix a manifest\'s parameter' \
-                --each 'One variant for each value of $KEY$; several multiply' \
-                --each-define 'One variant for each value of a macro' \
-                --header 'An in-memory header that #include "NAME" finds first' \
-                --name 'Instantiate a name such as gather<float>, and keep its lowered name' \
-                --kernel 'Only this kernel of a manifest, recording or bundle' \
-                --opt 'none, basic, aggressive (the default) or advanced, whose fast math changes rounding' \
-                --device-only 'Drop the host code from a file written for nvcc' \
-                --no-default-includes 'Leave out the toolkit\'s headers and the stand-in standard headers' \
-                --einsum 'Which axes belong together; quote it for the shell' \
-                --shapes 'The shapes of the inputs, such as 64x32x8,8x16' \
-                --strides 'In elements, such as 256x8x1,1x8; dense and row-major where left out' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --max-size 'The cache\'s size limit; by default 10G' \
-                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
-                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
-                --push 'Also write to the remote' \
-                --remote-timeout 'How long the remote may be silent; by default 3' \
-                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --no-cache 'Neither read nor write the cache' \
-                --no-compile 'Compile nothing; a miss is exit 4' \
-                --tuning 'The file of tune\'s choices; by default beside each manifest' \
-                --no-tuning 'Use the defaults, whatever tune has chosen' \
-                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --timeout 'The time that one compile may take; by default 1200' \
-                --memory-limit 'The memory that one compile may take; by default 8G' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -v 'Print more: hits, reasons, every dependency' \
-                --verbose 'Print more: hits, reasons, every dependency' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                --budget 'Finish in about this time, such as 90s or 10m. By default there is no limit.' \
+                --strategy 'With exhaustive, try every variant. With search, try at most a quarter. The default, auto, is exhaustive for up to 64 variants.' \
+                --exhaustive 'This is short for --strategy exhaustive.' \
+                --seed 'Start the search from this seed. The default is 0.' \
+                --top 'Show this many of the fastest variants. The default is 5.' \
+                --restart 'Measure again what an interrupted run has already measured.' \
+                --no-store 'Report the times, but leave the tuning file as it is.' \
+                --size 'Measure at these problem sizes, such as 1024,256M. K, M and G are powers of two.' \
+                --device 'Use this GPU, as `gpukern inspect --devices` counts them. The default is 0.' \
+                --l2 'Start each run with an empty L2 cache, or with what the last run left. The default is cold.' \
+                --kernel-timeout 'Stop one run of a manifest\'s kernel after this long. The default is 10.' \
+                --arch 'Build for these architectures, such as sm_90a, compute_80, 80, 8.0, 70-120, all, all-major or native. The default is compute_75.' \
+                --emit 'Give the driver this kind of code. The default is cubin.' \
+                --set 'Fill the placeholder $KEY$, or fix a manifest\'s parameter.' \
+                --each 'Build one variant for each value of $KEY$. Several of these give every combination.' \
+                --each-define 'Build one variant for each value of a macro.' \
+                --header 'Make #include "NAME" find this file, before any other.' \
+                --name 'Instantiate a template such as gather<float>, and report its symbol.' \
+                --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
+                --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
+                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
+                --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
+                --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
+                --strides 'For builtin:contract, give the strides in elements, such as 256x8x1,1x8. A tensor with none is dense and row-major.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
+                --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the remote.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --no-cache 'Neither read nor write the cache.' \
+                --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
+                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
+                -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -v 'Also print each hit, the reason for each compile, and every dependency.' \
+                --verbose 'Also print each hit, the reason for each compile, and every dependency.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
             __gpukern_compiler_options
         case 'gpukern run'
             printf '%s\t%s\n' \
-                --record 'Add each compile to a recording for `warm`' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --max-size 'The cache\'s size limit; by default 10G' \
-                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
-                --push 'Also write to the remote' \
-                --remote-timeout 'How long the remote may be silent; by default 3' \
-                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --no-cache 'Neither read nor write the cache' \
-                --no-compile 'Compile nothing; a miss is exit 4' \
-                --tuning 'The file of tune\'s choices; by default beside each manifest' \
-                --no-tuning 'Use the defaults, whatever tune has chosen' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -v 'Print more: hits, reasons, every dependency' \
-                --verbose 'Print more: hits, reasons, every dependency' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                --record 'Add each compile to this recording, which `gpukern warm` can replay.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
+                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the remote.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --no-cache 'Neither read nor write the cache.' \
+                --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
+                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -v 'Also print each hit, the reason for each compile, and every dependency.' \
+                --verbose 'Also print each hit, the reason for each compile, and every dependency.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
         case 'gpukern cache'
             printf '%s\t%s\n' \
-                stats 'Show the cache\'s size, its hit rate and the compile time that it saved' \
-                verify 'Check every file; damage is exit 1' \
-                trim 'Remove the least recently used entries, and what killed processes left' \
-                clear 'Remove every entry, and the statistics' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --max-size 'The cache\'s size limit; by default 10G' \
-                --nvrtc 'NVRTC libraries or toolkit folders to use instead of the search' \
-                --remote 'A second cache: a folder, http(s)://HOST/PATH or s3://BUCKET/PATH' \
-                --push 'Also write to the remote' \
-                --remote-timeout 'How long the remote may be silent; by default 3' \
-                --allow-http-token 'Send the remote\'s token over plain http, where others can read it' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --no-cache 'Neither read nor write the cache' \
-                --no-compile 'Compile nothing; a miss is exit 4' \
-                --tuning 'The file of tune\'s choices; by default beside each manifest' \
-                --no-tuning 'Use the defaults, whatever tune has chosen' \
-                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --timeout 'The time that one compile may take; by default 1200' \
-                --memory-limit 'The memory that one compile may take; by default 8G' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -v 'Print more: hits, reasons, every dependency' \
-                --verbose 'Print more: hits, reasons, every dependency' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                stats 'Show the cache\'s size, its hit rate and the compile time that it has saved.' \
+                verify 'Check every file of the cache, and exit 1 if any is damaged.' \
+                trim 'Remove the least recently used entries until the cache fits its size limit.' \
+                clear 'Remove every entry, and reset the statistics.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
+                --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the remote.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --no-cache 'Neither read nor write the cache.' \
+                --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
+                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
+                -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -v 'Also print each hit, the reason for each compile, and every dependency.' \
+                --verbose 'Also print each hit, the reason for each compile, and every dependency.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
         case 'gpukern cache stats'
             printf '%s\t%s\n' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --max-size 'The cache\'s size limit; by default 10G' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
         case 'gpukern cache verify'
             printf '%s\t%s\n' \
-                --repair 'Remove what is damaged' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --read-only 'Use the cache, but write nothing to it' \
-                -j 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --jobs 'Compiles at once; by default as cores, cgroup and memory allow' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                --repair 'Remove what is damaged.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
         case 'gpukern cache trim'
             printf '%s\t%s\n' \
-                --older-than 'Also remove what was last used longer ago, such as 12h or 30d' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --max-size 'The cache\'s size limit; by default 10G' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                --older-than 'Also remove what has not been used for this long, such as 12h or 30d.' \
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
         case 'gpukern cache clear'
             printf '%s\t%s\n' \
-                --cache-dir 'The cache; by default ~/.cache/gpukern' \
-                --read-only 'Use the cache, but write nothing to it' \
-                --json 'Print one JSON object, on failure too' \
-                -q 'Print no progress, summaries or warnings' \
-                --quiet 'Print no progress, summaries or warnings' \
-                -h 'Print this help and exit' \
-                --help 'Print this help and exit' \
-                --version 'Print the version and exit'
+                --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
+                --read-only 'Use the cache, but write nothing to it.' \
+                --json 'Print one JSON object on standard output, even on failure.' \
+                -q 'Print no progress, summaries or warnings.' \
+                --quiet 'Print no progress, summaries or warnings.' \
+                -h 'Print this help.' \
+                --help 'Print this help.' \
+                --version 'Print the version.'
         case '*'
             return 1
     end

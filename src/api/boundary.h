@@ -7,7 +7,7 @@
 #include <string>
 #include <type_traits>
 
-#include "util/error.h"
+#include "base/error.h"
 
 namespace gpukern::api {
 

@@ -17,10 +17,10 @@ gpukern_status gpukern_settings_set(gpukern_settings* settings, const char* name
 }
 
 gpukern_status gpukern_settings_set_log(gpukern_settings* settings, gpukern_log_callback callback, void* user_data) {
-  const auto log = [=](Client::Level level, const std::string& message) {
+  const auto log = [=](ops::Client::Level level, const std::string& message) {
     callback(static_cast<gpukern_log_level>(level), message.c_str(), user_data);
   };
-  return guarded([&] { required(settings, "settings").log = callback != nullptr ? Client::Log(log) : nullptr; });
+  return guarded([&] { required(settings, "settings").log = callback != nullptr ? ops::Client::Log(log) : nullptr; });
 }
 
 gpukern_status gpukern_cache_open(const gpukern_settings* settings, gpukern_cache** cache) {
@@ -30,23 +30,10 @@ gpukern_status gpukern_cache_open(const gpukern_settings* settings, gpukern_cach
 void gpukern_cache_close(gpukern_cache* cache) { delete cache; }
 
 gpukern_status gpukern_cache_counter(const gpukern_cache* cache, gpukern_counter counter, uint64_t* value) {
-  using enum Client::Counter;
+  using enum ops::Client::Counter;
   return giving(value, [&] {
     return required(cache, "cache")
         .state()
         .client.count(element_for(std::array{hits, compiles, misses, failures, modules}, counter, "counter"));
   });
 }
-
-gpukern_status gpukern_bundle_open(const char* path, gpukern_bundle** bundle) {
-  return giving(bundle, [&] { return new gpukern_bundle{std::make_shared<const Bundle>(text_of(path, "path"))}; });
-}
-
-gpukern_status gpukern_bundle_open_memory(const void* bytes, size_t size, gpukern_bundle** bundle) {
-  return giving(bundle, [&] {
-    const std::string_view view(&required(static_cast<const char*>(bytes), "bytes"), size);
-    return new gpukern_bundle{std::make_shared<const Bundle>(view, "the bundle in memory")};
-  });
-}
-
-void gpukern_bundle_close(gpukern_bundle* bundle) { delete bundle; }

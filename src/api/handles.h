@@ -3,24 +3,35 @@
 
 #include <gpukern/gpukern.h>
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "client/client.h"
-#include "util/per_process.h"
+#include "base/fork.h"
+#include "ops/client.h"
+#include "ops/inspect.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the C interface names them.
 
 struct gpukern_settings {
   gpukern::Settings settings = gpukern::Settings::from_environment();
-  gpukern::Client::Log log;
+  gpukern::ops::Client::Log log;
 };
 
 struct gpukern_bundle {
   std::shared_ptr<const gpukern::Bundle> bundle;
+};
+
+struct gpukern_listing {
+  gpukern::ops::BundleListing images;
+};
+
+struct gpukern_batch {
+  gpukern::ops::WarmOptions options;
 };
 
 // With the strings that the result itself would only work out when asked.
@@ -29,7 +40,7 @@ struct gpukern_result {
 
   std::shared_ptr<const gpukern::Result> result;
   std::string arch = result->target.name();
-  std::string key = result->key.hex();
+  std::string key = result->keys.output.hex();
   std::string log = result->log();
 };
 
@@ -45,7 +56,7 @@ struct gpukern_cache {
   struct State {
     explicit State(const gpukern_settings& chosen) : client(chosen.settings, chosen.log) {}
 
-    gpukern::Client client;
+    gpukern::ops::Client client;
     std::mutex mutex;
     std::map<const gpukern::LoadedModule*, std::shared_ptr<const gpukern_module>> modules;
   };
@@ -79,7 +90,7 @@ struct gpukern_request {
 namespace gpukern::api {
 
 // `device` is an index or GPUKERN_CURRENT_CONTEXT.
-inline ContextHandle context_for(Client& client, int device) {
+inline ContextHandle context_for(ops::Client& client, int device) {
   return device == GPUKERN_CURRENT_CONTEXT ? ContextHandle::current() : client.primary_context(device);
 }
 

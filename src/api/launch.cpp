@@ -1,10 +1,11 @@
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "api/boundary.h"
-#include "driver/context.h"
-#include "driver/launch_extents.h"
-#include "spec/iteration_space.h"
+#include "gpu/driver/context.h"
+#include "gpu/driver/device.h"
+#include "gpu/iteration_space.h"
 
 using namespace gpukern;
 using namespace gpukern::api;

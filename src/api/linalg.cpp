@@ -2,8 +2,8 @@
 
 #include "api/boundary.h"
 #include "api/handles.h"
-#include "linalg/product.h"
-#include "reduce/operation.h"
+#include "builtins/linalg/product.h"
+#include "builtins/reduce/operation.h"
 
 using namespace gpukern;
 using namespace gpukern::api;
@@ -24,7 +24,7 @@ Tensor tensor_of(const gpukern_layout* layout, const char* name) {
 }
 
 gpukern_product* create(gpukern_cache* cache, const gpukern_request* kernel, const ProductTask& task, int device) {
-  Client& client = required(cache, "cache").state().client;
+  ops::Client& client = required(cache, "cache").state().client;
   const Query query =
       task.variant_of(kernel != nullptr ? kernel->query : Query::of_manifest("builtin:" + task.kernel, ""));
   auto handle = std::make_unique<gpukern_product>();

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <mutex>
 
 #include "api/boundary.h"
 #include "api/handles.h"
-#include "driver/device.h"
+#include "gpu/driver/device.h"
 
 using namespace gpukern;
 using namespace gpukern::api;

@@ -5,8 +5,8 @@
 
 #include "api/boundary.h"
 #include "api/handles.h"
-#include "reduce/context_reducer.h"
-#include "reduce/program.h"
+#include "builtins/reduce/context_reducer.h"
+#include "builtins/reduce/program.h"
 
 using namespace gpukern;
 using namespace gpukern::api;
@@ -25,7 +25,7 @@ gpukern_reducer* create(gpukern_cache* cache, Query query, const gpukern_operati
                         int device) {
   const Reduction reduction{element_for(kOperations, operation, "operation"),
                             element_for(kReducibleTypes, type, "type")};
-  Client& client = required(cache, "cache").state().client;
+  ops::Client& client = required(cache, "cache").state().client;
   auto handle = std::make_unique<gpukern_reducer>();
   if (device != GPUKERN_CURRENT_CONTEXT) handle->primary.emplace(device);
   handle->reducer.emplace(reduction,

@@ -1,6 +1,6 @@
 #include "api/boundary.h"
 #include "api/handles.h"
-#include "spec/initialiser.h"
+#include "expr/value.h"
 
 using namespace gpukern;
 using namespace gpukern::api;
@@ -86,8 +86,9 @@ gpukern_status gpukern_request_set_size(gpukern_request* request, uint64_t size)
 }
 
 gpukern_status gpukern_request_set_opt(gpukern_request* request, const char* level) {
-  return editing(request,
-                 [&](Query& query) { query.recipe().opt = parse_opt_level(text_of(level, "level"), "the request"); });
+  return editing(request, [&](Query& query) {
+    query.recipe().opt = nvrtc::parse_opt_level(text_of(level, "level"), "the request");
+  });
 }
 
 gpukern_status gpukern_request_set_device_only(gpukern_request* request, int enabled) {

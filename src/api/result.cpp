@@ -5,7 +5,7 @@
 
 #include "api/boundary.h"
 #include "api/handles.h"
-#include "util/strings.h"
+#include "base/strings.h"
 
 using namespace gpukern;
 using namespace gpukern::api;
@@ -17,7 +17,7 @@ Target parse_target(const std::string& arch) {
   if (list.size() != 1 || list.front().kind != ArchItem::Kind::one) {
     throw Error(ErrorKind::input, fmt::format("'{}' is not one architecture", arch), "write it as sm_80 or compute_80");
   }
-  return {list.front().first, list.front().output.value_or(Output::ptx)};
+  return {list.front().first, list.front().output.value_or(OutputKind::ptx)};
 }
 
 const char* value_in(const Params& pairs, const std::string& name, const Result& result, std::string_view what) {
@@ -31,12 +31,19 @@ const char* value_in(const Params& pairs, const std::string& name, const Result&
 
 const Result& result_in(const gpukern_result* handle) { return *required(handle, "result").result; }
 
+template <typename Element>
+const Element& element_at(const std::vector<Element>& elements, std::size_t index, std::string_view noun) {
+  if (index < elements.size()) return elements[index];
+  throw Error(ErrorKind::input, fmt::format("there is no {} {}, as the result has {}", noun, index, elements.size()),
+              "count from 0");
+}
+
 }  // namespace
 
 gpukern_status gpukern_get(gpukern_cache* cache, const gpukern_request* request, const char* arch,
                            gpukern_result** result) {
   return giving(result, [&] {
-    Client& client = required(cache, "cache").state().client;
+    ops::Client& client = required(cache, "cache").state().client;
     return new gpukern_result(client.get(required(request, "request").query, parse_target(text_of(arch, "arch"))));
   });
 }
@@ -59,6 +66,10 @@ const char* gpukern_result_reason(const gpukern_result* result) {
   return reading(result, "result", [](const auto& handle) { return handle.result->reason.c_str(); });
 }
 
+const char* gpukern_result_name(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.result->name.c_str(); });
+}
+
 const char* gpukern_result_arch(const gpukern_result* result) {
   return reading(result, "result", [](const auto& handle) { return handle.arch.c_str(); });
 }
@@ -72,23 +83,26 @@ const char* gpukern_result_log(const gpukern_result* result) {
 }
 
 size_t gpukern_result_kernel_count(const gpukern_result* result) {
-  return reading(result, "result", [](const auto& handle) { return handle.result->artifact.kernels.size(); });
+  return reading(result, "result", [](const auto& handle) { return handle.result->output.kernels.size(); });
 }
 
 gpukern_status gpukern_result_kernel_symbol(const gpukern_result* result, size_t index, const char** symbol) {
-  return giving(symbol, [&] {
-    const std::vector<Kernel>& kernels = result_in(result).artifact.kernels;
-    if (index < kernels.size()) return kernels[index].name.c_str();
-    throw Error(ErrorKind::input, fmt::format("there is no kernel {}, as the result has {}", index, kernels.size()),
-                "count from 0");
-  });
+  return giving(symbol, [&] { return element_at(result_in(result).output.kernels, index, "kernel").name.c_str(); });
 }
 
 gpukern_status gpukern_result_lowered_name(const gpukern_result* result, const char* expression, const char** symbol) {
   return giving(symbol, [&] {
     const Result& got = result_in(result);
-    return value_in(got.artifact.lowered_names, text_of(expression, "expression"), got, "name expression");
+    return value_in(got.output.lowered_names, text_of(expression, "expression"), got, "name expression");
   });
+}
+
+size_t gpukern_result_param_count(const gpukern_result* result) {
+  return reading(result, "result", [](const auto& handle) { return handle.result->params.size(); });
+}
+
+gpukern_status gpukern_result_param_key(const gpukern_result* result, size_t index, const char** key) {
+  return giving(key, [&] { return element_at(result_in(result).params, index, "parameter").first.c_str(); });
 }
 
 gpukern_status gpukern_result_param(const gpukern_result* result, const char* key, const char** value) {
@@ -105,8 +119,8 @@ gpukern_status gpukern_result_resource(const gpukern_result* result, const char*
                                                         used.shared_bytes, used.spill_bytes, used.stack_bytes},
                                              resource, "resource");
     if (found.resources || resource < GPUKERN_RESOURCE_REGISTERS) return figure;
-    throw Error(
-        ErrorKind::input, result_in(result).label() + " has no such figure",
-        result_in(result).target.output == Output::ptx ? "ask for a cubin" : "write its bundle again from the sources");
+    throw Error(ErrorKind::input, result_in(result).label() + " has no such figure",
+                result_in(result).target.output == OutputKind::ptx ? "ask for a cubin"
+                                                                   : "write its bundle again from the sources");
   });
 }

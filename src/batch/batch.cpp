@@ -6,12 +6,11 @@
 #include <limits>
 #include <mutex>
 
+#include "base/threads.h"
 #include "batch/durations.h"
-#include "engine/remote_cache.h"
-#include "pool/capacity.h"
-#include "pool/jobserver.h"
-#include "util/parallel.h"
-#include "util/strings.h"
+#include "cache/remote/remote_cache.h"
+#include "exec/capacity.h"
+#include "exec/jobserver.h"
 
 namespace gpukern {
 namespace {
@@ -23,16 +22,16 @@ struct Miss {
   std::uint32_t expected_ms;
 };
 
-void compile_misses(const Workload& workload, std::vector<Miss> misses, Snapshot& snapshot, Durations& durations,
+void compile_misses(const Workload& workload, std::vector<Miss> misses, FileView& view, Durations& durations,
                     BatchListener& listener) {
-  const unsigned workers = compiles_at_once(workload.engine().settings());
-  Jobserver jobserver(environment_variable("MAKEFLAGS"));
+  const unsigned workers = jobs_at_once(workload.backend().settings);
+  Jobserver jobserver(workload.backend().settings.makeflags);
 
   // A long compile that starts last leaves the other workers idle. Those of about one length go by architecture, since
   // a worker serves only one. A cubin comes before its PTX, which its compile stores too.
   std::ranges::sort(misses, {}, [](const Miss& miss) {
-    return std::tuple(std::countl_zero(miss.expected_ms / 128), miss.target.arch, miss.target.output != Output::cubin,
-                      miss.index);
+    return std::tuple(std::countl_zero(miss.expected_ms / 128), miss.target.arch,
+                      miss.target.output != OutputKind::cubin, miss.index);
   });
   listener.on_compiles_start(misses.size());
   // A thread takes its miss only once it has a job, or those that wait for one would hold up the longest.
@@ -40,9 +39,9 @@ void compile_misses(const Workload& workload, std::vector<Miss> misses, Snapshot
   parallel_for(misses.size(), workers, [&](std::size_t /*turn*/) {
     const std::lock_guard job(jobserver);
     Miss& miss = misses[next++];
-    Result result = workload.get(miss.index, snapshot);
+    Result result = workload.get(miss.index, view);
     // By now the batch's other variants are in the cache, and would be given as the nearest.
-    if (result.status != Status::hit && !result.is_uncacheable) result.reason = std::move(miss.reason);
+    if (result.status != Status::hit && !result.uncacheable) result.reason = std::move(miss.reason);
     if (result.status == Status::compiled && workload.size() > 1) durations.add(result);
     listener.on_result(miss.index, std::move(result));
   });
@@ -51,14 +50,10 @@ void compile_misses(const Workload& workload, std::vector<Miss> misses, Snapshot
 
 }  // namespace
 
-unsigned compiles_at_once(const Settings& settings) {
-  return settings.jobs_were_chosen ? settings.jobs : std::min(settings.jobs, affordable_workers());
-}
-
 void run_batch(const Workload& workload, BatchListener& listener, const Shard& shard) {
-  const Settings& settings = workload.engine().settings();
-  Snapshot snapshot = workload.engine().snapshot();
-  Durations durations(workload.engine().cache());
+  const Settings& settings = workload.backend().settings;
+  FileView view = workload.backend().file_view();
+  Durations durations(workload.backend().cache);
   const std::vector<std::size_t> items = shard.items(workload.size());
 
   std::vector<Miss> misses;
@@ -66,7 +61,7 @@ void run_batch(const Workload& workload, BatchListener& listener, const Shard& s
   const unsigned threads = std::max(settings.jobs, settings.remote.empty() ? 1 : RemoteCache::kLookUpsAtOnce);
   parallel_for(items.size(), threads, [&](std::size_t position) {
     const std::size_t index = items[position];
-    Result result = workload.look_up(index, snapshot);
+    Result result = workload.look_up(index, view);
     if (result.status != Status::miss || settings.no_compile) {
       listener.on_result(index, std::move(result));
       return;
@@ -76,7 +71,7 @@ void run_batch(const Workload& workload, BatchListener& listener, const Shard& s
     const std::lock_guard lock(mutex);
     misses.push_back({index, result.target, std::move(result.reason), expected_ms});
   });
-  if (!misses.empty()) compile_misses(workload, std::move(misses), snapshot, durations, listener);
+  if (!misses.empty()) compile_misses(workload, std::move(misses), view, durations, listener);
 }
 
 }  // namespace gpukern

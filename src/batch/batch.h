@@ -1,7 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
 
+#include "backend/result.h"
 #include "batch/shard.h"
 #include "batch/workload.h"
 
@@ -19,12 +25,9 @@ class BatchListener {
   virtual void on_result(std::size_t index, Result result) = 0;
 };
 
-// As many as the settings and the machine allow.
-unsigned compiles_at_once(const Settings& settings);
-
 // Gets every item of a workload's shard, with as many compiles at once as the settings, the machine and make's
 // jobserver allow. All are looked up before any is compiled, so a mistake in one stops the batch before it has cost
-// anything. Throws as Plan::request and Engine::get do.
+// anything. Throws as Plan::request and Backend::get do.
 void run_batch(const Workload& workload, BatchListener& listener, const Shard& shard = {});
 
 }  // namespace gpukern

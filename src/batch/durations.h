@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "engine/result.h"
-#include "store/cache.h"
+#include "backend/result.h"
+#include "cache/cache.h"
 
 namespace gpukern {
 

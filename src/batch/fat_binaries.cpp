@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "engine/loadable.h"
-#include "util/strings.h"
+#include "backend/result.h"
+#include "base/strings.h"
 
 namespace gpukern {
 namespace {
@@ -25,13 +25,14 @@ bool leaves_ptx_open(const ArchList& list) {
 
 }  // namespace
 
-FatBinaries::FatBinaries(const std::vector<Workload::Subject>& items, const TargetChoice& choice, Compiler& compiler)
-    : compiler_(compiler) {
+FatBinaries::FatBinaries(const std::vector<Workload::Subject>& items, const TargetOptions& targets,
+                         Toolchains& compilers)
+    : compilers_(compilers) {
   // Two inputs may have one name, so a target that comes again belongs to another fat binary.
   std::map<std::tuple<std::string, Params, Target>, std::vector<const Workload::Subject*>> occurrences;
   std::map<std::tuple<std::string, Params, std::size_t>, std::size_t> numbers;
   for (const Workload::Subject& item : items) {
-    if (item.is_lto_ir || item.target.output == Output::lto_ir) {
+    if (item.target.output == OutputKind::lto_ir) {
       throw Error(ErrorKind::input, fmt::format("{} is LTO IR, and a fat binary is made of PTX and cubins", item.name),
                   "choose the others with --kernel");
     }
@@ -51,34 +52,36 @@ FatBinaries::FatBinaries(const std::vector<Workload::Subject>& items, const Targ
     // PTX with a suffix is of no use to a later generation.
     const Arch arch = item.target.arch;
     if (arch.suffix == 0) parts.adds_ptx_of = std::max(arch, parts.adds_ptx_of.value_or(arch));
-    if (item.target.output == Output::ptx) parts.has_own_ptx = true;
+    if (item.target.output == OutputKind::ptx) parts.has_own_ptx = true;
   }
   for (Parts& parts : parts_) {
     // With no --arch, a manifest's own list has spoken of PTX if it asked for any.
-    if (choice.arch ? !leaves_ptx_open(*choice.arch) : parts.has_own_ptx) parts.adds_ptx_of.reset();
+    if (targets.arch ? !leaves_ptx_open(*targets.arch) : parts.has_own_ptx) parts.adds_ptx_of.reset();
   }
 }
 
 std::optional<std::string> FatBinaries::add(std::size_t item, const Result& result) {
   const std::lock_guard lock(mutex_);
   Parts& parts = parts_[numbers_[item]];
-  const int major_release = release_number(result.compiler_version) / 1000;
-  const auto add_image = [&](Output output) {
+  const int major_release = release_number(result.toolchain_version) / 1000;
+  const auto add_image = [&](OutputKind output) {
     const FatBinaryImage image{
-        result.artifact.image(output),
-        output == Output::ptx ? assembler_options_of(result) : result.assembler_options.value_or(""), major_release};
+        std::string(result.image_of(output)),
+        output == OutputKind::ptx ? assembler_options_of(result) : result.assembler_options.value_or(""),
+        major_release};
     const FatBinaryImage& held = parts.images.try_emplace({result.target.arch, output}, image).first->second;
-    if (result.target.arch.suffix != 'a' || result.is_uncacheable || held.code == image.code) return;
+    if (result.target.arch.suffix != 'a' || result.uncacheable || held.code == image.code) return;
     throw Error(ErrorKind::input, "two inputs give different code for " + result.label(),
                 "give each kernel a name of its own");
   };
   add_image(result.target.output);
-  if (result.target.arch == parts.adds_ptx_of && !result.artifact.ptx.empty()) add_image(Output::ptx);
+  if (result.target.arch == parts.adds_ptx_of && result.find_output(OutputKind::ptx) != nullptr)
+    add_image(OutputKind::ptx);
   parts.major_release = std::max(parts.major_release, major_release);
   if (--parts.awaited > 0) return std::nullopt;
 
   FatBinaryMaker& maker = makers_[parts.major_release];
-  if (!maker) maker = find_fat_binary_maker(parts.major_release, compiler_.toolchains());
+  if (!maker) maker = find_fat_binary_maker(parts.major_release, compilers_.all());
   return maker(identifier_from(result.name), std::exchange(parts.images, {}));
 }
 

@@ -7,20 +7,21 @@
 #include <string>
 #include <vector>
 
+#include "backend/result.h"
+#include "backend/targets.h"
 #include "batch/workload.h"
-#include "engine/targets.h"
-#include "nvrtc/fat_binary.h"
+#include "tools/cuda/fat_binary.h"
 
 namespace gpukern {
 
 // Gathers a workload's results into one fat binary for each variant. The images are cached, and the whole is not.
 //
 // Where the architectures say nothing of PTX, that of the newest one is put in too, for later GPUs. The results must
-// have come with their PTX; see Settings::cubins_with_ptx.
+// have come with their PTX; see BackendOptions::needs_by_products.
 class FatBinaries {
  public:
   // `items` are the workload's. Throws an input error if any is LTO IR.
-  FatBinaries(const std::vector<Workload::Subject>& items, const TargetChoice& choice, Compiler& compiler);
+  FatBinaries(const std::vector<Workload::Subject>& items, const TargetOptions& targets, Toolchains& compilers);
 
   // For each fat binary, its first item.
   const std::vector<Workload::Subject>& subjects() const { return subjects_; }
@@ -40,7 +41,7 @@ class FatBinaries {
     FatBinaryImages images;
   };
 
-  Compiler& compiler_;
+  Toolchains& compilers_;
   std::vector<Workload::Subject> subjects_;
   std::vector<std::size_t> numbers_;
 

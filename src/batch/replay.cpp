@@ -7,30 +7,14 @@
 #include <map>
 #include <set>
 
-#include "util/files.h"
-#include "util/paths.h"
-#include "util/strings.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/spelling.h"
+#include "base/strings.h"
+#include "tools/nvrtc/actions.h"
 
 namespace gpukern {
 namespace {
-
-// The machine's compilers as an application sees them, which has only one.
-class OneCompiler : public Compiler {
- public:
-  OneCompiler(Compiler& all, const Toolchain& only) : all_(all), only_(only) {}
-
-  std::vector<const Toolchain*> toolchains() override { return {&only_}; }
-  const Toolchain* toolchain_for(Arch arch, int /*newest_release*/) override {
-    return only_.supports(arch) ? &only_ : nullptr;
-  }
-  Compilation compile(const Request& request, const Roots& roots, const Toolchain& toolchain) override {
-    return all_.compile(request, roots, toolchain);
-  }
-
- private:
-  Compiler& all_;
-  const Toolchain& only_;
-};
 
 // What --map-folder says.
 class FolderMap {
@@ -79,7 +63,7 @@ class FolderMap {
 };
 
 // The places in which a recorded compile looks for headers, and that are not on this machine.
-std::vector<std::string> absent_places(const Request& request, const std::optional<Call>& call) {
+std::vector<std::string> absent_places(const Action& request, const std::optional<nvrtc::Call>& call) {
   std::vector<std::string> places = request.include_folders;
   places.push_back(request.source_folder);
   for (const ForcedInclude& header : request.forced_includes) places.push_back(header.folder);
@@ -95,44 +79,46 @@ std::vector<std::string> absent_places(const Request& request, const std::option
   return {absent.begin(), absent.end()};
 }
 
-Request first_request_of(const Record& record) {
-  const auto* const call = std::get_if<Call>(&record.asked);
-  return call != nullptr ? request_for(*call, exposures_of(*call).front()) : std::get<Request>(record.asked);
+Action first_action_of(const Record& record) {
+  const auto* const call = std::get_if<nvrtc::Call>(&record.asked);
+  return call != nullptr ? nvrtc::action_for(*call, nvrtc::exposures_of(*call).front())
+                         : std::get<Action>(record.asked);
 }
 
-std::string name_of(const Request& recorded) {
-  return recorded.verbatim ? stem_of(recorded.origin.name) : recorded.origin.name;
+std::string name_of(const Action& recorded) {
+  return nvrtc::is_call(recorded) ? stem_of(recorded.origin.name) : recorded.origin.name;
 }
 
 // Equal for records that differ only in their architecture.
-Digest identity_of(const Record& record, Request request) {
+Digest identity_of(const Record& record, Action request) {
   request.target.arch = {};
-  const bool is_call = request.verbatim.has_value();
-  return digest_of_fields(Keys::of(request).for_output(is_call ? request.target.output : Output::ptx),
-                          is_call ? record.compiler : Digest{}, request.source_folder, request.include_folders,
-                          request.forced_includes);
+  const bool is_own_call = nvrtc::is_call(request);
+  if (!is_own_call) request.target.output = OutputKind::ptx;
+  return digest_of_fields(nvrtc::keys_of(request).output, is_own_call ? record.compiler : Digest{},
+                          request.source_folder, request.include_folders, request.forced_includes);
 }
 
 // An application that asked for one chip's own features will ask for each other's.
-Target like(Target recorded, Target wanted, const TargetChoice& choice, const Toolchain* toolchain) {
+Target like(Target recorded, Target wanted, const TargetOptions& options, const Toolchain* toolchain) {
   const Arch specific{wanted.arch.number, recorded.arch.suffix};
   if (wanted.arch.suffix == 0 && toolchain != nullptr && toolchain->supports(specific)) wanted.arch = specific;
   // Assembling what the application never assembles would be wasted, and might fail.
-  if (!choice.emit && choice.unprefixed == Output::cubin && recorded.output == Output::ptx) wanted.output = Output::ptx;
+  if (!options.emit && options.unprefixed == OutputKind::cubin && recorded.output == OutputKind::ptx)
+    wanted.output = OutputKind::ptx;
   return wanted;
 }
 
 }  // namespace
 
-std::string name_of(const Record& record) { return name_of(first_request_of(record)); }
+std::string name_of(const Record& record) { return name_of(first_action_of(record)); }
 
-Replay::Replay(const Inputs& inputs, const TargetChoice& choice, Backend& backend)
-    : Workload(backend.engine, inputs.inputs), backend_(backend) {
+Replay::Replay(const InputOptions& inputs, const TargetOptions& options, Backend& backend)
+    : Workload(backend, inputs.inputs) {
   if (changes_the_compile(inputs) || !typed_parameters(inputs).empty()) {
     throw Error(ErrorKind::input, "a recording is replayed as it is, with no other options, macros or values",
                 "leave them out; --map-folder OLD=NEW moves its include folders");
   }
-  if (choice.emit == Output::lto_ir) {
+  if (options.emit == OutputKind::lto_ir) {
     throw Error(ErrorKind::input, "a recording gives LTO IR only where its program asked for that", "leave out --emit");
   }
   FolderMap folders(inputs.folder_maps);
@@ -152,7 +138,7 @@ Replay::Replay(const Inputs& inputs, const TargetChoice& choice, Backend& backen
   std::ranges::transform(subjects_, std::back_inserter(names), &Recorded::name);
   refuse_unknown_names(inputs.kernels, names, "kernel");
   for (std::size_t i = 0; i < subjects_.size(); ++i) {
-    if (inputs.kernels.empty() || std::ranges::count(inputs.kernels, names[i]) > 0) add_items(i, choice);
+    if (inputs.kernels.empty() || std::ranges::count(inputs.kernels, names[i]) > 0) add_items(i, options);
   }
 }
 
@@ -160,14 +146,14 @@ void Replay::add_subjects(std::vector<Record> records) {
   std::map<Digest, std::size_t> by_identity;
   std::set<std::pair<std::string, Params>> labels;
   for (Record& record : records) {
-    const Request request = first_request_of(record);
-    const auto* const call = std::get_if<Call>(&record.asked);
+    const Action request = first_action_of(record);
+    const auto* const call = std::get_if<nvrtc::Call>(&record.asked);
     const std::optional<Target> target = call != nullptr ? call->target : request.target;
     const auto [entry, is_new] = by_identity.try_emplace(identity_of(record, request), subjects_.size());
     if (is_new) {
       Recorded& subject = subjects_.emplace_back(Recorded{std::move(record), name_of(request), request.origin.params});
       // Applications give many programs one name, and a bundle needs a label for each.
-      if (request.verbatim || !labels.emplace(subject.name, subject.params).second) {
+      if (nvrtc::is_call(request) || !labels.emplace(subject.name, subject.params).second) {
         subject.params.emplace_back("record", entry->first.hex().substr(0, 12));
       }
     }
@@ -175,59 +161,58 @@ void Replay::add_subjects(std::vector<Record> records) {
   }
 }
 
-void Replay::add_items(std::size_t subject, const TargetChoice& choice) {
+void Replay::add_items(std::size_t subject, const TargetOptions& options) {
   const Toolchain* const toolchain = toolchain_for(subjects_[subject].record);
-  if (toolchain != nullptr) subjects_[subject].compiler = toolchain->installation.identity;
+  if (toolchain != nullptr) subjects_[subject].toolchain = toolchain->identity;
   const std::set<Target>& recorded = subjects_[subject].recorded_targets;
   if (recorded.empty()) items_.push_back({subject, std::nullopt});
 
   std::vector<Target> wanted;
-  if (choice.arch && toolchain != nullptr) {
-    OneCompiler compiler(backend_.compiler, *toolchain);
+  if (options.arch && toolchain != nullptr) {
+    nvrtc::OneToolchain only(*toolchain);
     Warnings about_other_releases([](const std::string& /*text*/) {});
-    wanted = resolve_targets(choice, std::nullopt, compiler, about_other_releases);
-  } else if (choice.arch) {
-    wanted = resolve_targets(choice, std::nullopt, backend_.compiler, backend_.warnings);
+    wanted = resolve_targets(options, std::nullopt, only, about_other_releases);
+  } else if (options.arch) {
+    wanted = resolve_targets(options, std::nullopt, backend().tools.compilers(), backend().warnings);
   }
-  const bool is_call = std::holds_alternative<Call>(subjects_[subject].record.asked);
+  const bool is_own_call = std::holds_alternative<nvrtc::Call>(subjects_[subject].record.asked);
   std::set<Target> targets;
   for (const Target one : recorded) {
-    if (!choice.arch) targets.insert({one.arch, choice.emit.value_or(one.output)});
-    for (const Target other : wanted) targets.insert(is_call ? like(one, other, choice, toolchain) : other);
+    if (!options.arch) targets.insert({one.arch, options.emit.value_or(one.output)});
+    for (const Target other : wanted) targets.insert(is_own_call ? like(one, other, options, toolchain) : other);
   }
   for (const Target target : targets) items_.push_back({subject, target});
 }
 
 // The library takes any NVRTC, but an application has its own, and hits only on what that build compiled.
 const Toolchain* Replay::toolchain_for(const Record& record) {
-  if (!std::holds_alternative<Call>(record.asked)) return nullptr;
-  const std::vector<const Toolchain*> all = backend_.compiler.toolchains();
+  if (!std::holds_alternative<nvrtc::Call>(record.asked)) return nullptr;
+  const std::vector<const Toolchain*> all = backend().tools.nvrtc_calls().toolchains().all();
   const auto distance = [&](const Toolchain* toolchain) {
-    return std::pair(toolchain->installation.identity != record.compiler,
-                     std::abs(release_number(toolchain->version()) - release_number(record.compiler_version)));
+    return std::pair(toolchain->identity != record.compiler,
+                     std::abs(toolchain->release - release_number(record.toolchain_version)));
   };
   const auto nearest = std::ranges::min_element(all, {}, distance);
   if (nearest == all.end()) return nullptr;
-  if ((*nearest)->installation.identity == record.compiler) return *nearest;
+  if ((*nearest)->identity == record.compiler) return *nearest;
 
-  const std::string version = abbreviated(record.compiler_version);
-  if (backend_.settings.nvrtc.empty()) {
+  const std::string version = abbreviated(record.toolchain_version);
+  if (backend().settings.nvrtc.empty()) {
     throw Error(ErrorKind::machine,
                 fmt::format("the recorded build of NVRTC {} was not found, and a program hits only on what its own "
                             "build compiled",
                             version),
                 "name the application's NVRTC with --nvrtc, even if it has moved to another since it was recorded");
   }
-  backend_.warnings.warn(
-      fmt::format("{} is not the recorded build of NVRTC {}, so only a program that loads it will hit",
-                  (*nearest)->installation.library, version));
+  backend().warnings.warn(fmt::format(
+      "{} is not the recorded build of NVRTC {}, so only a program that loads it will hit", (*nearest)->path, version));
   return *nearest;
 }
 
-std::optional<Call> Replay::call(std::size_t index) const {
-  const auto* const recorded = std::get_if<Call>(&subjects_[items_[index].subject].record.asked);
+std::optional<nvrtc::Call> Replay::call(std::size_t index) const {
+  const auto* const recorded = std::get_if<nvrtc::Call>(&subjects_[items_[index].subject].record.asked);
   if (recorded == nullptr) return std::nullopt;
-  Call call = *recorded;
+  nvrtc::Call call = *recorded;
   call.target = items_[index].target;
   return call;
 }
@@ -235,49 +220,51 @@ std::optional<Call> Replay::call(std::size_t index) const {
 std::optional<Request> Replay::request(std::size_t index) const {
   const Recorded& subject = subjects_[items_[index].subject];
   const auto asked = call(index);
-  Request request = asked ? request_for(*asked, exposures_of(*asked).front()) : std::get<Request>(subject.record.asked);
+  Request request{asked ? nvrtc::action_for(*asked, nvrtc::exposures_of(*asked).front())
+                        : std::get<Action>(subject.record.asked)};
   if (!asked) request.target = *items_[index].target;
-  request.compiler = subject.compiler;
+  request.toolchain = subject.toolchain;
   request.origin.name = subject.name;
   request.origin.params = subject.params;
   return request;
 }
 
 // The result as the recorded program would meet it.
-Result Replay::result_of(std::size_t index, const Call& call, CallResult found) const {
+Result Replay::result_of(std::size_t index, const nvrtc::Call& call, nvrtc::CallResult found) const {
   const Recorded& subject = subjects_[items_[index].subject];
-  Result& result = found.result;
+  Result result = backend().reviewed(found.action, std::move(found.result));
   result.name = subject.name;
   result.params = subject.params;
   for (Diagnostic& diagnostic : result.diagnostics) {
     for (std::string* text : {&diagnostic.headline, &diagnostic.text, &diagnostic.with_source})
-      *text = with_own_names(*text, call, found.request);
+      *text = nvrtc::with_own_names(*text, call, found.action);
   }
   // On a machine with no NVRTC, the engine accepts the result of any build.
-  if (result.has_image() && !subject.compiler && result.compiler != subject.record.compiler) {
+  if (result.has_image() && !subject.toolchain && result.toolchain != subject.record.compiler) {
     result.status = Status::miss;
     result.reason = "it was compiled by another build of NVRTC than the recorded one";
   }
-  return std::move(result);
+  return result;
 }
 
-Result Replay::look_up(std::size_t index, Snapshot& snapshot) const {
+Result Replay::look_up(std::size_t index, FileView& view) const {
   const auto asked = call(index);
-  if (!asked) return Workload::look_up(index, snapshot);
-  const std::optional<Digest>& compiler = subjects_[items_[index].subject].compiler;
-  return result_of(index, *asked, look_up_call(backend_.engine, *asked, compiler, snapshot));
+  if (!asked) return Workload::look_up(index, view);
+  const std::optional<Digest>& toolchain = subjects_[items_[index].subject].toolchain;
+  return result_of(index, *asked, backend().tools.nvrtc_calls().look_up(backend().engine, *asked, toolchain, view));
 }
 
-Result Replay::get(std::size_t index, Snapshot& snapshot) const {
+Result Replay::get(std::size_t index, FileView& view) const {
   const auto asked = call(index);
-  const std::optional<Digest>& compiler = subjects_[items_[index].subject].compiler;
-  Result result = asked ? result_of(index, *asked, get_call(backend_.engine, *asked, compiler, snapshot))
-                        : Workload::get(index, snapshot);
-  if (result.is_uncacheable) {
+  const std::optional<Digest>& toolchain = subjects_[items_[index].subject].toolchain;
+  Result result =
+      asked ? result_of(index, *asked, backend().tools.nvrtc_calls().get(backend().engine, *asked, toolchain, view))
+            : Workload::get(index, view);
+  if (result.uncacheable) {
     result.status = Status::failed;
     result.failure = {ErrorKind::kernel, "the program would miss, as " + result.reason,
                       "remove that cause, or that line of the recording"};
-  } else if (result.failure && contains(result.artifact.compiler_log, "open source file")) {
+  } else if (result.failure && contains(result.output.log, "open source file")) {
     if (const auto absent = absent_places(*request(index), asked); !absent.empty()) {
       result.failure->cause = "it looks for headers where this machine has nothing: " + join_some(absent, 4, ", ");
       result.failure->fix = "say where the headers are now with --map-folder OLD=NEW, where OLD is as it was recorded";

@@ -3,14 +3,15 @@
 #include <cstddef>
 #include <optional>
 #include <set>
+#include <string>
 #include <vector>
 
+#include "backend/backend.h"
+#include "backend/targets.h"
 #include "batch/workload.h"
-#include "engine/backend.h"
-#include "engine/calls.h"
-#include "engine/targets.h"
-#include "spec/inputs.h"
-#include "spec/recording.h"
+#include "manifest/inputs.h"
+#include "recording/record.h"
+#include "tools/nvrtc/calls/call_tool.h"
 
 namespace gpukern {
 
@@ -22,22 +23,22 @@ class Replay : public Workload {
  public:
   // With no architecture chosen, each has those that it was recorded with. Throws an input error, or a machine
   // error if the recorded build of NVRTC is missing and no other has been named.
-  Replay(const Inputs& inputs, const TargetChoice& choice, Backend& backend);
+  Replay(const InputOptions& inputs, const TargetOptions& choice, Backend& backend);
 
   std::size_t size() const override { return items_.size(); }
 
   // For a call, the least exposed of its requests.
   std::optional<Request> request(std::size_t index) const override;
 
-  Result look_up(std::size_t index, Snapshot& snapshot) const override;
-  Result get(std::size_t index, Snapshot& snapshot) const override;
+  Result look_up(std::size_t index, FileView& view) const override;
+  Result get(std::size_t index, FileView& view) const override;
 
  private:
   struct Recorded {
     Record record;
     std::string name;
     Params params;
-    std::optional<Digest> compiler;
+    std::optional<Digest> toolchain;
     std::set<Target> recorded_targets;  // None for a call that left the choice to NVRTC.
   };
 
@@ -47,12 +48,11 @@ class Replay : public Workload {
   };
 
   void add_subjects(std::vector<Record> records);
-  void add_items(std::size_t subject, const TargetChoice& choice);
+  void add_items(std::size_t subject, const TargetOptions& options);
   const Toolchain* toolchain_for(const Record& record);
-  std::optional<Call> call(std::size_t index) const;
-  Result result_of(std::size_t index, const Call& call, CallResult found) const;
+  std::optional<nvrtc::Call> call(std::size_t index) const;
+  Result result_of(std::size_t index, const nvrtc::Call& call, nvrtc::CallResult found) const;
 
-  Backend& backend_;
   std::vector<Recorded> subjects_;
   std::vector<Item> items_;
 };

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "util/error.h"
-#include "util/strings.h"
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/strings.h"
 
 namespace gpukern {
 namespace {

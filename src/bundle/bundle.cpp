@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/codec.h"
+#include "base/spelling.h"
+#include "base/strings.h"
 #include "bundle/database.h"
-#include "bundle/implied_options.h"
-#include "util/codec.h"
-#include "util/strings.h"
+#include "tools/nvrtc/options/assembler_options.h"
 
 namespace gpukern {
 namespace {
@@ -18,7 +19,7 @@ constexpr std::size_t kChecksumBytes = sizeof(Digest::bytes);
 using Ids = std::vector<std::int64_t>;
 
 struct Details {
-  Artifact artifact;
+  Output output;
   std::optional<std::string> assembler_options;
 };
 
@@ -71,21 +72,20 @@ class Bundle::Reader {
  public:
   explicit Reader(std::string_view bytes) : database_(without_checksum(bytes)) {
     if (version_of(bytes) >= kTunedBundleVersion && database_.prepare("SELECT 1 FROM standings").run())
-      standings_ = database_.prepare("SELECT record FROM standings WHERE variant = ?");
+      tuning_infos_ = database_.prepare("SELECT record FROM standings WHERE variant = ?");
   }
 
-  bool has_standings() const { return standings_.has_value(); }
+  bool is_tuned() const { return tuning_infos_.has_value(); }
 
   // The value's own spelling is found at once, and any other among all the parameter's values.
   Ids ids_with(const std::string& kernel, const std::string& parameter, const std::string& value) {
-    if (choice_.run(kernel, parameter, value))
-      return unsealed<Choice>(encode(kernel, parameter, value), choice_.bytes(0)).variants;
+    if (row_.run(kernel, parameter, value))
+      return unsealed<IndexRow>(encode(kernel, parameter, value), row_.bytes(0)).variants;
     Ids ids;
-    for (bool has_row = choices_.run(kernel, parameter); has_row; has_row = choices_.next()) {
-      const std::string bundled(choices_.bytes(0));
-      const auto choice = unsealed<Choice>(encode(kernel, parameter, bundled), choices_.bytes(1));
-      if (means_the_same(value, bundled, choice.type))
-        ids.insert(ids.end(), choice.variants.begin(), choice.variants.end());
+    for (bool has_row = rows_.run(kernel, parameter); has_row; has_row = rows_.next()) {
+      const std::string bundled(rows_.bytes(0));
+      const auto row = unsealed<IndexRow>(encode(kernel, parameter, bundled), rows_.bytes(1));
+      if (means_the_same(value, bundled, row.type)) ids.insert(ids.end(), row.variants.begin(), row.variants.end());
     }
     std::ranges::sort(ids);
     return ids;
@@ -95,14 +95,14 @@ class Bundle::Reader {
     if (!variant_.run(id)) throw damage("a variant is missing");
     auto found = unsealed<BundledVariant>(encode(id), variant_.bytes(0));
     if (found.types.size() != found.params.size()) throw damage("a record cannot be read");
-    if (!standings_) return found;
-    if (!standings_->run(id)) throw damage("a variant's standings are missing");
-    found.standings = unsealed<std::vector<Standing>>(encode("standings", id), standings_->bytes(0));
+    if (!tuning_infos_) return found;
+    if (!tuning_infos_->run(id)) throw damage("a variant's standings are missing");
+    found.tuning_infos = unsealed<std::vector<TuningInfo>>(encode("standings", id), tuning_infos_->bytes(0));
     return found;
   }
 
   std::string blob(const Digest& name) {
-    if (!blob_.run(Bytes{encode(name)}) || Digest::of(blob_.bytes(0)) != name)
+    if (!blob_.run(SqlBlob{encode(name)}) || Digest::of(blob_.bytes(0)) != name)
       throw damage("an image fails its checksum");
     return std::string(blob_.bytes(0));
   }
@@ -110,8 +110,7 @@ class Bundle::Reader {
   Details details(const BundledImage& image) {
     const std::string bytes = blob(image.details);
     Decoder decoder(bytes);
-    Details read;
-    decoder.get(read.artifact);
+    Details read{get_stored_output(decoder, image.target.output)};
     if (!decoder.complete()) decoder.get(read.assembler_options.emplace());
     if (!decoder.complete()) throw damage("a record cannot be read");
     return read;
@@ -126,7 +125,7 @@ class Bundle::Reader {
     return texts;
   }
 
-  std::vector<std::array<std::string, 3>> choices() {
+  std::vector<std::array<std::string, 3>> index() {
     std::vector<std::array<std::string, 3>> rows;
     Statement all = database_.prepare("SELECT kernel, parameter, value FROM choices");
     for (bool has_row = all.run(); has_row; has_row = all.next())
@@ -146,12 +145,11 @@ class Bundle::Reader {
   }
 
   Database database_;
-  Statement choice_ =
-      database_.prepare("SELECT variants FROM choices WHERE kernel = ? AND parameter = ? AND value = ?");
-  Statement choices_ = database_.prepare("SELECT value, variants FROM choices WHERE kernel = ? AND parameter = ?");
+  Statement row_ = database_.prepare("SELECT variants FROM choices WHERE kernel = ? AND parameter = ? AND value = ?");
+  Statement rows_ = database_.prepare("SELECT value, variants FROM choices WHERE kernel = ? AND parameter = ?");
   Statement variant_ = database_.prepare("SELECT record FROM variants WHERE id = ?");
   Statement blob_ = database_.prepare("SELECT content FROM blobs WHERE name = ?");
-  std::optional<Statement> standings_;
+  std::optional<Statement> tuning_infos_;
 };
 
 template <typename Read>
@@ -176,7 +174,7 @@ Bundle::~Bundle() = default;
 void Bundle::open() {
   check_header(bytes_, name_);
   checksum_ = bytes_.substr(bytes_.size() - kChecksumBytes);
-  has_choices_ = reading([](Reader& reader) { return reader.has_standings(); });
+  is_tuned_ = reading([](Reader& reader) { return reader.is_tuned(); });
 }
 
 // The mapping shows whatever is written into the file, and reading past its new end would end the process. One
@@ -208,9 +206,9 @@ std::vector<BundledVariant> Bundle::variants() const {
   });
 }
 
-std::vector<std::array<std::string, 3>> Bundle::choices() const {
+std::vector<std::array<std::string, 3>> Bundle::index() const {
   refuse_if_overwritten();
-  return reading([](Reader& reader) { return reader.choices(); });
+  return reading([](Reader& reader) { return reader.index(); });
 }
 
 std::vector<BundledVariant> Bundle::find(const std::string& kernel, const Params& values) const {
@@ -246,25 +244,25 @@ Error Bundle::nothing_found(const std::string& kernel, const Params& values) con
 
     const auto parameters =
         reader.column("SELECT DISTINCT parameter FROM choices WHERE kernel = ? AND parameter != ''", kernel);
-    std::vector<std::string> choices;
+    std::vector<std::string> index;
     for (const auto& [parameter, value] : values) {
       if (std::ranges::count(parameters, parameter) == 0)
         return unknown(fmt::format("gives {} no parameter called", kernel), parameter, parameters);
       const auto bundled =
           reader.column("SELECT value FROM choices WHERE kernel = ? AND parameter = ? ORDER BY length(value), value",
                         kernel, parameter);
-      choices.push_back(fmt::format("{} = {}", parameter, join_some(bundled, 12, ", ")));
+      index.push_back(fmt::format("{} = {}", parameter, join_some(bundled, 12, ", ")));
     }
     return Error(ErrorKind::miss, fmt::format("{} does not hold {}", name_, variant_label(kernel, values)),
-                 "bundle it too, or choose a variant among " + join(choices, "; "));
+                 "bundle it too, or choose a variant among " + join(index, "; "));
   });
 }
 
-Artifact Bundle::artifact(const BundledImage& image) const {
+Output Bundle::output(const BundledImage& image) const {
   return reading([&](Reader& reader) {
-    Artifact artifact = reader.details(image).artifact;
-    (image.target.output == Output::ptx ? artifact.ptx : artifact.cubin) = reader.blob(image.image);
-    return artifact;
+    Output output = reader.details(image).output;
+    output.image = reader.blob(image.image);
+    return output;
   });
 }
 
@@ -272,7 +270,7 @@ std::optional<std::string> Bundle::assembler_options(const BundledVariant& varia
   return reading([&](Reader& reader) -> std::optional<std::string> {
     if (auto stored = reader.details(ptx).assembler_options) return stored;
     const BundledImage* const cubin = variant.twin_of(ptx);
-    return implied_options(reader.blob(ptx.image), cubin != nullptr ? reader.blob(cubin->image) : "");
+    return nvrtc::implied_options(reader.blob(ptx.image), cubin != nullptr ? reader.blob(cubin->image) : "");
   });
 }
 

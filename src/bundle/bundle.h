@@ -7,12 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
+#include "base/fork.h"
+#include "base/mapped_file.h"
+#include "base/outcome.h"
 #include "bundle/format.h"
-#include "model/artifact.h"
-#include "model/dependencies.h"
-#include "util/error.h"
-#include "util/mapped_file.h"
-#include "util/per_process.h"
 
 namespace gpukern {
 
@@ -29,21 +28,21 @@ class Bundle {
 
   const std::string& name() const { return name_; }
 
-  // Whether any variant has a standing.
-  bool has_choices() const { return has_choices_; }
+  // Whether any variant has a tuning_info.
+  bool is_tuned() const { return is_tuned_; }
 
   // Checks every byte first.
   std::vector<BundledVariant> variants() const;
 
   // Each kernel with each value of each parameter, and once with both empty. Quick, as only the index is read,
   // unchecked.
-  std::vector<std::array<std::string, 3>> choices() const;
+  std::vector<std::array<std::string, 3>> index() const;
 
   // The variants of `kernel` that have these values. Throws if there are none: an input error for an unknown name, and
   // a miss for values that were not bundled.
   std::vector<BundledVariant> find(const std::string& kernel, const Params& values) const;
 
-  Artifact artifact(const BundledImage& image) const;
+  Output output(const BundledImage& image) const;
   Dependencies dependencies(const BundledImage& image) const;
 
   // Returns the options for the variant's image `ptx`, or nothing if a bundle from before version 3 cannot tell them.
@@ -64,7 +63,7 @@ class Bundle {
   std::optional<MappedFile> file_;
   std::string_view bytes_;
   std::string checksum_;  // As it was when the bundle was opened.
-  bool has_choices_ = false;
+  bool is_tuned_ = false;
   PerProcess<Reader> reader_;
   mutable std::atomic<bool> is_verified_ = false;
 };

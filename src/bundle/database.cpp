@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include "util/error.h"
+#include "base/error.h"
 
 namespace gpukern {
 namespace {
@@ -50,7 +50,7 @@ void Statement::bind(int position, std::string_view text) {
   check(sqlite3_bind_text64(handle_.get(), position, data_of(text), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
-void Statement::bind(int position, Bytes blob) {
+void Statement::bind(int position, SqlBlob blob) {
   check(sqlite3_bind_blob64(handle_.get(), position, data_of(blob.view), blob.view.size(), SQLITE_TRANSIENT));
 }
 

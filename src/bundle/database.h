@@ -12,7 +12,7 @@ struct sqlite3_stmt;
 namespace gpukern {
 
 // Bytes that are stored as a BLOB, where a plain string is stored as TEXT.
-struct Bytes {
+struct SqlBlob {
   std::string_view view;
 };
 
@@ -38,7 +38,7 @@ class Statement {
   void reset();
   void bind(int position, std::int64_t number);
   void bind(int position, std::string_view text);
-  void bind(int position, Bytes blob);
+  void bind(int position, SqlBlob blob);
 
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
 };

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "util/codec.h"
-#include "util/error.h"
-#include "util/strings.h"
+#include "base/codec.h"
+#include "base/error.h"
+#include "base/strings.h"
 
 namespace gpukern {
 namespace {
@@ -43,17 +43,17 @@ std::string canonical_value(const std::string& text, DeclaredType type) {
 
 }  // namespace
 
-const Standing* BundledVariant::standing_on(Arch arch) const {
-  const auto found = std::ranges::find(standings, arch.number, &Standing::arch);
-  return found != standings.end() ? &*found : nullptr;
+const TuningInfo* BundledVariant::tuning_info_on(Arch arch) const {
+  const auto found = std::ranges::find(tuning_infos, arch.number, &TuningInfo::arch);
+  return found != tuning_infos.end() ? &*found : nullptr;
 }
 
 const BundledImage* BundledVariant::twin_of(const BundledImage& image) const {
-  if (image.target.output == Output::lto_ir) return nullptr;
-  const Target other{image.target.arch, image.target.output == Output::ptx ? Output::cubin : Output::ptx};
+  if (image.target.output != OutputKind::ptx && image.target.output != OutputKind::cubin) return nullptr;
+  const Target other{image.target.arch, image.target.output == OutputKind::ptx ? OutputKind::cubin : OutputKind::ptx};
   const auto twin = std::ranges::find(images, other, &BundledImage::target);
   const bool is_twin = twin != images.end() && twin->dependencies == image.dependencies &&
-                       twin->provenance.compiler == image.provenance.compiler;
+                       twin->provenance.toolchain == image.provenance.toolchain;
   return is_twin ? &*twin : nullptr;
 }
 

@@ -1,17 +1,18 @@
 // A bundle is an SQLite database, followed by the XXH3-128 of all its bytes.
 //
 //   variants(id, label, record)                  record = sealed BundledVariant; the label is for people
-//   choices(kernel, parameter, value, variants)  variants = sealed Choice; with an empty parameter and value, it lists
+//   choices(kernel, parameter, value, variants)  variants = sealed IndexRow; with an empty parameter and value, it
+//   lists
 //                                                all of the kernel's variants
-//   standings(variant, record)                   record = sealed list of Standing; from version 2, and then a row for
+//   standings(variant, record)                   record = sealed list of TuningInfo; from version 2, and then a row for
 //                                                each variant or for none
 //   blobs(name, content)                         an image, its details, or Dependencies
 //
-//   details = Artifact without its image, [the assembler's options]; these only for PTX, and from version 3
+//   details = stored output without its image, [the assembler's options]; these only for PTX, and from version 3
 //   sealed  = XXH3-128(the row's key, payload) payload
 //   name    = XXH3-128(content)
 //
-// Values are coded as in util/codec.h. Every row is checked as it is read, so taking one variant costs the same in any
+// Values are coded as in base/codec.h. Every row is checked as it is read, so taking one variant costs the same in any
 // size of bundle. Images are not compressed, since undoing that would take longer than the driver takes to load them.
 #pragma once
 
@@ -20,13 +21,14 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
-#include "model/origin.h"
-#include "model/target.h"
-#include "spec/value.h"
-#include "util/digest.h"
-#include "util/units.h"
+#include "base/action.h"
+#include "base/digest.h"
+#include "base/target.h"
+#include "base/units.h"
+#include "expr/value.h"
 
 namespace gpukern {
 
@@ -34,7 +36,7 @@ constexpr std::int64_t kBundleApplicationId = 0x67706b62;  // "gpkb"
 // A bundle has the lowest version that can hold it.
 constexpr std::int64_t kPlainBundleVersion = 1;
 constexpr std::int64_t kTunedBundleVersion = 2;
-constexpr std::int64_t kBundleVersionWithOptions = 3;  // See bundle/implied_options.h.
+constexpr std::int64_t kBundleVersionWithOptions = 3;  // See tools/nvrtc/options/assembler_options.h.
 constexpr std::size_t kBundlePageBytes = 4096;
 constexpr std::uint64_t kMaxBundledBytes = 1792 * kMebibyte;  // SQLite allocates less than 2 GiB at once.
 
@@ -43,13 +45,13 @@ using DeclaredType = std::optional<ValueType>;
 // Where an image came from: all that a cache needs in order to take it in.
 struct Provenance {
   Digest key;
-  Digest compiler;
+  Digest toolchain;
   Digest default_includes;
-  std::string compiler_version;
+  std::string toolchain_version;
   bool is_uncacheable = false;
 
   static auto fields(auto& self) {
-    return std::tie(self.key, self.compiler, self.default_includes, self.compiler_version, self.is_uncacheable);
+    return std::tie(self.key, self.toolchain, self.default_includes, self.toolchain_version, self.is_uncacheable);
   }
 };
 
@@ -66,7 +68,7 @@ struct BundledImage {
 };
 
 // How a variant of a tuned kernel stands among the others, on one architecture.
-struct Standing {
+struct TuningInfo {
   int arch = 0;                 // With any suffix.
   Digest problem;               // Equal for variants that do the same job.
   std::uint32_t position = 0;   // Of those, the first is the default.
@@ -81,12 +83,12 @@ struct Standing {
 struct BundledVariant {
   std::string name;
   Params params;
-  std::vector<DeclaredType> types;   // Of each parameter.
-  std::vector<BundledImage> images;  // By target.
-  std::vector<Standing> standings;   // From a row of their own.
+  std::vector<DeclaredType> types;       // Of each parameter.
+  std::vector<BundledImage> images;      // By target.
+  std::vector<TuningInfo> tuning_infos;  // From a row of their own.
 
   // Null if it has none.
-  const Standing* standing_on(Arch arch) const;
+  const TuningInfo* tuning_info_on(Arch arch) const;
 
   // Returns the PTX that came from the same compile as a cubin, or the cubin that came with PTX; null if there is none.
   const BundledImage* twin_of(const BundledImage& image) const;
@@ -98,7 +100,7 @@ struct BundledVariant {
 };
 
 // The variants in which a parameter has one value.
-struct Choice {
+struct IndexRow {
   DeclaredType type;
   std::vector<std::int64_t> variants;  // Ascending.
 

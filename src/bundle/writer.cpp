@@ -8,10 +8,10 @@
 #include <string_view>
 #include <utility>
 
+#include "base/codec.h"
+#include "base/files.h"
 #include "bundle/database.h"
-#include "bundle/implied_options.h"
-#include "util/codec.h"
-#include "util/files.h"
+#include "tools/nvrtc/options/assembler_options.h"
 
 namespace gpukern {
 namespace {
@@ -25,14 +25,14 @@ constexpr const char* kSchema =
 }  // namespace
 
 void BundleWriter::add(const std::string& name, const Params& params, const std::vector<DeclaredType>& types,
-                       Target target, const Provenance& provenance, const Artifact& artifact,
+                       Target target, const Provenance& provenance, const Output& output,
                        const Dependencies& dependencies, const std::optional<std::string>& assembler_options) {
-  Artifact details = artifact.only(target.output);
-  std::string image = std::exchange(target.output == Output::ptx ? details.ptx : details.cubin, {});
-  std::string coded = encode(details);
+  Encoder details;
+  put_stored_output(details, {output.kind, "", output.log, output.lowered_names, output.kernels});
+  std::string coded = details.take();
 
   const std::lock_guard lock(mutex_);
-  const BundledImage added{target, provenance, add_blob(std::move(image)), Digest::of(coded),
+  const BundledImage added{target, provenance, add_blob(output.image), Digest::of(coded),
                            add_blob(encode(dependencies))};
   Added& held = variants_[{name, params, types}].try_emplace(target, Added{added, std::move(coded)}).first->second;
   // Two bundles may spell them differently, or one may not know them.
@@ -44,21 +44,21 @@ void BundleWriter::add(const std::string& name, const Params& params, const std:
   }
 }
 
-void BundleWriter::add_standing(const std::string& name, const Params& params, const Standing& standing) {
+void BundleWriter::add_tuning_info(const std::string& name, const Params& params, const TuningInfo& tuning_info) {
   const std::lock_guard lock(mutex_);
-  Standing& merged = standings_[{name, params}].try_emplace(standing.arch, standing).first->second;
+  TuningInfo& merged = tuning_infos_[{name, params}].try_emplace(tuning_info.arch, tuning_info).first->second;
   std::tie(merged.is_only_chosen, merged.position, merged.problem) =
       std::min(std::tuple(merged.is_only_chosen, merged.position, merged.problem),
-               std::tuple(standing.is_only_chosen, standing.position, standing.problem));
-  merged.wins.insert(merged.wins.end(), standing.wins.begin(), standing.wins.end());
+               std::tuple(tuning_info.is_only_chosen, tuning_info.position, tuning_info.problem));
+  merged.wins.insert(merged.wins.end(), tuning_info.wins.begin(), tuning_info.wins.end());
   std::ranges::sort(merged.wins);
   merged.wins.erase(std::ranges::unique(merged.wins).begin(), merged.wins.end());
 }
 
-std::vector<Standing> BundleWriter::standings_of(const BundledVariant& variant) const {
-  std::vector<Standing> all;
-  if (const auto found = standings_.find({variant.name, variant.params}); found != standings_.end()) {
-    for (const auto& standing : found->second) all.push_back(standing.second);
+std::vector<TuningInfo> BundleWriter::tuning_infos_of(const BundledVariant& variant) const {
+  std::vector<TuningInfo> all;
+  if (const auto found = tuning_infos_.find({variant.name, variant.params}); found != tuning_infos_.end()) {
+    for (const auto& tuning_info : found->second) all.push_back(tuning_info.second);
   }
   return all;
 }
@@ -79,10 +79,10 @@ BundleWriter::Records BundleWriter::records() const {
     for (BundledImage& image : variant.images) {
       const Added& added = images.at(image.target);
       std::string details = added.details;
-      if (image.target.output == Output::ptx && added.assembler_options) {
+      if (image.target.output == OutputKind::ptx && added.assembler_options) {
         const BundledImage* const twin = variant.twin_of(image);
         const std::string_view cubin = twin != nullptr ? blobs_.at(twin->image) : std::string_view();
-        if (added.assembler_options != implied_options(blobs_.at(image.image), cubin)) {
+        if (added.assembler_options != nvrtc::implied_options(blobs_.at(image.image), cubin)) {
           details += encode(*added.assembler_options);
           all.has_options = true;
         }
@@ -97,41 +97,42 @@ BundleWriter::Records BundleWriter::records() const {
 
 std::string BundleWriter::bytes() const {
   const Records all = records();
-  std::int64_t version = standings_.empty() ? kPlainBundleVersion : kTunedBundleVersion;
+  std::int64_t version = tuning_infos_.empty() ? kPlainBundleVersion : kTunedBundleVersion;
   if (all.has_options) version = kBundleVersionWithOptions;
   Database database;
   database.execute(fmt::format("PRAGMA page_size = {}; PRAGMA application_id = {}; PRAGMA user_version = {}; BEGIN; {}",
                                kBundlePageBytes, kBundleApplicationId, version, kSchema));
   if (version >= kTunedBundleVersion)
     database.execute("CREATE TABLE standings(variant INTEGER PRIMARY KEY, record BLOB)");
-  std::optional<Statement> add_standings;
-  if (!standings_.empty()) add_standings = database.prepare("INSERT INTO standings VALUES(?, ?)");
+  std::optional<Statement> add_tuning_infos;
+  if (!tuning_infos_.empty()) add_tuning_infos = database.prepare("INSERT INTO standings VALUES(?, ?)");
 
-  std::map<std::array<std::string, 3>, Choice> choices;
+  std::map<std::array<std::string, 3>, IndexRow> index;
   Statement add_variant = database.prepare("INSERT INTO variants VALUES(?, ?, ?)");
   std::int64_t id = 0;
   for (const BundledVariant& variant : all.variants) {
     ++id;
-    add_variant.run(id, variant_label(variant.name, variant.params), Bytes{seal_row(encode(id), encode(variant))});
-    if (add_standings) add_standings->run(id, Bytes{seal_row(encode("standings", id), encode(standings_of(variant)))});
-    choices[{variant.name, "", ""}].variants.push_back(id);
+    add_variant.run(id, variant_label(variant.name, variant.params), SqlBlob{seal_row(encode(id), encode(variant))});
+    if (add_tuning_infos)
+      add_tuning_infos->run(id, SqlBlob{seal_row(encode("standings", id), encode(tuning_infos_of(variant)))});
+    index[{variant.name, "", ""}].variants.push_back(id);
     for (std::size_t i = 0; i < variant.params.size(); ++i) {
-      Choice& choice = choices[{variant.name, variant.params[i].first, variant.params[i].second}];
+      IndexRow& row = index[{variant.name, variant.params[i].first, variant.params[i].second}];
       // Where overrides give one value two types, only its own spelling is safe.
-      choice.type = choice.variants.empty() || choice.type == variant.types[i] ? variant.types[i] : ValueType::string;
-      choice.variants.push_back(id);
+      row.type = row.variants.empty() || row.type == variant.types[i] ? variant.types[i] : ValueType::string;
+      row.variants.push_back(id);
     }
   }
 
-  Statement add_choice = database.prepare("INSERT INTO choices VALUES(?, ?, ?, ?)");
-  for (const auto& [key, choice] : choices) {
+  Statement add_row = database.prepare("INSERT INTO choices VALUES(?, ?, ?, ?)");
+  for (const auto& [key, row] : index) {
     const auto& [kernel, parameter, value] = key;
-    add_choice.run(kernel, parameter, value, Bytes{seal_row(encode(kernel, parameter, value), encode(choice))});
+    add_row.run(kernel, parameter, value, SqlBlob{seal_row(encode(kernel, parameter, value), encode(row))});
   }
   Statement add_content = database.prepare("INSERT INTO blobs VALUES(?, ?)");
   std::map<Digest, std::string_view> blobs(blobs_.begin(), blobs_.end());
   blobs.insert(all.details.begin(), all.details.end());
-  for (const auto& [name, content] : blobs) add_content.run(Bytes{encode(name)}, Bytes{content});
+  for (const auto& [name, content] : blobs) add_content.run(SqlBlob{encode(name)}, SqlBlob{content});
 
   database.execute("COMMIT");
   std::string bytes = database.serialise();

@@ -1,16 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
+#include "base/outcome.h"
 #include "bundle/format.h"
-#include "model/artifact.h"
-#include "model/dependencies.h"
 
 namespace gpukern {
 
@@ -20,11 +21,11 @@ class BundleWriter {
   // Safe to call from many threads. Throws an input error past the size limit, or if another image was added for the
   // same name, values and target.
   void add(const std::string& name, const Params& params, const std::vector<DeclaredType>& types, Target target,
-           const Provenance& provenance, const Artifact& artifact, const Dependencies& dependencies,
+           const Provenance& provenance, const Output& output, const Dependencies& dependencies,
            const std::optional<std::string>& assembler_options);
 
   // For a variant that has been added. Standings on one architecture are merged.
-  void add_standing(const std::string& name, const Params& params, const Standing& standing);
+  void add_tuning_info(const std::string& name, const Params& params, const TuningInfo& tuning_info);
 
   std::size_t variants() const { return variants_.size(); }
   std::string bytes() const;
@@ -44,11 +45,11 @@ class BundleWriter {
 
   Records records() const;
   Digest add_blob(std::string content);
-  std::vector<Standing> standings_of(const BundledVariant& variant) const;
+  std::vector<TuningInfo> tuning_infos_of(const BundledVariant& variant) const;
 
   std::mutex mutex_;
   std::map<std::tuple<std::string, Params, std::vector<DeclaredType>>, std::map<Target, Added>> variants_;
-  std::map<std::pair<std::string, Params>, std::map<int, Standing>> standings_;
+  std::map<std::pair<std::string, Params>, std::map<int, TuningInfo>> tuning_infos_;
   std::map<Digest, std::string> blobs_;
   std::uint64_t size_ = 0;
 };

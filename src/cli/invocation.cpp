@@ -10,21 +10,33 @@ namespace gpukern {
 
 std::vector<Option> Invocation::options() {
   std::vector<Option> options;
+  options.reserve(setting_table().size() + 3);
   for (const SettingSpec& spec : setting_table()) {
     options.push_back(
-        {fmt::format("{}--{}", spec.name == "jobs" ? "-j," : "", spec.name), std::string(spec.value_name),
-         spec.variable != nullptr ? fmt::format("{} [{}]", spec.help, spec.variable) : std::string(spec.help),
-         [this, &spec](const std::string& value) { typed_settings_.emplace_back(spec.name, value); }});
+        {.names = (spec.name == "jobs" ? "-j,--" : "--") + std::string(spec.name),
+         .value_name = std::string(spec.value_name),
+         .help = std::string(spec.help),
+         .take = [this, &spec](const std::string& value) { typed_settings_.emplace_back(spec.name, value); },
+         .variable = spec.variable != nullptr ? spec.variable : "",
+         .may_be_empty = spec.may_be_empty,
+         .is_used_by = [&spec](const Command& command) { return (command.settings & spec.topic) != 0; }});
   }
-  options.push_back({"--json", "", "Print one JSON object, on failure too", store_in(console.json)});
-  options.push_back({"-q,--quiet", "", "Print no progress, summaries or warnings", store_in(console.quiet)});
-  options.push_back({"-v,--verbose", "", "Print more: hits, reasons, every dependency", store_in(console.verbose)});
+  options.push_back({.names = "--json",
+                     .help = "Print one JSON object on standard output, even on failure.",
+                     .take = store_in(console.json),
+                     .is_used_by = &Command::has_json});
+  options.push_back({"-q,--quiet", "", "Print no progress, summaries or warnings.", store_in(console.quiet)});
+  options.push_back({.names = "-v,--verbose",
+                     .help = "Also print each hit, the reason for each compile, and every dependency.",
+                     .take = store_in(console.verbose),
+                     .is_used_by = &Command::has_verbose});
   for (Option& option : options) option.group = "Settings";
   return options;
 }
 
 Settings Invocation::settings() const {
   Settings settings = Settings::from_environment();
+  settings.makeflags = environment_variable("MAKEFLAGS");
   for (const auto& [name, value] : typed_settings_) settings.set(name, value);
 
   const auto refuse_if = [this](bool is_idle, std::string_view name, const char* reason, const char* fix) {
@@ -42,15 +54,13 @@ Settings Invocation::settings() const {
   return settings;
 }
 
-void Invocation::export_settings() const {
+std::vector<std::pair<const char*, std::string>> Invocation::typed_variables() const {
+  std::vector<std::pair<const char*, std::string>> variables;
   for (const auto& [name, value] : typed_settings_) {
     const char* const variable = std::ranges::find(setting_table(), name, &SettingSpec::name)->variable;
-    if (variable != nullptr) ::setenv(variable, value.c_str(), /*replace=*/1);
+    if (variable != nullptr) variables.emplace_back(variable, value);
   }
-}
-
-Backend Invocation::backend(Settings chosen) {
-  return {std::move(chosen), [this](const std::string& text) { console.warn(text); }};
+  return variables;
 }
 
 }  // namespace gpukern

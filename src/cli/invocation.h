@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "cli/console.h"
-#include "engine/backend.h"
+#include "cli/output/console.h"
 
 namespace gpukern {
 
@@ -15,19 +14,15 @@ class Invocation {
  public:
   Console console;
 
-  // The options that commands share. cli/option_rules.h tells which of them each command takes.
+  // The options that commands share. Each Command says which of them it takes.
   std::vector<Option> options();
 
   // The command line over the environment. Throws an input error for a bad value, or if a setting was typed that the
   // others leave without effect.
   Settings settings() const;
 
-  // Sets the variable of each setting that was typed, for a program that this one starts.
-  void export_settings() const;
-
-  // One whose warnings go to the console.
-  Backend backend(Settings chosen);
-  Backend backend() { return backend(settings()); }
+  // Returns the variable and the value of each setting that was typed, for a program that this one starts.
+  std::vector<std::pair<const char*, std::string>> typed_variables() const;
 
  private:
   std::vector<std::pair<std::string, std::string>> typed_settings_;

@@ -3,40 +3,30 @@
 #include <algorithm>
 #include <new>
 
-#include "cli/commands.h"
+#include "base/strings.h"
+#include "cli/commands/commands.h"
 #include "cli/completion.h"
-#include "cli/description.h"
-#include "cli/json.h"
-#include "cli/option_rules.h"
+#include "cli/help.h"
+#include "cli/output/json.h"
 #include "cli/parser.h"
-#include "util/strings.h"
 
 namespace gpukern {
 namespace {
 
 Command root_command(Invocation& invocation) {
-  return {.name = "gpukern",
-          .summary = "Compiles CUDA kernels with NVRTC through an exact cache, and warms that cache with no GPU.",
-          .examples =
-              "Examples:\n"
-              "  gpukern compile kernel.cu -DW=4\n"
-              "  gpukern warm --arch all\n"
-              "  gpukern inspect kernel.cu -DW=4\n"
-              "  gpukern bench",
-          .subcommands = {
-              compile_command(invocation),
-              warm_command(invocation),
-              inspect_command(invocation),
-              bench_command(invocation),
-              tune_command(invocation),
-              run_command(invocation),
-              cache_command(invocation),
-          }};
+  Command root{.name = "gpukern",
+               .summary = "Compile CUDA kernels through an exact cache, and fill that cache ahead of time with no GPU.",
+               .notes = {"`gpukern COMMAND --help` tells about one command. A name in brackets after a setting is the "
+                         "environment variable that sets it too."},
+               .examples = {"gpukern compile kernel.cu -DW=4", "gpukern warm --arch all",
+                            "gpukern inspect kernel.cu -DW=4", "gpukern bench"}};
+  for (const auto make : kCommands) root.subcommands.push_back(make(invocation));
+  return root;
 }
 
 int run(Invocation& invocation, const std::vector<std::string>& words) {
   const Command root = root_command(invocation);
-  std::vector<Option> common = invocation.options();
+  const std::vector<Option> common = invocation.options();
   if (!words.empty() && words.front() == "__complete") {
     invocation.console.print(complete(root, common, invocation, std::span(words).subspan(1)));
     return 0;
@@ -46,17 +36,15 @@ int run(Invocation& invocation, const std::vector<std::string>& words) {
     return 0;
   }
 
-  const ChosenCommand chosen = choose_command(root, common, words);
-  refuse_ignored_options(chosen, common);
-  std::erase_if(common, [&](const Option& setting) { return !uses_setting(chosen.path, setting); });
-  if (const auto help = parse_words(chosen, common)) {
-    invocation.console.print(*help);
+  const auto [command, path, wish] = parse_command_line(root, common, words);
+  if (wish != ParsedCommand::Wish::run) {
+    invocation.console.print(wish == ParsedCommand::Wish::help ? help_text(*command, path, common)
+                                                               : "gpukern " GPUKERN_VERSION "\n");
     return 0;
   }
-  if (chosen.command->run) return chosen.command->run();
-  throw Error(
-      ErrorKind::input, "no command was given",
-      fmt::format("choose from {}, or see `{} --help`", join(chosen.command->subcommand_names(), ", "), chosen.path));
+  if (command->run) return command->run();
+  throw Error(ErrorKind::input, "no command was given",
+              fmt::format("choose from {}, or see `{} --help`", join(command->subcommand_names(), ", "), path));
 }
 
 int fail(Console& console, const Error& error) {

@@ -2,18 +2,21 @@
 // judged, since they are set for many commands at once.
 #pragma once
 
-#include <string_view>
+#include <string>
 #include <vector>
 
-#include "cli/words.h"
+#include "cli/command.h"
 
 namespace gpukern {
 
-// Whether the command at `path`, such as "gpukern cache stats", has a use for one of the options that commands share.
-bool uses_setting(std::string_view path, const Option& setting);
+struct GivenOption {
+  const Option* option;
+  std::string value;  // This is empty for a switch.
+};
 
 // Throws an input error for an option that would be ignored: a setting that the command has no use for, an empty value,
 // a second value for an option that holds one, or an option that another one overrules.
-void refuse_ignored_options(const ChosenCommand& chosen, const std::vector<Option>& common);
+void refuse_ignored_options(const Command& command, const std::string& path, const std::vector<GivenOption>& given,
+                            bool has_operands);
 
 }  // namespace gpukern

@@ -1,15 +1,15 @@
 #include "cli/own_options.h"
 
-#include "spec/option_table.h"
-#include "util/strings.h"
+#include "base/strings.h"
+#include "tools/nvrtc/options/option_table.h"
 
 namespace gpukern {
 
 bool looks_like_option(std::string_view word) { return word.size() > 1 && word[0] == '-'; }
 
 const std::vector<Option>& help_options() {
-  static const std::vector<Option> options{{"-h,--help", "", "Print this help and exit"},
-                                           {"--version", "", "Print the version and exit"}};
+  static const std::vector<Option> options{{"-h,--help", "", "Print this help."},
+                                           {"--version", "", "Print the version."}};
   return options;
 }
 
@@ -30,7 +30,7 @@ std::optional<OwnOptions::Match> OwnOptions::match(std::string_view word) const 
   }
   // -j4 and -qv are ours, but -opt-info is NVRTC's, and -output is a slip and no way to write -o utput.
   const std::optional<Match> cluster = match_cluster(word);
-  return cluster && !match_option(word) && find("-" + std::string(name)) == nullptr ? cluster : std::nullopt;
+  return cluster && !nvrtc::match_option(word) && find("-" + std::string(name)) == nullptr ? cluster : std::nullopt;
 }
 
 int OwnOptions::length_of(std::string_view word) const {

@@ -1,91 +1,170 @@
 #include "cli/parser.h"
 
-#include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <memory>
 
+#include "base/spelling.h"
+#include "cli/option_rules.h"
 #include "cli/own_options.h"
-#include "util/error.h"
-#include "util/strings.h"
+#include "tools/nvrtc/options/option_words.h"
 
 namespace gpukern {
 namespace {
 
-void add_option(CLI::App& app, const Option& option) {
-  if (option.value_name.empty()) {
-    app.add_flag_callback(option.names, [&option] { option.take("1"); }, option.help)->group(option.group);
-    return;
+// The paths of the commands from `command` down that `is_wanted`.
+std::vector<std::string> paths_where(const Command& command, const std::string& path,
+                                     const std::function<bool(const Command&)>& is_wanted) {
+  std::vector<std::string> paths;
+  if (is_wanted(command)) paths.push_back("`" + path + "`");
+  for (const Command& below : command.subcommands)
+    std::ranges::move(paths_where(below, path + " " + below.name, is_wanted), std::back_inserter(paths));
+  return paths;
+}
+
+class Parser {
+ public:
+  Parser(const Command& root, const std::vector<Option>& common, std::vector<std::string> words)
+      : root_(root), parsed_{&root, root.name}, words_(std::move(words)) {
+    own_.add(common);
   }
-  const auto take_each = [&option](const CLI::results_t& values) {
-    for (const std::string& value : values) option.take(value);
-    return true;
-  };
-  app.add_option(option.names, take_each, option.help)->type_name(option.value_name)->take_all()->group(option.group);
-}
 
-// Only one with a short name can be typed without being spelled out, as in -qj4.
-bool may_be_among(const std::vector<std::string>& words, const Option& option) {
-  return !option.names.starts_with("--") || contains(option.names, ",") ||
-         std::ranges::any_of(words, [&](const std::string& word) { return word.starts_with(option.names); });
-}
+  ParsedCommand parse() {
+    descend();
+    const Command& command = *parsed_.command;
+    own_.add(command.options);
+    if (command.runs_a_program) take_program();
+    if (command.take_compiler_word) words_ = nvrtc::with_options_files_read(words_, "");
+    read_words();
+    refuse_ignored_options(command, parsed_.path, given_, !operands_.empty());
 
-void describe(CLI::App& app, const Command& command, const std::vector<Option>& common,
-              std::vector<std::string>& operands, const std::function<bool(const Option&)>& is_wanted) {
-  const Option& help = help_options().front();
-  const Option& version = help_options().back();
-  app.get_help_ptr()->description(help.help);
-  for (const std::vector<Option>* options : {&command.options, &common}) {
-    for (const Option& option : *options) {
-      if (is_wanted(option)) add_option(app, option);
+    const auto is_given = [&](const Option& option) {
+      return std::ranges::count(given_, &option, &GivenOption::option) > 0;
+    };
+    if (is_given(help_options().back())) parsed_.wish = ParsedCommand::Wish::version;
+    if (is_given(help_options().front())) parsed_.wish = ParsedCommand::Wish::help;
+    if (parsed_.wish == ParsedCommand::Wish::run) give_to_takers();
+    return std::move(parsed_);
+  }
+
+ private:
+  // Moves down to the command that the first operands name, and removes those.
+  void descend() {
+    for (std::size_t i = 0; i < words_.size() && !parsed_.command->subcommands.empty();) {
+      if (words_[i] == "help" || words_[i] == "version") words_[i].insert(0, "--");
+      if (looks_like_option(words_[i])) {
+        i += std::max(1, own_.length_of(words_[i]));
+        continue;
+      }
+      const Command* const named = parsed_.command->subcommand(words_[i]);
+      if (named == nullptr) {
+        const bool may_be_value = i > 0 && looks_like_option(words_[i - 1]) && !own_.match(words_[i - 1]);
+        throw may_be_value && words_[i - 1] != "--" ? unknown_option(words_[i - 1]) : unknown_command(words_[i]);
+      }
+      parsed_.command = named;
+      parsed_.path += " " + named->name;
+      words_.erase(words_.begin() + static_cast<std::ptrdiff_t>(i));
     }
   }
-  app.set_version_flag(version.names, "gpukern " GPUKERN_VERSION "\n", version.help);
-  if (command.operands.take) app.add_option(command.operands.names, operands, command.operands.help)->type_name("");
-}
 
-class CommandsFirst : public CLI::Formatter {
- public:
-  std::string make_positionals(const CLI::App* app) const override {
-    return Formatter::make_positionals(app) + Formatter::make_subcommands(app, CLI::AppFormatMode::Normal);
+  // Gives the command every word from the first operand or "--" on, and removes those.
+  void take_program() {
+    std::size_t start = 0;
+    while (start < words_.size() && words_[start] != "--" && looks_like_option(words_[start])) {
+      start += std::max(1, own_.length_of(words_[start]));
+    }
+    if (start >= words_.size()) return;
+    for (std::size_t i = start + (words_[start] == "--" ? 1 : 0); i < words_.size(); ++i)
+      parsed_.command->operands.take(words_[i]);
+    words_.resize(start);
   }
-  std::string make_subcommands(const CLI::App* /*app*/, CLI::AppFormatMode /*mode*/) const override { return {}; }
-};
 
-std::string help_text(const ChosenCommand& chosen, const std::vector<Option>& common) {
-  const Command& command = *chosen.command;
-  CLI::App app(command.summary, chosen.path);
-  app.formatter(std::make_shared<CommandsFirst>());
-  app.get_formatter()->column_width(32);
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  app.footer(command.examples);
-  for (const Command& subcommand : command.subcommands)
-    app.add_subcommand(subcommand.name, subcommand.summary)->group("Commands");
-  std::vector<std::string> operands;
-  describe(app, command, common, operands, [](const Option&) { return true; });
-  return app.help();
-}
+  void read_words() {
+    const Taker& take_compiler_word = parsed_.command->take_compiler_word;
+    const bool forwards = take_compiler_word && nvrtc::forwards_unknown_options(words_);
+    std::vector<std::string> forwarded;  // nvcc puts these after the other words for the host compiler.
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      const std::string& word = words_[i];
+      if (word == "--") {
+        operands_.insert(operands_.end(), words_.begin() + static_cast<std::ptrdiff_t>(i) + 1, words_.end());
+        break;
+      }
+      if (!looks_like_option(word)) {
+        operands_.push_back(word);
+      } else if (const auto own = own_.match(word)) {
+        read_own_option(*own, i);
+      } else if (auto option = forwards ? nvrtc::as_forwarded(word) : std::nullopt) {
+        forwarded.push_back(std::move(*option));
+      } else {
+        read_compiler_option(i);
+      }
+    }
+    for (const std::string& option : forwarded) take_compiler_word(option);
+  }
+
+  // These two leave `i` at the last word that they use.
+  void read_own_option(const OwnOptions::Match& match, std::size_t& i) {
+    for (const Option* const before : match.switches_before) given_.push_back({before});
+    given_.push_back({match.option, match.needs_next_word() ? next_word(i) : std::string(match.value.value_or(""))});
+  }
+
+  void read_compiler_option(std::size_t& i) {
+    const Taker& take = parsed_.command->take_compiler_word;
+    const auto match = nvrtc::match_option(words_[i]);
+    if (!match || !take) throw unknown_option(words_[i]);
+    take(words_[i]);
+    if (match->needs_next_word()) take(next_word(i));
+  }
+
+  const std::string& next_word(std::size_t& i) const {
+    if (i + 1 == words_.size()) throw Error(ErrorKind::input, words_[i] + " needs a value", "write one after it");
+    return words_[++i];
+  }
+
+  void give_to_takers() const {
+    const Taker& take_operand = parsed_.command->operands.take;
+    if (!take_operand && !operands_.empty()) {
+      throw Error(ErrorKind::input, fmt::format("`{}` takes no argument such as '{}'", parsed_.path, operands_.front()),
+                  fmt::format("see `{} --help`", parsed_.path));
+    }
+    for (const auto& [option, value] : given_) option->take(option->value_name.empty() ? "1" : value);
+    for (const std::string& operand : operands_) take_operand(operand);
+  }
+
+  Error unknown_command(const std::string& word) const {
+    const std::vector<std::string> names = parsed_.command->subcommand_names();
+    const auto elsewhere = paths_where(root_, root_.name, [&](const Command& other) { return other.name == word; });
+    if (elsewhere.empty() || word == root_.name)
+      return unknown_word("command", word, names, "choose from " + join(names, ", "));
+    return unknown_word("command", word, {}, fmt::format("did you mean {}?", join(elsewhere, " or ")));
+  }
+
+  Error unknown_option(const std::string& word) const {
+    const auto takes_it = [&](const Command& other) {
+      OwnOptions its;
+      its.add(other.options);
+      return its.match(word) || (other.take_compiler_word && nvrtc::match_option(word));
+    };
+    const bool is_slip = own_.match("-" + word).has_value();
+    if (const auto owners = paths_where(root_, root_.name, takes_it); !owners.empty() && !is_slip)
+      return unknown_word("option", word, {}, "it goes after " + join(owners, " or "));
+    if (parsed_.command->take_compiler_word) return nvrtc::unknown_compiler_option(word, own_.spellings());
+    return unknown_word("option", word, own_.spellings(), fmt::format("see `{} --help`", parsed_.path));
+  }
+
+  const Command& root_;
+  ParsedCommand parsed_;
+  std::vector<std::string> words_;
+  OwnOptions own_;
+  std::vector<GivenOption> given_;
+  std::vector<std::string> operands_;
+};
 
 }  // namespace
 
-std::optional<std::string> parse_words(const ChosenCommand& chosen, const std::vector<Option>& common) {
-  const Command& command = *chosen.command;
-  CLI::App app(command.summary, chosen.path);
-  std::vector<std::string> operands;
-  // Setting up every option would be a third of the instructions of a cache hit.
-  describe(app, command, common, operands, [&](const Option& option) { return may_be_among(chosen.words, option); });
-
-  try {
-    app.parse(std::vector(chosen.words.rbegin(), chosen.words.rend()));
-  } catch (const CLI::CallForHelp&) {
-    return help_text(chosen, common);
-  } catch (const CLI::CallForVersion& version) {
-    return version.what();
-  } catch (const CLI::ParseError& error) {
-    throw Error(ErrorKind::input, error.what(), "see `" + chosen.path + " --help`");
-  }
-  for (const std::string& operand : operands) command.operands.take(operand);
-  return std::nullopt;
+ParsedCommand parse_command_line(const Command& root, const std::vector<Option>& common,
+                                 std::vector<std::string> words) {
+  return Parser(root, common, std::move(words)).parse();
 }
 
 }  // namespace gpukern

@@ -1,15 +1,25 @@
+// Reads a command line in one pass. No general parser could do that, since it could not tell the compiler's options
+// (-lineinfo, -DW=4, -Xptxas -v) from clusters of short ones.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "cli/words.h"
+#include "cli/command.h"
 
 namespace gpukern {
 
-// Gives each word to its option's taker. Returns the text to print instead of running the command, if the words ask for
-// help or the version. Throws an input error.
-std::optional<std::string> parse_words(const ChosenCommand& chosen, const std::vector<Option>& common);
+struct ParsedCommand {
+  enum class Wish { run, help, version };
+
+  const Command* command;
+  std::string path;  // This is written as in "gpukern cache stats".
+  Wish wish = Wish::run;
+};
+
+// Finds the command, reads any options files, and gives each word to its taker. The options in `common` may stand
+// before the command's name. Throws an input error for a mistake, with the nearest spelling if a word is unknown.
+ParsedCommand parse_command_line(const Command& root, const std::vector<Option>& common,
+                                 std::vector<std::string> words);
 
 }  // namespace gpukern

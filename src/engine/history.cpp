@@ -12,53 +12,32 @@
 #include <utility>
 #include <vector>
 
-#include "model/compilation.h"
-#include "model/roots.h"
-#include "spec/option_table.h"
-#include "util/codec.h"
-#include "util/paths.h"
-#include "util/strings.h"
+#include "base/codec.h"
+#include "base/paths.h"
+#include "base/strings.h"
 
 namespace gpukern {
 namespace {
 
-// In the order in which differences are told.
-enum class Topic {
-  file,
-  words,     // An option or a value, as the user or the program spelled it.
-  property,  // Something that has no spelling. Its subject is a phrase, such as "the working folder".
-};
-
-// One ingredient of a request's key. Facts are in real paths, so they do not depend on what a request hides from NVRTC.
-struct Fact {
-  Topic topic = Topic::words;
-  std::string subject;       // Two facts on one subject are told as a change from one to the other.
-  Digest content;            // Of all but the path.
-  std::string path;          // The file, or the absolute folder, that it names.
-  bool path_counts = false;  // Whether another path would have given another key.
-  std::string text;
-
-  static auto fields(auto& self) {
-    return std::tie(self.topic, self.subject, self.content, self.path, self.path_counts, self.text);
-  }
-};
+using Topic = Fact::Topic;
 
 auto subject_of(const Fact* fact) { return std::tie(fact->topic, fact->subject); }
 auto content_of(const Fact* fact) { return std::tie(fact->topic, fact->subject, fact->content); }
 auto whole_of(const Fact* fact) { return std::tie(fact->topic, fact->subject, fact->content, fact->path); }
 
-// What the history keeps of one request.
+// What the history keeps of one action.
 struct Outline {
   Digest key;
   Digest variant;
-  bool is_call = false;
+  std::string cached_apart;
   std::string why_paths_count;
   Digest order;             // Of the facts as they were given.
-  std::uint64_t bytes = 0;  // Of the facts. Those of a large request are in a note of their own, and not here.
+  std::uint64_t bytes = 0;  // Of the facts. Those of a large action are in a note of their own, and not here.
   std::vector<Fact> facts;  // Sorted by whole_of.
 
   static auto fields(auto& self) {
-    return std::tie(self.key, self.variant, self.is_call, self.why_paths_count, self.order, self.bytes, self.facts);
+    return std::tie(self.key, self.variant, self.cached_apart, self.why_paths_count, self.order, self.bytes,
+                    self.facts);
   }
 };
 
@@ -67,167 +46,29 @@ using History = std::vector<Outline>;
 constexpr std::size_t kMostOutlines = 32;
 constexpr std::size_t kMostInlineBytes = 4096;
 
-const std::string& program_of(const Request& request) {
-  return request.verbatim ? request.origin.name : request.program_name;
-}
-
-Digest history_note(const Request& request) {
-  constexpr int version = 2;
-  return digest_of_fields("history", version, program_of(request), request.target.arch);
+Digest history_note(const Description& description, Target target) {
+  constexpr int version = 3;
+  return digest_of_fields("history", version, description.program, target.arch);
 }
 
 // The last outline of a variant that has left the history, as those of a large family do.
-Digest variant_note(const Request& request, const Digest& variant) {
-  return digest_of_fields(history_note(request), variant);
-}
+Digest variant_note(const Digest& history, const Digest& variant) { return digest_of_fields(history, variant); }
 
 Digest facts_note(const Outline& outline) { return digest_of_fields("facts", outline.key); }
 
-class FactFinder {
- public:
-  explicit FactFinder(const Request& request) : request_(request) {
-    const Roots roots(request, {}, Roots::Naming::hidden);
-    for (const Root& root : roots.all()) real_folders_[root.visible] = root.real;
-  }
-
-  std::vector<Fact> find() && {
-    add_files();
-    add_options();
-    add_values();
-    if (request_.verbatim) {
-      add_call();
-    } else {
-      add_settings();
-    }
-    return std::move(facts_);
-  }
-
- private:
-  void add_files() {
-    for (const OriginFile& file : request_.origin.files) {
-      // An options file has no digest, as only the options in it count.
-      if (file.unfilled == Digest{}) continue;
-      const std::string& name = file.name == request_.program_name ? program_of(request_) : file.name;
-      facts_.push_back({Topic::file, name, file.unfilled, file.path.empty() ? "" : absolute_path(file.path)});
-    }
-  }
-
-  // A call may spell an option in any way that NVRTC takes, and in two words.
-  void add_options() {
-    const std::vector<std::string>& words = request_.options;
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      std::string text = words[i];
-      if (note_folder_option(words[i])) continue;
-      const auto match = match_option(words[i]);
-      if (!match) {
-        add(Topic::words, split(text, "=").front(), text);
-        continue;
-      }
-      const bool has_two_words = match->needs_next_word() && i + 1 < words.size();
-      const std::string_view value = has_two_words ? words[++i] : match->value.value_or("");
-      if (has_two_words) text.append(" ").append(value);
-
-      const OptionSpec::Use use = match->spec->use;
-      if (use == OptionSpec::Use::define || use == OptionSpec::Use::undefine) {
-        add(Topic::words, value.substr(0, value.find_first_of("=(")), text);
-      } else if (use == OptionSpec::Use::include_folder && text.ends_with(value)) {
-        add_folder(Topic::words, "-I", text.substr(0, text.size() - value.size()), std::string(value), "");
-      } else if (match->spec->short_name == "dlto" && request_.verbatim && request_.verbatim->lto) {
-        // LTO IR for sm_80 and for compute_80 have different keys.
-        add(Topic::words, "-dlto", text + " for " + Target{request_.target.arch, *request_.verbatim->lto}.name());
-      } else {
-        add(Topic::words, fmt::format("--{}", match->spec->name), text);
-      }
-    }
-  }
-
-  // These options only say how an include folder was given.
-  bool note_folder_option(std::string_view word) {
-    if (request_.verbatim) return false;
-    const bool is_system = consume_prefix(word, kSystemFolderOption);
-    if (!is_system && !consume_prefix(word, kLastFolderOption)) return false;
-    folder_flags_[std::string(word)] = is_system ? "-isystem " : "-idirafter ";
-    return true;
-  }
-
-  // A value that an option of its name carries has been told already.
-  void add_values() {
-    std::set<std::string> told;
-    for (const Fact& fact : facts_) told.insert(fact.text);
-    for (const auto& [name, value] : request_.origin.params) {
-      const std::string text = fmt::format("{}={}", name, value);
-      if (!told.contains(stored_text("-D" + text))) add(Topic::words, name + "=", text);
-    }
-  }
-
-  void add_call() {
-    const std::string folder = folder_of(request_.program_name);
-    add_folder(Topic::property, "the program's name", "", folder, (folder.empty() ? "" : "/") + program_of(request_));
-    for (const std::string& name : request_.name_expressions) add(Topic::property, "the name expression", name);
-    if (request_.verbatim->names_arch) add(Topic::words, "-arch", "-arch");
-  }
-
-  void add_settings() {
-    for (const std::string& name : request_.name_expressions) add(Topic::words, "--name", "--name " + name);
-    for (std::size_t i = 0; i < request_.include_folders.size(); ++i) {
-      const std::string& flag = folder_flags_.try_emplace(fmt::format("I{}", i), "-I ").first->second;
-      add_folder(Topic::words, "-I", flag, request_.include_folders[i], "");
-    }
-    for (const auto& [folder, name] : request_.forced_includes)
-      add_folder(Topic::words, "-include", "-include ", folder, (folder.empty() ? "" : "/") + name);
-    const auto add_flag = [&](bool is_given, const char* flag) {
-      if (is_given) add(Topic::words, flag, flag);
-    };
-    add_flag(!request_.default_includes, "--no-default-includes");
-    add_flag(request_.device_only, "--device-only");
-    add_flag(request_.target.output == Output::lto_ir, "--emit ltoir");
-  }
-
-  void add(Topic topic, std::string_view subject, const std::string& text) {
-    facts_.push_back({topic, stored_text(std::string(subject)), Digest::of(text), "", false, stored_text(text)});
-  }
-
-  // For text that has a folder in the middle.
-  void add_folder(Topic topic, const char* subject, const std::string& before, const std::string& folder,
-                  const std::string& after) {
-    if (!folder.starts_with('/')) return add(topic, subject, before + folder + after);
-    const auto hidden = real_folders_.find(folder);
-    const bool is_hidden = hidden != real_folders_.end();
-    const std::string& real = is_hidden ? hidden->second : folder;
-    const bool counts = request_.embeds_paths || (request_.verbatim && !is_hidden);
-    facts_.push_back({topic, subject, digest_of_fields(before, after), real, counts, before + real + after});
-  }
-
-  static std::string stored_text(const std::string& text) {
-    constexpr std::size_t longest = 1024;
-    return text.size() <= longest ? text : abbreviated(text);
-  }
-
-  const Request& request_;
-  std::map<std::string, std::string> real_folders_;  // By the names that hide them.
-  std::map<std::string, std::string> folder_flags_;  // By the folders' labels.
-  std::vector<Fact> facts_;
-};
-
-std::string why_paths_count(const Request& request) {
-  if (!request.embeds_paths) return "";
-  if (!request.verbatim || request.verbatim->is_debug) return "debug information holds the paths";
-  return request.verbatim->lto ? "LTO IR holds the paths" : std::string(kShowsHiddenNames);
-}
-
-Outline outline_of(const Request& request, const Keys& keys) {
-  Outline outline{.key = request.target.output == Output::lto_ir ? keys.lto_ir : keys.ptx,
-                  .variant = digest_of_fields(request.origin.params),
-                  .is_call = request.verbatim.has_value(),
-                  .why_paths_count = why_paths_count(request),
-                  .facts = FactFinder(request).find()};
+Outline outline_of(const Task& task, const Description& description) {
+  const Action& action = task.action;
+  Outline outline{.key = task.keys.shared(),
+                  .variant = digest_of_fields(action.origin.params),
+                  .cached_apart = description.cached_apart,
+                  .why_paths_count = description.why_paths_count,
+                  .facts = description.facts};
   Encoder order;
   for (const Fact& fact : outline.facts) order.put(std::pair(fact.content, fact.topic == Topic::file ? "" : fact.path));
   outline.order = Digest::of(order.take());
 
-  const std::string& folder = request.source_folder;
-  const char* const subject = outline.is_call ? "the working folder" : "the source's folder";
-  outline.facts.push_back({Topic::property, subject, {}, folder, request.embeds_paths, folder});
+  const std::string& folder = action.source_folder;
+  outline.facts.push_back({Topic::property, description.folder_noun, {}, folder, action.embeds_paths, folder});
   std::ranges::sort(outline.facts, {}, [](const Fact& fact) { return whole_of(&fact); });
   outline.bytes = encode(outline.facts).size();
   return outline;
@@ -324,7 +165,7 @@ std::string describe(std::vector<Difference> found, const Outline& old) {
   return join_some(phrases, 3, "; ") + (tells_why ? ", and " + old.why_paths_count : "");
 }
 
-// The facts of a far larger request are left unread, so that explaining a miss takes time in proportion to its own
+// The facts of a far larger action are left unread, so that explaining a miss takes time in proportion to its own
 // size.
 bool read_facts(const Cache& cache, Outline& old, const Outline& now) {
   if (old.bytes > std::max<std::uint64_t>(4 * now.bytes, kMostInlineBytes)) return false;
@@ -332,46 +173,48 @@ bool read_facts(const Cache& cache, Outline& old, const Outline& now) {
   return !old.facts.empty();
 }
 
-std::string never_compiled(const Request& request) {
-  const bool names_arch = !request.verbatim || request.verbatim->names_arch;
-  return fmt::format("{} has not been compiled into this cache{}", program_of(request),
-                     names_arch ? " for " + request.target.name() : "");
+std::string never_compiled(const Description& description, Target target) {
+  return fmt::format("{} has not been compiled into this cache{}", description.program,
+                     description.names_target ? " for " + target.name() : "");
 }
 
 }  // namespace
 
-void remember_request(Cache& cache, const Request& request, const Keys& keys) {
-  Outline outline = outline_of(request, keys);
+void remember_action(Cache& cache, const Task& task) {
+  const Description description = task.tool.describe(task.action);
+  const Digest note = history_note(description, task.action.target);
+  Outline outline = outline_of(task, description);
   if (outline.bytes > kMostInlineBytes) cache.write_note(facts_note(outline), std::exchange(outline.facts, {}));
 
-  History history = cache.read_note<History>(history_note(request)).value_or(History{});
+  History history = cache.read_note<History>(note).value_or(History{});
   std::erase_if(history, [&](const Outline& old) { return old.key == outline.key; });
   history.insert(history.begin(), std::move(outline));
   if (history.size() > kMostOutlines) {
-    cache.write_note(variant_note(request, history.back().variant), history.back());
+    cache.write_note(variant_note(note, history.back().variant), history.back());
     history.pop_back();
   }
-  cache.write_note(history_note(request), history);
+  cache.write_note(note, history);
 }
 
-std::string explain_new_request(const Cache& cache, const Request& request, const Keys& keys) {
-  constexpr const char* only_ptx = "only its PTX is cached";
+std::string explain_new_action(const Cache& cache, const Task& task) {
   constexpr const char* removed = "its cache entry was removed or damaged";
-  const bool is_cubin = request.target.output == Output::cubin;
-  if (is_cubin && cache.read_entry(keys.ptx)) return only_ptx;
-  History history = cache.read_note<History>(history_note(request)).value_or(History{});
-  if (history.empty()) return never_compiled(request);
+  for (const auto& [kind, key] : task.keys.by_products) {
+    if (cache.read_entry(key)) return fmt::format("only its {} is cached", noun_of(kind));
+  }
 
-  const Outline now = outline_of(request, keys);
+  const Description description = task.tool.describe(task.action);
+  const Digest note = history_note(description, task.action.target);
+  History history = cache.read_note<History>(note).value_or(History{});
+  if (history.empty()) return never_compiled(description, task.action.target);
+
+  const Outline now = outline_of(task, description);
   if (history.size() == kMostOutlines) {
-    if (auto own = cache.read_note<Outline>(variant_note(request, now.variant))) history.push_back(std::move(*own));
+    if (auto own = cache.read_note<Outline>(variant_note(note, now.variant))) history.push_back(std::move(*own));
   }
   if (std::ranges::count(history, now.key, &Outline::key) > 0) return removed;
-  std::erase_if(history, [&](const Outline& old) { return old.is_call != now.is_call; });
-  if (history.empty()) {
-    return now.is_call ? "it was compiled from the command line or a manifest, and a program's call is cached apart"
-                       : "it was compiled for a program's call under `gpukern run`, which is cached apart";
-  }
+  std::string cached_apart = history.front().cached_apart;
+  std::erase_if(history, [&](const Outline& old) { return old.cached_apart != now.cached_apart; });
+  if (history.empty()) return cached_apart;
 
   const Outline* nearest = nullptr;
   std::vector<Difference> found;
@@ -385,9 +228,7 @@ std::string explain_new_request(const Cache& cache, const Request& request, cons
   if (nearest == nullptr) return "it was compiled only with a far longer list of options, values or names";
   if (!found.empty()) return describe(std::move(found), *nearest);
   if (nearest->order != now.order) return "the order of its options, headers or names changed";
-  // A call's result may lie under the key of another exposure than the one that is explained here.
-  if (!cache.read_entry(nearest->key)) return removed;
-  return is_cubin && now.is_call ? only_ptx : "what gpukern gives NVRTC for it changed, as after an upgrade";
+  return cache.read_entry(nearest->key) ? description.last_resort : removed;
 }
 
 }  // namespace gpukern

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/lexer.h"
+#include "base/paths.h"
+#include "base/strings.h"
 #include "hostcode/keywords.h"
-#include "util/lexer.h"
-#include "util/paths.h"
-#include "util/strings.h"
 
 namespace gpukern::hostcode {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "util/strings.h"
+#include "base/strings.h"
 
 namespace gpukern::hostcode {
 namespace {

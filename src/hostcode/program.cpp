@@ -4,9 +4,9 @@
 
 #include <map>
 
+#include "base/digest.h"
 #include "hostcode/helpers.h"
 #include "hostcode/keywords.h"
-#include "util/digest.h"
 
 namespace gpukern::hostcode {
 

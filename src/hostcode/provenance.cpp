@@ -1,8 +1,8 @@
 #include "hostcode/provenance.h"
 
+#include "base/paths.h"
+#include "base/strings.h"
 #include "hostcode/keywords.h"
-#include "util/paths.h"
-#include "util/strings.h"
 
 namespace gpukern::hostcode {
 namespace {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/roots.h"
+#include "base/roots.h"
 
 namespace gpukern::hostcode {
 

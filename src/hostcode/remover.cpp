@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/strings.h"
+#include "base/symbols.h"
 #include "hostcode/helpers.h"
 #include "hostcode/omissions.h"
 #include "hostcode/rewriter.h"
-#include "util/error.h"
-#include "util/strings.h"
-#include "util/symbols.h"
 
 namespace gpukern::hostcode {
 

@@ -1,6 +1,6 @@
 // Takes the host code out of a program that was written for nvcc. docs/nvcc-code.md describes the method.
 //
-// The key of a compile holds kHostCodeRemoverVersion (model/key.h). Raise it with any change in this folder that could
+// The key of a compile holds kHostCodeRemoverVersion (base/tool.h). Raise it with any change in this folder that could
 // change a compile's output.
 #pragma once
 
@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/artifact.h"
-#include "model/roots.h"
+#include "base/outcome.h"
+#include "base/roots.h"
 
 namespace gpukern::hostcode {
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "hostcode/helpers.h"
 #include "hostcode/keywords.h"
 #include "hostcode/outline.h"
 #include "hostcode/uses.h"
-#include "util/strings.h"
 
 namespace gpukern::hostcode {
 namespace {

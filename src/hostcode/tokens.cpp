@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
+#include "base/strings.h"
 #include "hostcode/keywords.h"
-#include "util/error.h"
-#include "util/strings.h"
 
 namespace gpukern::hostcode {
 namespace {

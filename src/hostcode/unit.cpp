@@ -6,12 +6,12 @@
 #include <memory>
 #include <utility>
 
+#include "base/embedded.h"
+#include "base/paths.h"
+#include "base/strings.h"
 #include "hostcode/includes.h"
 #include "hostcode/keywords.h"
 #include "hostcode/provenance.h"
-#include "util/embedded.h"
-#include "util/paths.h"
-#include "util/strings.h"
 
 namespace gpukern::hostcode {
 

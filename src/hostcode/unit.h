@@ -6,8 +6,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "model/roots.h"
-#include "util/lexer.h"
+#include "base/lexer.h"
+#include "base/roots.h"
 
 namespace gpukern::hostcode {
 

@@ -4,9 +4,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/strings.h"
 #include "hostcode/keywords.h"
 #include "hostcode/uses.h"
-#include "util/strings.h"
 
 namespace gpukern::hostcode {
 namespace {

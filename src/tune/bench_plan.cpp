@@ -1,12 +1,13 @@
 #include "tune/bench_plan.h"
 
 #include <algorithm>
+#include <set>
 
-#include "batch/launchable.h"
-#include "choices/choice_check.h"
-#include "choices/choice_rule.h"
-#include "spec/plan.h"
-#include "spec/variant_set.h"
+#include "manifest/plan.h"
+#include "manifest/variant_set.h"
+#include "tune/choices/choice_check.h"
+#include "tune/choices/tuning.h"
+#include "tune/launchable.h"
 
 namespace gpukern {
 namespace {
@@ -85,10 +86,10 @@ class BenchPlanner {
 
 }  // namespace
 
-BenchPlan plan_bench(const std::vector<Family>& families, const TargetChoice& targets,
+BenchPlan plan_bench(const std::vector<Family>& families, const TargetOptions& targets,
                      const std::vector<std::uint64_t>& sizes, const Device& device, Backend& backend) {
   const auto target_of = [&](const Family& family) {
-    return target_on(device, targets, family, backend.compiler, backend.warnings);
+    return target_on(device, targets, family, backend.tools.compilers(), backend.warnings);
   };
   // It refuses what any other command would.
   const Plan checked(families, [&](const Family& family) {

@@ -1,12 +1,16 @@
+
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "choices/tuning.h"
-#include "engine/targets.h"
-#include "measure/kernel_case.h"
+#include "backend/backend.h"
+#include "backend/targets.h"
+#include "gpu/bench/kernel_case.h"
+#include "gpu/driver/device.h"
+#include "manifest/family.h"
 
 namespace gpukern {
 
@@ -18,7 +22,7 @@ struct BenchPlan {
 };
 
 // Throws an input error for a mistake in any variant, or if nothing is left to run.
-BenchPlan plan_bench(const std::vector<Family>& families, const TargetChoice& targets,
+BenchPlan plan_bench(const std::vector<Family>& families, const TargetOptions& targets,
                      const std::vector<std::uint64_t>& sizes, const Device& device, Backend& backend);
 
 }  // namespace gpukern

@@ -3,7 +3,7 @@
 #include <cuda_fp16.h>
 
 #include "cub_reduce.h"
-#include "util/error.h"
+#include "base/error.h"
 
 using gpukern::Error;
 using gpukern::ErrorKind;

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <string>
 
-#include "driver/handle.h"
-#include "reduce/operation.h"
+#include "builtins/reduce/operation.h"
+#include "gpu/driver/handle.h"
 
 struct CubCall {
   gpukern::DeviceAddress scratch;

@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "spec/manifest.h"
-#include "spec/plan.h"
-#include "util/files.h"
-#include "util/strings.h"
+#include "base/files.h"
+#include "base/strings.h"
+#include "manifest/manifest.h"
+#include "manifest/plan.h"
 
 namespace gpukern {
 namespace {

@@ -3,19 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <map>
 #include <vector>
 
+#include "backend/backend.h"
+#include "builtins/reduce/checked_input.h"
+#include "builtins/reduce/host_reducer.h"
+#include "builtins/reduce/program.h"
 #include "cub_reduce.h"
-#include "driver/context.h"
-#include "engine/backend.h"
-#include "measure/samples.h"
-#include "measure/timer.h"
-#include "reduce/checked_input.h"
-#include "reduce/host_reducer.h"
-#include "reduce/program.h"
+#include "gpu/driver/context.h"
+#include "gpu/timing/samples.h"
+#include "gpu/timing/timer.h"
 
 namespace gpukern {
 namespace {
@@ -51,7 +52,7 @@ class Bench {
     for (const ScalarType type : kReducibleTypes) {
       for (const Operation operation : kOperations) reductions.push_back({operation, type});
     }
-    reduction_cubins(backend_.engine, reductions, device_.arch);
+    reduction_cubins(backend_, reductions, device_.arch);
     fmt::print("{}, peak {:.0f} GB/s, CUB {}\n", device_.name, device_.peak_bytes_per_second / 1e9, cub_version());
   }
 
@@ -153,9 +154,7 @@ class Bench {
     if (!holds) throw Error(ErrorKind::kernel, fmt::format("{} gave a wrong answer", who));
   }
 
-  Reducer load(Reduction reduction) {
-    return {device_, reduction, reduction_cubin(backend_.engine, reduction, device_.arch)};
-  }
+  Reducer load(Reduction reduction) { return {device_, reduction, reduction_cubin(backend_, reduction, device_.arch)}; }
 
   CheckedInput random_input(ScalarType type, std::uint64_t length, std::uint64_t offset = 0) const {
     return {type, length, offset, random_elements(type), stream_.handle()};

@@ -65,7 +65,7 @@ def cupy() -> None:
         for variable in "CUPY_CACHE_DIR", "CUDA_CACHE_PATH":
             os.environ[variable] = tempfile.mkdtemp(dir=".")
         began = time.perf_counter()
-        (work,) = seconds(*prefix, sys.executable, str(ROOT / "tests/gpu/clients/with_cupy.py"))
+        (work,) = seconds(*prefix, sys.executable, str(ROOT / "tests/on_gpu/clients/with_cupy.py"))
         print(f"CuPy {title}: {work:.2f} s of work in a process of {time.perf_counter() - began:.2f} s", flush=True)
 
     first_run("while recording", *RUN, "--record", "app.jsonl")

@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tune/strategy.h"
-#include "util/files.h"
-#include "util/units.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "tune/search/strategy.h"
 
 namespace gpukern {
 namespace {
@@ -24,7 +24,7 @@ void replay(const Table& result, int seeds) {
   std::ranges::sort(rows, {},
                     [](const Table& row) { return std::pair(row.at("default") != true, row.at("params").dump()); });
   std::vector<Params> variants;
-  std::vector<Finding> findings;
+  std::vector<TrialReport> findings;
   for (const Table& row : rows) {
     Params& params = variants.emplace_back();
     for (const auto& [name, value] : row.at("params").items()) params.emplace_back(name, value);
@@ -32,9 +32,9 @@ void replay(const Table& result, int seeds) {
     findings.push_back({row.at("outcome") != "over_budget" && row.at("outcome") != "not_built",
                         time.is_null() ? std::nullopt : std::optional(time.get<double>())});
   }
-  const auto time_of = [](const Finding& finding) { return finding.time_us.value_or(INFINITY); };
+  const auto time_of = [](const TrialReport& report) { return report.time_us.value_or(INFINITY); };
   const double best = time_of(std::ranges::min(findings, {}, time_of));
-  const auto valid = static_cast<double>(std::ranges::count(findings, true, &Finding::has_run));
+  const auto valid = static_cast<double>(std::ranges::count(findings, true, &TrialReport::has_run));
 
   int near = 0;
   double worst = 0;

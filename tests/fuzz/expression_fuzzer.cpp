@@ -1,7 +1,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "spec/expression.h"
+#include "expr/expression.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -2,9 +2,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/error.h"
 #include "hostcode/includes.h"
 #include "hostcode/remover.h"
-#include "util/error.h"
 
 // Whatever the text, no line may be gained or lost.
 // NOLINTNEXTLINE(readability-identifier-naming)

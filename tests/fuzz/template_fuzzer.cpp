@@ -1,7 +1,8 @@
 #include <cstddef>
 #include <cstdint>
+#include <set>
 
-#include "spec/template.h"
+#include "expr/template.h"
 
 // Filling each key with its own placeholder must give the text back.
 // NOLINTNEXTLINE(readability-identifier-naming)

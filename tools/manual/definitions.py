@@ -51,16 +51,12 @@ class Tool:
 
 
 def read_option(fields: dict[str, str]) -> Option:
-    text, _, variable = fields["help"].partition(" [GPUKERN_")
-    return Option(fields["names"].split(","), fields["value"], text, fields["group"],
-                  variable and "GPUKERN_" + variable.rstrip("]"))
+    return Option(fields["names"].split(","), fields["value"], fields["help"], fields["group"], fields["variable"])
 
 
 def read_command(fields: dict[str, Any], above: list[str], help_options: list[dict[str, str]]) -> Command:
     words = [*above, fields["name"]]
-    notes, examples = re.split(r"^Examples?:\n", fields["examples"], flags=re.MULTILINE)
-    return Command(words, fields["summary"], [" ".join(note.split()) for note in notes.split("\n\n") if note.strip()],
-                   [line.removeprefix("  ") for line in examples.splitlines()],
+    return Command(words, fields["summary"], fields["notes"], fields["examples"],
                    fields["operands"] and read_option(fields["operands"]), list(map(read_option, fields["options"])),
                    list(map(read_option, fields["settings"] + help_options)),
                    fields["takes_compiler_options"], fields["runs_a_program"],

@@ -1,4 +1,4 @@
-// Every standard header reads this first. A program that has read it is code for nvcc, and src/nvrtc/supplements.cpp
+// Every standard header reads this first. A program that has read it is code for nvcc, and src/tools/nvrtc/supplements.cpp
 // compiles it again if it also uses libcu++, whose own versions of these headers mean something else under NVRTC.
 #pragma once
 

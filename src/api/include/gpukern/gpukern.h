@@ -63,7 +63,8 @@ typedef enum gpukern_log_level {
   GPUKERN_LOG_INFO = 1     /* Each hit, and each compile with its reason. */
 } gpukern_log_level;
 
-/* Called on the thread that uses the cache, and so maybe on several at once. It must not call this library. */
+/* Called on the thread that uses the cache, or on one that gpukern_warm starts, and so maybe on several at once. It
+ * must not call this library. */
 typedef void (*gpukern_log_callback)(gpukern_log_level level, const char* message, void* user_data);
 
 /* They start as the defaults, overruled by the GPUKERN_ environment variables. */
@@ -188,22 +189,70 @@ GPUKERN_API const void* gpukern_result_image(const gpukern_result* result); /* A
 GPUKERN_API size_t gpukern_result_image_size(const gpukern_result* result);
 GPUKERN_API int gpukern_result_was_hit(const gpukern_result* result);
 GPUKERN_API const char* gpukern_result_reason(const gpukern_result* result); /* Why it was no hit. */
-GPUKERN_API const char* gpukern_result_arch(const gpukern_result* result);   /* "sm_80" or "compute_80". */
+GPUKERN_API const char* gpukern_result_name(const gpukern_result* result);   /* As in its manifest or bundle. */
+GPUKERN_API const char* gpukern_result_arch(const gpukern_result* result);   /* "sm_80", "compute_80" or "lto_80". */
 GPUKERN_API const char* gpukern_result_key(const gpukern_result* result);    /* As the tool shows it. */
 GPUKERN_API const char* gpukern_result_log(const gpukern_result* result);
 GPUKERN_API size_t gpukern_result_kernel_count(const gpukern_result* result);
+GPUKERN_API size_t gpukern_result_param_count(const gpukern_result* result);
 
 GPUKERN_API gpukern_status gpukern_result_kernel_symbol(const gpukern_result* result, size_t index,
                                                         const char** symbol);
 GPUKERN_API gpukern_status gpukern_result_lowered_name(const gpukern_result* result, const char* expression,
                                                        const char** symbol);
 
-/* The value of any parameter of the variant, a derived one too. */
+/* The name and the value of any parameter of the variant, a derived one too. */
+GPUKERN_API gpukern_status gpukern_result_param_key(const gpukern_result* result, size_t index, const char** key);
 GPUKERN_API gpukern_status gpukern_result_param(const gpukern_result* result, const char* key, const char** value);
 
 /* Here and below, `kernel` is a symbol, a name expression, or the name in the source if no other kernel has it. */
 GPUKERN_API gpukern_status gpukern_result_resource(const gpukern_result* result, const char* kernel,
                                                    gpukern_resource resource, uint64_t* value);
+
+/* Listing a bundle ----------------------------------------------------------------------------------------------- */
+
+/* The images of a bundle, by variant and then by architecture. It keeps the bundle open. */
+typedef struct gpukern_listing gpukern_listing;
+
+/* This checks every byte of the bundle, and gives GPUKERN_ERROR_INPUT if it is damaged. */
+GPUKERN_API gpukern_status gpukern_bundle_list(const gpukern_bundle* bundle, gpukern_listing** listing);
+GPUKERN_API void gpukern_listing_destroy(gpukern_listing* listing);
+
+/* Given NULL, this returns 0 and sets the last error. */
+GPUKERN_API size_t gpukern_listing_count(const gpukern_listing* listing);
+
+/* Reads one image. The caller destroys the result, which may outlive the listing. */
+GPUKERN_API gpukern_status gpukern_listing_result(const gpukern_listing* listing, size_t index,
+                                                  gpukern_result** result);
+
+/* Warming -------------------------------------------------------------------------------------------------------- */
+
+/* What to warm: all that the command line of `gpukern warm` would say. Its paths are read by gpukern_warm, so a
+ * relative one starts from the working folder at that time. Most mistakes in it show then too. */
+typedef struct gpukern_batch gpukern_batch;
+
+GPUKERN_API gpukern_status gpukern_batch_create(gpukern_batch** batch);
+GPUKERN_API void gpukern_batch_destroy(gpukern_batch* batch);
+
+/* A source file, a manifest, a recording, a bundle or "builtin:NAME". A batch with no input stands for ./gpukern.json,
+ * or else for the built-in kernels. */
+GPUKERN_API gpukern_status gpukern_batch_add_input(gpukern_batch* batch, const char* input);
+
+/* One word for the compiler, as for gpukern_request_add_option. */
+GPUKERN_API gpukern_status gpukern_batch_add_option(gpukern_batch* batch, const char* option);
+
+/* `name` is an option that `gpukern warm --help` lists under "What to compile", without its dashes: "arch", "each" or
+ * "kernel", say. A switch is "1" or "0". An option that the tool takes several times adds up, and any other is
+ * replaced. */
+GPUKERN_API gpukern_status gpukern_batch_set(gpukern_batch* batch, const char* name, const char* value);
+
+/* Leaves only part `index`, counted from 0, of `count` parts. */
+GPUKERN_API gpukern_status gpukern_batch_set_shard(gpukern_batch* batch, size_t index, size_t count);
+
+/* Puts every variant of the batch into the cache, several at once and with no GPU. Unless `bundle_path` is NULL, it
+ * also writes them into a bundle there. A variant that fails does not stop the others, but the call then fails with
+ * that variant's error and writes no bundle. The cache's counters and log cover each variant. */
+GPUKERN_API gpukern_status gpukern_warm(gpukern_cache* cache, const gpukern_batch* batch, const char* bundle_path);
 
 /* Devices and modules -------------------------------------------------------------------------------------------- */
 

@@ -193,6 +193,7 @@ class Result {
   std::string image() const&& { return std::string(image()); }
   bool was_hit() const { return gpukern_result_was_hit(handle()) != 0; }
   std::string reason() const { return gpukern_result_reason(handle()); }
+  std::string name() const { return gpukern_result_name(handle()); }
   std::string arch() const { return gpukern_result_arch(handle()); }
   std::string key() const { return gpukern_result_key(handle()); }
   std::string log() const { return gpukern_result_log(handle()); }
@@ -206,8 +207,14 @@ class Result {
   std::string lowered_name(const std::string& expression) const {
     return detail::ask<const char*>(gpukern_result_lowered_name, handle(), expression.c_str());
   }
-  std::string param(const std::string& name) const {
-    return detail::ask<const char*>(gpukern_result_param, handle(), name.c_str());
+  std::vector<std::string> param_keys() const {
+    std::vector<std::string> keys(gpukern_result_param_count(handle()));
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      keys[i] = detail::ask<const char*>(gpukern_result_param_key, handle(), i);
+    return keys;
+  }
+  std::string param(const std::string& param_key) const {
+    return detail::ask<const char*>(gpukern_result_param, handle(), param_key.c_str());
   }
   std::uint64_t resource(const std::string& kernel, gpukern_resource which) const {
     return detail::ask<std::uint64_t>(gpukern_result_resource, handle(), kernel.c_str(), which);
@@ -217,12 +224,53 @@ class Result {
 
  private:
   friend class Cache;
+  friend class Listing;
   friend class Module;
   friend class Product;
 
   explicit Result(std::shared_ptr<const gpukern_result> shared) : handle_(std::move(shared)) {}
 
   std::shared_ptr<const gpukern_result> handle_;
+};
+
+// The images of a bundle. Each is read when it is asked for.
+class Listing {
+ public:
+  explicit Listing(const Bundle& bundle)
+      : handle_(detail::ask<gpukern_listing*>(gpukern_bundle_list, bundle.handle()), gpukern_listing_destroy) {}
+
+  std::size_t size() const { return gpukern_listing_count(handle()); }
+  Result operator[](std::size_t index) const {
+    return Result({detail::ask<gpukern_result*>(gpukern_listing_result, handle(), index), gpukern_result_destroy});
+  }
+
+  gpukern_listing* handle() const { return handle_.get(); }
+
+ private:
+  detail::Owned<gpukern_listing> handle_;
+};
+
+class Batch {
+ public:
+  Batch() : handle_(detail::ask<gpukern_batch*>(gpukern_batch_create), gpukern_batch_destroy) {}
+
+  Batch& add_input(const std::string& input) { return edit(gpukern_batch_add_input, input.c_str()); }
+  Batch& add_option(const std::string& option) { return edit(gpukern_batch_add_option, option.c_str()); }
+  Batch& set(const std::string& name, const std::string& value) {
+    return edit(gpukern_batch_set, name.c_str(), value.c_str());
+  }
+  Batch& set_shard(std::size_t index, std::size_t count) { return edit(gpukern_batch_set_shard, index, count); }
+
+  gpukern_batch* handle() const { return handle_.get(); }
+
+ private:
+  template <typename Function, typename... Arguments>
+  Batch& edit(Function function, Arguments... arguments) {
+    detail::check(function(handle(), arguments...));
+    return *this;
+  }
+
+  detail::Owned<gpukern_batch> handle_;
 };
 
 // A view of a module that the cache owns.
@@ -252,6 +300,10 @@ class Cache {
   Result get(const Request& request, const std::string& arch) const {
     return Result(
         {detail::ask<gpukern_result*>(gpukern_get, handle(), request.handle(), arch.c_str()), gpukern_result_destroy});
+  }
+  void warm(const Batch& batch) const { detail::check(gpukern_warm(handle(), batch.handle(), nullptr)); }
+  void warm(const Batch& batch, const std::string& bundle_path) const {
+    detail::check(gpukern_warm(handle(), batch.handle(), bundle_path.c_str()));
   }
   Module load(const Request& request, int device = GPUKERN_CURRENT_CONTEXT) const {
     return Module(detail::ask<const gpukern_module*>(gpukern_load, handle(), request.handle(), device));

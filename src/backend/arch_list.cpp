@@ -1,0 +1,215 @@
+#include "backend/arch_list.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "tools/nvrtc/options/option_table.h"
+
+namespace gpukern {
+namespace {
+
+bool consume_suffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+std::optional<Arch> parse_end(std::string_view text, std::optional<OutputKind>& output) {
+  if (consume_prefix(text, "compute")) {
+    output = output.value_or(OutputKind::ptx);
+    consume_prefix(text, "_");
+  } else if (consume_prefix(text, "sm")) {
+    output = OutputKind::cubin;
+    consume_prefix(text, "_");
+  }
+  return Arch::parse(text);
+}
+
+std::optional<ArchItem> parse_item(std::string_view text) {
+  if (text == "all") return ArchItem{ArchItem::Kind::all};
+  if (text == "all-major") return ArchItem{ArchItem::Kind::all_major};
+  if (text == "native") return ArchItem{ArchItem::Kind::native};
+
+  const bool with_ptx = consume_suffix(text, "+ptx");
+  std::optional<OutputKind> by_suffix;
+  if (consume_suffix(text, "-real")) {
+    by_suffix = OutputKind::cubin;
+  } else if (consume_suffix(text, "-virtual")) {
+    by_suffix = OutputKind::ptx;
+  }
+  const std::vector<std::string_view> ends = split(text, "-");
+  std::optional<OutputKind> output = by_suffix;
+  const auto first = parse_end(ends.front(), output);
+  const auto last = parse_end(ends.back(), output);
+  if (!first || !last || ends.size() > 2 || (by_suffix && !Arch::parse(ends.front()))) return std::nullopt;
+  if (ends.size() == 1) return ArchItem{ArchItem::Kind::one, *first, *last, output, with_ptx};
+  if (first->suffix != 0 || last->suffix != 0 || *last < *first) return std::nullopt;
+  return ArchItem{ArchItem::Kind::range, *first, *last, output, with_ptx};
+}
+
+// "70 - 90" is one item.
+std::string close_up_ranges(std::string_view text) {
+  std::vector<std::string> pieces;
+  for (const std::string_view piece : split(text, "-")) pieces.emplace_back(trim(piece));
+  return join(pieces, "-");
+}
+
+struct SortedWords {
+  std::vector<std::string> others;
+  std::optional<std::string> arch;  // The last one counts.
+  std::vector<std::string> codes;
+  std::vector<std::string> gencodes;
+};
+
+SortedWords sorted(const std::vector<std::string>& words) {
+  SortedWords all;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const std::optional<nvrtc::OptionMatch> match = nvrtc::match_option(*word);
+    const bool takes_next = match && match->needs_next_word() && word + 1 != words.end();
+    if (!match || match->spec->use != nvrtc::OptionSpec::Use::arch) {
+      all.others.push_back(*word);
+      if (takes_next) all.others.push_back(*++word);
+      continue;
+    }
+    std::string value = takes_next ? *++word : std::string(match->value.value_or(""));
+    // A list may come in brackets, or in quotes that a build system has escaped.
+    std::erase_if(value, [](char character) { return contains("[]\"\\", {&character, 1}); });
+    if (match->spec->short_name == "arch") {
+      all.arch = std::move(value);
+    } else {
+      (match->spec->short_name == "code" ? all.codes : all.gencodes).push_back(std::move(value));
+    }
+  }
+  return all;
+}
+
+// nvcc compiles the source for `arch`, and makes each image of `code` from that PTX.
+ArchList images_from(const std::string& arch, const std::string& code, std::string_view option) {
+  const ArchList source = parse_arch_list(arch, option);
+  if (source.size() != 1 || source.front().kind != ArchItem::Kind::one) {
+    throw Error(ErrorKind::input, fmt::format("{} needs one architecture to compile for, not '{}'", option, arch),
+                "write -gencode arch=compute_80,code=sm_80 for each, or list them with --arch");
+  }
+  ArchList images = parse_arch_list(code, option);
+  for (const ArchItem& image : images) {
+    if (image.kind == ArchItem::Kind::one && image.first == source.front().first) continue;
+    const Target wanted{image.first, image.output.value_or(OutputKind::cubin)};
+    throw Error(ErrorKind::input,
+                fmt::format("{} asks for '{}' from the PTX for compute_{}, and NVRTC makes code only for the "
+                            "architecture that it compiles for",
+                            option, code, source.front().first.name()),
+                image.kind != ArchItem::Kind::one
+                    ? "list the architectures with --arch"
+                    : fmt::format("write -gencode arch=compute_{0},code={1} to compile for {0}, or -gencode "
+                                  "arch=compute_{2},code=compute_{2} for PTX that the driver assembles",
+                                  wanted.arch.name(), wanted.name(), source.front().first.name()));
+  }
+  return images;
+}
+
+// `value` is like "arch=compute_80,code=sm_80,compute_80".
+ArchList images_of_gencode(const std::string& value) {
+  std::vector<std::string> archs;
+  std::vector<std::string> codes;
+  std::vector<std::string>* list = &archs;
+  for (std::string_view piece : split(value, ",")) {
+    piece = trim(piece);
+    if (consume_prefix(piece, "arch=")) list = &archs;
+    if (consume_prefix(piece, "code=")) list = &codes;
+    list->emplace_back(piece);
+  }
+  if (archs.empty() || codes.empty()) {
+    throw Error(ErrorKind::input, fmt::format("-gencode '{}' needs both arch= and code=", value),
+                "write it as -gencode arch=compute_80,code=sm_80");
+  }
+  return images_from(join(archs, ","), join(codes, ","), "-gencode");
+}
+
+// With no -code, -arch is short for a cubin and the PTX that serves later GPUs.
+ArchList with_implied_ptx(const ArchList& list) {
+  ArchList images;
+  for (ArchItem item : list) {
+    if (item.kind == ArchItem::Kind::one && item.output) {
+      item.with_ptx = true;
+      const Arch plain{item.first.number};
+      if (item.first != plain) images.push_back({ArchItem::Kind::one, plain, plain, OutputKind::ptx});
+    } else if (item.kind != ArchItem::Kind::one && item.kind != ArchItem::Kind::range) {
+      item.output = OutputKind::cubin;
+      item.with_ptx = item.kind != ArchItem::Kind::native;
+    }
+    images.push_back(item);
+  }
+  return images;
+}
+
+}  // namespace
+
+bool ArchItem::covers(Arch arch) const {
+  switch (kind) {
+    case Kind::one:
+    case Kind::range:
+      return arch.number >= first.number && arch.number <= last.number &&
+             (first.suffix == 0 || first.suffix == arch.suffix);
+    case Kind::all_major:
+      return arch.number >= kOldestOfAll && arch.number % 10 == 0;
+    case Kind::all:
+    case Kind::native:
+      break;
+  }
+  return true;
+}
+
+std::optional<Arch> ArchItem::ptx_among(const std::set<Arch>& archs) const {
+  // For all, nvcc takes the first of the newest major architecture.
+  const auto found =
+      std::find_if(archs.rbegin(), archs.rend(), [&](Arch arch) { return kind != Kind::all || arch.number % 10 == 0; });
+  return with_ptx && found != archs.rend() ? std::optional(*found) : std::nullopt;
+}
+
+ArchList parse_arch_list(std::string_view text, std::string_view place) {
+  constexpr const char* forms = "write it as sm_80, compute_80, sm_90a, 80, 8.0, 70-120, all, all-major or native";
+  ArchList list;
+  const std::string words = close_up_ranges(text);
+  // To CMake, an architecture with neither suffix is both real and virtual.
+  const bool is_cmakes = contains(lower_case(words), "-real") || contains(lower_case(words), "-virtual");
+  for (const std::string_view word : split(words, ",; \t\r\n")) {
+    if (word.empty()) continue;
+    auto item = parse_item(lower_case(word));
+    if (!item) {
+      throw Error(ErrorKind::input, fmt::format("{}: unknown architecture '{}'", place, word),
+                  word.starts_with("lto_") ? "for LTO IR, write it as compute_80 and add --emit ltoir" : forms);
+    }
+    if (is_cmakes && !item->output) item->with_ptx = true;
+    list.push_back(*item);
+  }
+  if (list.empty()) throw Error(ErrorKind::input, fmt::format("{}: no architecture is named", place), forms);
+  return list;
+}
+
+bool covers(const ArchList& list, Arch arch) {
+  return std::ranges::any_of(list, [&](const ArchItem& item) { return item.covers(arch); });
+}
+
+std::vector<std::string> without_arch_options(const std::vector<std::string>& words) { return sorted(words).others; }
+
+ArchList arch_list_among(const std::vector<std::string>& words, bool is_fat_binary) {
+  const SortedWords all = sorted(words);
+  ArchList list;
+  const auto add = [&](const ArchList& more) { std::ranges::copy(more, std::back_inserter(list)); };
+  for (const std::string& code : all.codes)
+    add(all.arch ? images_from(*all.arch, code, "-code") : parse_arch_list(code, "-code"));
+  if (all.arch && all.codes.empty()) {
+    const ArchList named = parse_arch_list(*all.arch, "-arch");
+    add(is_fat_binary ? with_implied_ptx(named) : named);
+  }
+  for (const std::string& gencode : all.gencodes) add(images_of_gencode(gencode));
+  return list;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,86 @@
+#include "backend/backend.h"
+
+#include <fmt/core.h>
+
+#include "backend/budget.h"
+
+namespace gpukern {
+namespace {
+
+std::unique_ptr<Upkeep> upkeep_for(const Settings& settings, DiskStorage& storage) {
+  if (!settings.may_write() || storage.folder().empty()) return nullptr;
+  return std::make_unique<Upkeep>(storage, settings.max_bytes);
+}
+
+std::unique_ptr<RemoteCache> remote_for(const Settings& settings, const BackendOptions& options, Warnings& warnings) {
+  if (settings.remote.empty() || settings.no_cache) return nullptr;
+  const auto care = options.guarantees_storing ? RemoteCache::Care::thorough : RemoteCache::Care::quick;
+  return std::make_unique<RemoteCache>(settings, care, warnings);
+}
+
+std::unique_ptr<Publisher> publisher_for(const Caches& caches, const BackendOptions& options, Warnings& warnings) {
+  if (options.guarantees_storing) return std::make_unique<GuaranteeingPublisher>(caches, warnings);
+  return std::make_unique<Publisher>(caches, warnings);
+}
+
+}  // namespace
+
+Backend::Backend(Settings chosen, Warnings::Listener listener, const BackendOptions& options)
+    : settings(std::move(chosen)),
+      warnings(std::move(listener)),
+      storage(settings.no_cache ? "" : settings.cache_folder, settings.cache_is_default && settings.may_write()),
+      cache(storage, settings.may_write() ? Cache::Notes::kept : Cache::Notes::dropped),
+      tools(settings, settings, files, cache, warnings),
+      upkeep(upkeep_for(settings, storage)),
+      remote(remote_for(settings, options, warnings)),
+      publisher(publisher_for(caches, options, warnings)),
+      engine({.may_run = !settings.no_compile,
+              .needs_by_products = options.needs_by_products,
+              .lock_patience = settings.limits.time},
+             caches, *publisher) {}
+
+Backend::~Backend() = default;
+
+Result Backend::look_up(const Request& request, FileView& view) {
+  if (needs_cubin_for_budget(request))
+    return checked_against_cubin(request, [&](const Request& part) { return look_up(part, view); });
+  return finished(request, engine.look_up(tools.tool_for(request), request, view));
+}
+
+Result Backend::get(const Request& request, FileView& view) {
+  if (needs_cubin_for_budget(request))
+    return checked_against_cubin(request, [&](const Request& part) { return get(part, view); });
+
+  ActionResult found = engine.get(tools.tool_for(request), request, view);
+  if (found.uncacheable && settings.may_write())
+    warnings.warn(fmt::format("{} is compiled but not cached: {}", found.name, found.uncacheable->reason));
+  return finished(request, std::move(found));
+}
+
+Result Backend::get(const Request& request) {
+  FileView view = file_view();
+  return get(request, view);
+}
+
+Result Backend::reviewed(const Action& action, ActionResult found) {
+  Result result{std::move(found)};
+  result.sources = action.origin.paths();
+  if (result.status == Status::miss) return result;
+
+  Review review = tools.tool_for(action).review(action, result.roots, result);
+  for (const std::string& warning : review.warnings) warnings.warn(warning);
+  result.diagnostics = std::move(review.diagnostics);
+  result.assembler_options = std::move(review.assembler_options);
+  result.failure = std::move(review.failure);
+  if (result.failure) result.status = Status::failed;
+  return result;
+}
+
+Result Backend::finished(const Request& request, ActionResult found) {
+  if (found.status == Status::miss && settings.no_compile) count_refusal();
+  Result result = reviewed(request, std::move(found));
+  hold_to_budget(result, request.budget);
+  return result;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/request.h"
+#include "backend/result.h"
+#include "backend/settings.h"
+#include "base/action.h"
+#include "base/tool.h"
+#include "base/warnings.h"
+#include "cache/cache.h"
+#include "cache/dependencies/file_system.h"
+#include "cache/dependencies/file_view.h"
+#include "cache/local/disk_storage.h"
+#include "cache/local/upkeep.h"
+#include "cache/remote/remote_cache.h"
+#include "engine/action_result.h"
+#include "engine/engine.h"
+#include "engine/publisher.h"
+#include "tools/toolbox.h"
+
+namespace gpukern {
+
+// How a command wants its results.
+struct BackendOptions {
+  bool needs_by_products = false;   // A cubin is a hit only if its PTX is too, and its result holds both.
+  bool guarantees_storing = false;  // See GuaranteeingPublisher.
+};
+
+// The engine, together with the real caches and the real tools. It turns requests into results: it gives each to its
+// tool through the engine, has the tool review the outcome, and checks the budget. Making one touches no disk and loads
+// no tool. It is safe to call from many threads.
+class Backend {
+ public:
+  Backend(Settings chosen, Warnings::Listener listener, const BackendOptions& options = {});
+  ~Backend();
+
+  // Requests that share a view check each header once between them.
+  FileView file_view() { return {files, cache, settings.may_write()}; }
+
+  // These behave as the engine's functions do. A hit that is over its budget has failed.
+  Result look_up(const Request& request, FileView& view);
+  Result get(const Request& request, FileView& view);
+  Result get(const Request& request);
+
+  // Adds to the engine's result what the action's tool has to tell the user.
+  Result reviewed(const Action& action, ActionResult found);
+
+  Keys keys_of(const Action& action) const { return tools.tool_for(action).keys_of(action); }
+
+  // Counts a miss that will not be compiled. The engine counts only those that are.
+  void count_refusal() const { caches.count({.misses = 1}); }
+
+  const Settings settings;
+  Warnings warnings;
+  RealFileSystem files;
+  DiskStorage storage;
+  Cache cache;
+  Toolbox tools;
+  const std::unique_ptr<Upkeep> upkeep;       // This is null if the cache is not to be written.
+  const std::unique_ptr<RemoteCache> remote;  // This is null if there is none.
+  const Caches caches{settings, cache, upkeep.get(), remote.get()};
+  const std::unique_ptr<Publisher> publisher;
+  Engine engine;
+
+ private:
+  Result finished(const Request& request, ActionResult found);
+};
+
+}  // namespace gpukern

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/request.h"
+#include "base/outcome.h"
+#include "base/tool.h"
+#include "engine/action_result.h"
+
+namespace gpukern {
+
+std::string_view name_of(Status status);
+
+// What became of one request, with all that the user is told about it.
+struct Result : ActionResult {
+  std::vector<Diagnostic> diagnostics;
+  std::vector<std::string> sources;  // The request's text came from these files.
+  Budget broken_budget;              // This is the request's budget if that is why the result has failed.
+
+  // The driver needs these beside the result's PTX, which does not hold them. An old bundle may not tell them.
+  std::optional<std::string> assembler_options;
+
+  const std::string& image() const { return output.image; }
+
+  // See Output::kernel_called().
+  const Kernel& kernel_called(const std::string& wanted) const { return output.kernel_called(wanted, name); }
+
+  // Returns a line such as "kernel for sm_80: compiled in 85 ms (tile.cuh changed)".
+  std::string summary(bool with_reason) const;
+
+  // Returns the compiler's log, in the user's files and lines.
+  std::string log() const;
+
+  // Makes the whole log one diagnostic. This is for a result whose request is not at hand.
+  void keep_log_as_it_is();
+
+  // Throws unless there is an image. The error says all that is known about why there is none.
+  void require_image() const;
+};
+
+// Returns the assembler's options for the result's PTX. Throws a miss if it came from a bundle that does not tell them.
+const std::string& assembler_options_of(const Result& result);
+
+// If the result is PTX with such options, this returns the image that the driver must load in its place. It throws as
+// assembler_options_of() does.
+std::optional<std::string> ptx_with_its_options(const Result& result);
+
+// Returns the result's output, with that image in place of its PTX.
+Output loadable_output(const Result& result);
+
+}  // namespace gpukern

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cache/settings.h"
+#include "exec/settings.h"
+#include "tools/toolbox.h"
+
+namespace gpukern {
+
+// In this variable `run` hands the default cache folder to its command, which may have another HOME. In
+// GPUKERN_CACHE_DIR it would pass for a folder that the user has named.
+constexpr const char* kDefaultCacheVariable = "GPUKERN_DEFAULT_CACHE_DIR";
+
+// How the caches and the tools are used. None of this changes what a request compiles to, except for the choice of a
+// toolchain and of tuned values. Each lower layer sees only its own part.
+struct Settings : CacheSettings, WorkerSettings, ToolPaths {
+  bool no_compile = false;
+  std::string tuning_file;  // It is absolute. If it is empty, each manifest has its own; see tuning_file_for().
+  bool no_tuning = false;   // Stored choices are passed over.
+
+  // Returns the defaults, overruled by the GPUKERN_ variables. Throws an input error for a bad value.
+  static Settings from_environment();
+
+  // `name` is one of setting_table(). Throws an input error for any other, and for a bad value.
+  void set(std::string_view name, std::string_view value);
+};
+
+// What a setting is about. These are bits, so that a command can say which settings it has a use for.
+struct SettingTopic {
+  enum : unsigned {
+    cache = 1 << 0,
+    cache_size = 1 << 1,
+    look_ups = 1 << 2,
+    pushes = 1 << 3,
+    toolchains = 1 << 4,
+    jobs = 1 << 5,
+    limits = 1 << 6,
+    tuning = 1 << 7,
+    all = ~0U,
+  };
+};
+
+// A setting as the tool, the environment and the library all spell it.
+struct SettingSpec {
+  std::string_view name;        // This is the tool's option, without its dashes.
+  const char* variable;         // This is null if there is none.
+  std::string_view value_name;  // This is empty for a switch.
+  unsigned topic;
+  std::string_view help;
+  void (*apply)(Settings&, std::string_view value);
+  bool may_be_empty = false;  // An empty value turns off the environment's.
+};
+
+std::span<const SettingSpec> setting_table();
+
+// Reads the value of a switch, such as "1" or "off". Throws an input error whose cause lacks its subject.
+bool read_switch(std::string_view value);
+
+}  // namespace gpukern

@@ -1,0 +1,99 @@
+#include "backend/targets.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+
+#include "gpu/driver/device.h"
+#include "tools/nvrtc/toolchains.h"
+
+namespace gpukern {
+namespace {
+
+// The same on every machine, and the oldest that CUDA 13 builds.
+constexpr ArchItem kDefaultTarget{ArchItem::Kind::one, {75}, {75}, OutputKind::ptx};
+
+std::set<Arch> buildable_from(int oldest, Toolchains& compilers) {
+  if (compilers.all().empty()) throw compilers.none_found();
+  std::set<Arch> archs;
+  for (const Toolchain* toolchain : compilers.all()) {
+    for (const Arch arch : toolchain->archs) {
+      if (arch.number >= oldest) archs.insert({arch.number});
+    }
+  }
+  return archs;
+}
+
+// A machine with no compiler at all may still have the results in its cache.
+Arch required(Arch arch, Toolchains& compilers) {
+  if (compilers.find(arch, kAnyRelease) != nullptr) return arch;
+  if (compilers.all().empty() && compilers.cannot_build(arch).kind() == ErrorKind::machine) return arch;
+  throw compilers.cannot_build(arch);
+}
+
+std::set<Arch> expand_all(const ArchItem& item, Toolchains& compilers, Warnings& warnings) {
+  std::set<Arch> archs = buildable_from(kOldestOfAll, compilers);
+  if (!archs.contains({kOldestOfAll})) {
+    warnings.warn(
+        fmt::format("architectures 70 and 72 are left out, as CUDA 13 cannot build them; {}", nvrtc::kHowToGetCuda12));
+  }
+  // Where the first of a major architecture cannot be built, the next one stands for it.
+  int last_major = 0;
+  const auto is_minor = [&](Arch arch) { return std::exchange(last_major, arch.number / 10) == arch.number / 10; };
+  if (item.kind == ArchItem::Kind::all_major) std::erase_if(archs, is_minor);
+  return archs;
+}
+
+std::set<Arch> expand(const ArchItem& item, Toolchains& compilers, Warnings& warnings) {
+  std::set<Arch> archs;
+  switch (item.kind) {
+    case ArchItem::Kind::one:
+      return {required(item.first, compilers)};
+    case ArchItem::Kind::range:
+      archs = buildable_from(required(item.first, compilers).number, compilers);
+      archs.erase(archs.upper_bound(required(item.last, compilers)), archs.end());
+      break;
+    case ArchItem::Kind::native:
+      for (const Device& device : list_devices()) archs.insert(required(device.arch, compilers));
+      break;
+    case ArchItem::Kind::all:
+    case ArchItem::Kind::all_major:
+      return expand_all(item, compilers, warnings);
+  }
+  return archs;
+}
+
+// A kernel that is limited to 90a is built for that wherever 90 is asked for.
+std::vector<Arch> within(const ArchList& limit, Arch asked, Toolchains& compilers) {
+  std::vector<Arch> archs;
+  if (covers(limit, asked)) archs.push_back(asked);
+  for (const ArchItem& item : limit) {
+    const bool is_specific = item.kind == ArchItem::Kind::one && item.first.suffix != 0;
+    if (is_specific && asked == Arch{item.first.number}) archs.push_back(required(item.first, compilers));
+  }
+  return archs;
+}
+
+}  // namespace
+
+std::vector<Target> resolve_targets(const TargetOptions& options, const std::optional<ArchList>& limit,
+                                    Toolchains& compilers, Warnings& warnings) {
+  const bool is_limited = options.arch && limit;
+  std::set<Target> targets;
+  const auto add = [&](Arch asked, OutputKind output) {
+    for (const Arch arch : is_limited ? within(*limit, asked, compilers) : std::vector{asked})
+      targets.insert({arch, output});
+  };
+  for (const ArchItem& item : options.arch.value_or(limit.value_or(ArchList{kDefaultTarget}))) {
+    const OutputKind output = options.emit.value_or(item.output.value_or(options.unprefixed));
+    const std::set<Arch> archs = expand(item, compilers, warnings);
+    for (const Arch asked : archs) add(asked, output);
+    if (const auto arch = item.ptx_among(archs); arch && options.is_fat_binary) add(*arch, OutputKind::ptx);
+  }
+  return {targets.begin(), targets.end()};
+}
+
+}  // namespace gpukern

@@ -1,0 +1,142 @@
+#include "base/child_process.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <link.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+
+#include "base/files.h"
+#include "base/fork.h"
+#include "base/paths.h"
+#include "base/strings.h"
+
+namespace gpukern {
+namespace {
+
+// A program that has closed its standard streams expects to get their numbers back.
+Descriptor above_standard_streams(Descriptor low) {
+  if (!low || low.number() > STDERR_FILENO) return low;
+  return Descriptor(::fcntl(low.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
+// Returns 0, or an error number.
+int spawn(pid_t& id, const std::vector<std::string>& command, const Descriptor& input, const Descriptor& output) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input.number(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output.number(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output.number(), STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  const std::vector<char*> arguments = argv_of(command);
+  std::array<char*, 1> environment{};
+  const int error = posix_spawn(&id, arguments[0], &actions, &attributes, arguments.data(), environment.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(const std::vector<std::string>& command) {
+  std::array ends{-1, -1};
+  const bool connected = ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
+  const Descriptor far_end(ends[0]);
+  socket_ = above_standard_streams(Descriptor(ends[1]));
+  // A file in memory, unlike a pipe, never fills and so needs no reader.
+  output_ = above_standard_streams(Descriptor(::memfd_create("gpukern-output", MFD_CLOEXEC)));
+  socket_inode_ = inode_behind(socket_.number());
+  output_inode_ = inode_behind(output_.number());
+  if (connected && socket_ && output_) errno = spawn(id_, command, far_end, output_);
+  if (errno != 0) {
+    throw Error(ErrorKind::machine, fmt::format("cannot start {}: {}", command[0], last_system_error()),
+                errno == ENOENT ? "copy gpukern's whole lib folder, beside its bin" : "run fewer jobs with -j");
+  }
+}
+
+void ChildProcess::follow(pid_t successor) {
+  const pid_t id = std::exchange(id_, -1);
+  TEMP_FAILURE_RETRY(::waitpid(id, &status_, 0));
+  successor_ = successor;
+}
+
+bool ChildProcess::keeps_descriptors() {
+  // Made anew and not assigned, which would close the number.
+  if (inode_behind(socket_.number()) != socket_inode_) std::construct_at(&socket_);
+  if (inode_behind(output_.number()) != output_inode_) std::construct_at(&output_);
+  return socket_ && output_;
+}
+
+std::uint64_t ChildProcess::resident_bytes() const {
+  const pid_t id = successor_ > 0 ? successor_ : id_;
+  const std::string pages = try_read_file(fmt::format("/proc/{}/statm", id), 256).value_or("");
+  const std::vector<std::string_view> figures = split(pages, " ");
+  return figures.size() > 1 ? parse_integer(figures[1]).value_or(0) * ::sysconf(_SC_PAGESIZE) : 0;
+}
+
+int ChildProcess::stop() {
+  keeps_descriptors();
+  if (std::exchange(successor_, -1) > 0) ::shutdown(socket_.number(), SHUT_RDWR);
+  const pid_t id = std::exchange(id_, -1);
+  // Ask first: where SIGCHLD is ignored, the id of a child that has ended may already be another process's.
+  if (id > 0 && ::waitpid(id, &status_, WNOHANG) == 0) {
+    ::kill(id, SIGKILL);
+    TEMP_FAILURE_RETRY(::waitpid(id, &status_, 0));
+  }
+  return status_;
+}
+
+std::string ChildProcess::last_words() const {
+  constexpr off_t most = 400;
+  ::lseek(output_.number(), std::max<off_t>(0, ::lseek(output_.number(), 0, SEEK_END) - most), SEEK_SET);
+  const std::string tail = output_.read_all(most).value_or("");
+  return std::string(trim(split(trim(tail), "\n").back()));
+}
+
+std::vector<char*> argv_of(const std::vector<std::string>& command) {
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](const auto& word) { return const_cast<char*>(word.c_str()); });
+  return arguments;
+}
+
+std::string path_of_part(const std::string& name) {
+  Dl_info symbol{};
+  link_map* module = nullptr;
+  dladdr1(reinterpret_cast<void*>(&path_of_part), &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+  if (module == nullptr || module->l_name[0] == '\0') {
+    const std::filesystem::path programs = folder_of(resolved_path("/proc/self/exe").value_or(""));
+    const std::string installed = (programs / GPUKERN_PARTS_FROM_BIN / name).lexically_normal();
+    return path_exists(installed) ? installed : (programs.parent_path() / "lib/gpukern" / name).native();
+  }
+  // The loader made this absolute when it loaded the library, before the program could change its working folder.
+  std::array<char, PATH_MAX> origin{};
+  dlinfo(module, RTLD_DI_ORIGIN, origin.data());
+  const std::string library = join_path(origin.data(), file_name_of(module->l_name));
+  const std::string folder = folder_of(resolved_path(library).value_or(library));
+  return folder + (file_name_of(library).starts_with("libgpukern.so") ? "/gpukern/" : "/") + name;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "backend/backend.h"
+#include "backend/result.h"
+#include "backend/targets.h"
+#include "batch/workload.h"
+#include "bundle/bundle.h"
+#include "cache/dependencies/file_view.h"
+#include "manifest/inputs.h"
+
+namespace gpukern {
+
+// One image of a bundle, not yet read.
+struct PackedImage {
+  std::shared_ptr<const Bundle> bundle;
+  std::shared_ptr<const BundledVariant> variant;
+  const BundledImage* image;
+};
+
+// Returns every image of the bundle, by variant and then by target. It checks every byte of the bundle first.
+std::vector<PackedImage> images_of(const std::shared_ptr<const Bundle>& bundle);
+
+// The images of some bundles that a command chooses with --kernel, --set, --each and --arch. Where the command leaves
+// the kind of output open, that is the cubin if there is one. Each is a hit.
+class BundledImages : public Workload {
+ public:
+  // Throws an input error if the command asks for what is not there, or tries to change how the code is compiled.
+  BundledImages(const InputOptions& inputs, const TargetOptions& targets, Backend& backend);
+
+  std::size_t size() const override { return images_.size(); }
+  bool is_precompiled() const override { return true; }
+  std::optional<Request> request(std::size_t /*index*/) const override { return std::nullopt; }
+  Subject subject(std::size_t index) const override;
+  std::vector<DeclaredType> types(std::size_t index) const override { return images_[index].variant->types; }
+  const TuningInfo* tuning_info(std::size_t index, const Result& result) const override;
+  Result look_up(std::size_t index, FileView& view) const override;
+  Result get(std::size_t index, FileView& view) const override { return look_up(index, view); }
+
+ private:
+  std::vector<PackedImage> images_;
+};
+
+}  // namespace gpukern

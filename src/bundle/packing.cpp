@@ -1,0 +1,64 @@
+#include "bundle/packing.h"
+
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "tools/nvrtc/first_release.h"
+
+namespace gpukern {
+namespace {
+
+// The first release stored some wrong resource figures. Few cubins have them, so the dependencies are seldom read.
+Output with_true_figures(const Bundle& bundle, const BundledImage& image) {
+  Output output = bundle.output(image);
+  if (output.kind != OutputKind::cubin) return output;
+  std::vector<Kernel> stored = output.kernels;
+  nvrtc::correct_resources(output, release_number(image.provenance.toolchain_version));
+  if (output.kernels != stored && is_marked(bundle.dependencies(image))) output.kernels = std::move(stored);
+  return output;
+}
+
+}  // namespace
+
+void pack(BundleWriter& writer, const Result& result, const std::vector<DeclaredType>& types,
+          const TuningInfo* tuning_info) {
+  result.for_each_output([&](const Output& output, const Digest& key) {
+    writer.add(
+        result.name, result.params, types, {result.target.arch, output.kind},
+        {key, result.toolchain, result.default_includes, result.toolchain_version, result.uncacheable.has_value()},
+        output, *result.dependencies, result.assembler_options);
+  });
+  if (tuning_info != nullptr) writer.add_tuning_info(result.name, result.params, *tuning_info);
+}
+
+Result unpack(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image) {
+  const Provenance& provenance = image.provenance;
+  Result result;
+  result.status = Status::hit;
+  result.name = variant.name;
+  result.params = variant.params;
+  result.target = image.target;
+  result.keys = {provenance.key};
+  result.toolchain = provenance.toolchain;
+  result.default_includes = provenance.default_includes;
+  result.toolchain_version = provenance.toolchain_version;
+  if (provenance.is_uncacheable) result.uncacheable = {"compiling it again might give other code"};
+  result.output = with_true_figures(bundle, image);
+  result.keep_log_as_it_is();
+  return result;
+}
+
+Result unpack_whole(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image) {
+  Result result = unpack(bundle, variant, image);
+  result.dependencies = std::make_shared<const Dependencies>(bundle.dependencies(image));
+  const BundledImage* const ptx = image.target.output == OutputKind::ptx ? &image : variant.twin_of(image);
+  if (ptx != nullptr) result.assembler_options = bundle.assembler_options(variant, *ptx);
+  if (ptx != nullptr && ptx != &image) {
+    result.keys.by_products = {{OutputKind::ptx, ptx->provenance.key}};
+    result.by_products = {bundle.output(*ptx)};
+  }
+  return result;
+}
+
+}  // namespace gpukern

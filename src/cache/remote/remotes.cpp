@@ -1,0 +1,85 @@
+#include "cache/remote/remotes.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "cache/local/disk_storage.h"
+#include "cache/remote/address.h"
+#include "cache/remote/http_client.h"
+#include "cache/remote/http_storage.h"
+
+namespace gpukern {
+namespace {
+
+struct RemoteKind {
+  std::string_view scheme;  // It is in lower case.
+  std::string_view (*fault_of)(
+      std::string_view url);  // This gives a phrase for a bad URL, and is empty for a good one.
+  std::unique_ptr<Storage> (*open)(const RemoteAccess& access);
+};
+
+template <Endpoint (*EndpointOf)(std::string_view url, bool allow_http_token)>
+std::unique_ptr<Storage> open_over_http(const RemoteAccess& access) {
+  const CacheSettings& settings = access.settings;
+  Endpoint endpoint = EndpointOf(settings.remote, settings.allow_http_token);
+  // A pusher must read what is there now, and not what a proxy has kept.
+  if (settings.push) endpoint.headers.emplace_back("Cache-Control: no-cache");
+  return std::make_unique<HttpStorage>(std::move(endpoint), Timeouts{settings.remote_timeout, access.put_timeout},
+                                       access.complain);
+}
+
+constexpr auto kRemoteKinds = std::to_array<RemoteKind>({
+    {"http", fault_of_url, open_over_http<http_endpoint>},
+    {"https", fault_of_url, open_over_http<http_endpoint>},
+    {"s3", fault_of_url, open_over_http<s3_endpoint>},
+});
+
+// Returns null for a folder, and for an unknown scheme.
+const RemoteKind* kind_of(std::string_view remote) {
+  const auto* const kind = std::ranges::find(kRemoteKinds, scheme_of(remote), &RemoteKind::scheme);
+  return kind != kRemoteKinds.end() ? kind : nullptr;
+}
+
+Error bad_url(std::string_view fault) {
+  std::vector<std::string> schemes;
+  schemes.reserve(kRemoteKinds.size());
+  for (const RemoteKind& kind : kRemoteKinds) schemes.push_back(fmt::format("{}://", kind.scheme));
+  return {ErrorKind::input, std::string(fault),
+          fmt::format("write a folder, or a URL that starts with {}, and put a token in GPUKERN_REMOTE_TOKEN",
+                      join(schemes, " or "))};
+}
+
+}  // namespace
+
+bool is_remote_url(std::string_view remote) {
+  if (!contains(remote, "://")) return false;
+  const RemoteKind* const kind = kind_of(remote);
+  const std::string_view fault = kind != nullptr ? kind->fault_of(remote) : "is no kind of URL that gpukern knows";
+  if (!fault.empty()) throw bad_url(fault);
+  return true;
+}
+
+std::unique_ptr<Storage> open_remote(const RemoteAccess& access) {
+  const std::string& remote = access.settings.remote;
+  return is_remote_url(remote) ? kind_of(remote)->open(access) : std::make_unique<DiskStorage>(remote);
+}
+
+std::string fault_of_remote(const CacheSettings& settings) {
+  if (is_remote_url(settings.remote)) return "";
+  struct stat status{};
+  if (::stat(settings.remote.c_str(), &status) == 0) {
+    return S_ISDIR(status.st_mode)
+               ? ""
+               : "it is a file; name a folder or a URL, or import a bundle with `gpukern warm FILE`";
+  }
+  if (errno != ENOENT) return last_system_error();
+  return settings.push ? "" : "there is no such folder";  // A push makes the folder.
+}
+
+}  // namespace gpukern

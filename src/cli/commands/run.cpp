@@ -1,0 +1,105 @@
+#include "ops/run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "base/strings.h"
+#include "cli/commands/commands.h"
+#include "ops/subprocess.h"
+#include "recording/journal.h"
+#include "recording/writer.h"
+
+namespace gpukern {
+namespace {
+
+void summarise(const std::vector<Event>& events, Console& console) {
+  using enum Event::Kind;
+  Seconds saved{};
+  for (const Event& event : events) {
+    saved += Seconds(event.saved_seconds);
+    if (event.kind == hit || event.kind == unrecorded) continue;
+    const char* const verb = event.kind == compiled ? "compiled" : event.kind == refused ? "refused" : "left to NVRTC";
+    console.note(fmt::format("gpukern: {}: {} ({})", event.label, verb, event.reason));
+  }
+  const auto count = [&](Event::Kind kind) { return std::ranges::count(events, kind, &Event::kind); };
+  std::string tally = counted(count(hit), "hit") + ", " + counted(count(compiled) + count(passed_on), "compile");
+  if (count(passed_on) > 0) tally += fmt::format(" ({} not cached)", count(passed_on));
+  if (count(refused) > 0) tally += fmt::format(", {} refused", count(refused));
+  console.note(fmt::format("gpukern: {}; {} saved", tally, format_duration(std::max(saved, Seconds{}))));
+}
+
+// No cache serves these, so no recording could hold them. A program may well let a compile fail on purpose.
+void warn_of_left_out(const std::vector<Event>& events, Console& console) {
+  std::size_t count = 0;
+  std::set<std::string> distinct;
+  for (const Event& event : events) {
+    if (event.kind != Event::Kind::passed_on && event.kind != Event::Kind::refused) continue;
+    ++count;
+    distinct.insert(fmt::format("{} ({})", event.label, event.reason));
+  }
+  if (count == 0) return;
+  console.warn(fmt::format("{} could not be recorded, and will be refused under --no-compile: {}",
+                           counted(count, "compile"), join_some({distinct.begin(), distinct.end()}, 4, "; ")));
+}
+
+// Returns whether the recording took all that it was given.
+bool confirm_recorded(const std::vector<Event>& events, const std::string& recording, Console& console) {
+  const auto first = std::ranges::find(events, Event::Kind::unrecorded, &Event::kind);
+  if (first == events.end()) return true;
+  const auto count = std::ranges::count(events, Event::Kind::unrecorded, &Event::kind);
+  console.error(fmt::format("{} lacks {}: {}", recording, counted(count, "compile"), first->reason),
+                "mend that, empty the program's own cache, and record again");
+  return false;
+}
+
+int run_program(Invocation& invocation, ops::RunOptions options) {
+  Console& console = invocation.console;
+  options.wants_report = console.verbose;
+  options.variables = invocation.typed_variables();
+  const auto [status, events, recording] =
+      ops::run(options, invocation.settings(), [&](const Error& error) { console.error(error.cause(), error.fix()); });
+
+  if (events.empty()) {
+    console.note(
+        "gpukern: no NVRTC call was seen: the program compiled nothing, or used a cache of its own, or cleared its "
+        "environment, or ran as another user or in a sandbox, or has a statically linked NVRTC, which cannot be "
+        "reached");
+  } else if (console.verbose) {
+    summarise(events, console);
+  }
+  if (!recording.empty()) warn_of_left_out(events, console);
+  const bool is_recorded = confirm_recorded(events, recording, console);
+  return status == 0 && !is_recorded ? static_cast<int>(ErrorKind::input) : ops::end_like(status);
+}
+
+}  // namespace
+
+Command run_command(Invocation& invocation) {
+  const auto options = std::make_shared<ops::RunOptions>();
+  return {.name = "run",
+          .summary = "Run an unmodified program, and answer its calls of NVRTC from the cache.",
+          .notes =
+              {"The program keeps its own NVRTC, its streams and its exit status. With -v, a summary at the end counts "
+               "the hits and gives the reason for each compile. With --no-compile, a call of NVRTC that is not cached "
+               "fails."},
+          .examples = {"gpukern run --record app.jsonl -- python train.py", "gpukern warm app.jsonl --arch all",
+                       "gpukern run --no-compile -- python train.py"},
+          .operands = {"COMMAND", "", "The program and its arguments.", store_in(options->command)},
+          .options = {{.names = "--record",
+                       .value_name = "FILE.jsonl",
+                       .help = "Add each compile to this recording, which `gpukern warm` can replay.",
+                       .take = store_in(options->recording),
+                       .variable = kRecordVariable}},
+          .runs_a_program = true,
+          // The tuning settings stay, because a program that uses the library reads their variables.
+          .settings = ~(SettingTopic::toolchains | SettingTopic::jobs | SettingTopic::limits),
+          .has_json = false,
+          .run = [&invocation, options] { return run_program(invocation, *options); }};
+}
+
+}  // namespace gpukern

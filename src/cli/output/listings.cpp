@@ -1,0 +1,166 @@
+#include "cli/output/listings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "base/embedded.h"
+#include "base/strings.h"
+#include "base/units.h"
+#include "cache/cache.h"
+#include "cli/output/json.h"
+#include "cli/output/table.h"
+#include "manifest/inputs.h"
+
+namespace gpukern {
+namespace {
+
+std::vector<std::string> compilers_of(const Entry& entry) {
+  std::set<std::string> versions;
+  for (const Candidate& candidate : entry.candidates) versions.insert(candidate.toolchain_version);
+  return {versions.begin(), versions.end()};
+}
+
+std::vector<std::string> texts_of(std::span<const Value> values) {
+  std::vector<std::string> texts;
+  std::ranges::transform(values, std::back_inserter(texts), &Value::text);
+  return texts;
+}
+
+std::string describe(const Checks& checks) {
+  if (!checks.range) return join(texts_of(checks.one_of), ", ");
+  return fmt::format("{}{} to {}", checks.power_of_two ? "a power of two, " : "", checks.range->first.text,
+                     checks.range->second.text);
+}
+
+std::string device_text(const Device& device) {
+  Table limits({"limit", "per block", "per multiprocessor"}, "lr");
+  const auto numbers = [&](const char* name, int per_block, int per_multiprocessor) {
+    limits.add({name, std::to_string(per_block), std::to_string(per_multiprocessor)});
+  };
+  numbers("threads", device.max_threads_per_block, device.max_threads_per_multiprocessor);
+  numbers("registers", device.registers_per_block, device.registers_per_multiprocessor);
+  limits.add({"shared memory", format_bytes(device.shared_bytes_per_block),
+              format_bytes(device.shared_bytes_per_multiprocessor)});
+  limits.add({"shared memory, on request", format_bytes(device.shared_bytes_per_block_opt_in)});
+  limits.add({"blocks", "", std::to_string(device.max_blocks_per_multiprocessor)});
+  return fmt::format(
+      "GPU {}: {}, sm_{}\n"
+      "  {} multiprocessors at {} MHz, {:.1f} TFLOP/s in f32 at the peak\n"
+      "  {} of memory, {:.0f} GB/s at the peak; {} of L2 cache\n{}\n",
+      device.index, device.name, device.arch.name(), device.multiprocessors, device.clock_khz / 1000,
+      peak_flops_per_second(device) / 1e12, format_bytes(device.memory_bytes), device.peak_bytes_per_second / 1e9,
+      format_bytes(device.l2_bytes), limits.text("  "));
+}
+
+}  // namespace
+
+void print_toolchains(Console& console, const std::vector<Toolchain>& toolchains) {
+  Json list = Json::array();
+  std::vector<std::string> paragraphs;
+  for (const Toolchain& toolchain : toolchains) {
+    std::vector<std::string> includes = toolchain.default_includes;
+    std::erase_if(includes, is_embedded_path);
+    std::vector<int> numbers;
+    std::vector<std::string> archs;
+    for (const Arch arch : toolchain.archs) {
+      if (arch.suffix != 0) continue;
+      numbers.push_back(arch.number);
+      archs.push_back(arch.name());
+    }
+    list.push_back({{"version", toolchain.version()},
+                    {"path", toolchain.path},
+                    {"build_id", toolchain.build_id},
+                    {"archs", numbers},
+                    {"include", includes},
+                    {"observable", toolchain.is_observable}});
+    paragraphs.push_back(
+        fmt::format("NVRTC {}  {}\n  build id       {}\n  architectures  {}\n  headers        {}\n{}",
+                    toolchain.version(), toolchain.path, toolchain.build_id, join(archs, " "),
+                    includes.empty() ? "none were found beside it" : join(includes, ", "),
+                    toolchain.is_observable
+                        ? ""
+                        : "  Its file calls cannot be observed, so programs that include files are not cached.\n"));
+  }
+  if (console.json) return print_json(console, {{"toolchains", list}});
+  console.print(join(paragraphs, "\n"));
+}
+
+void print_builtins(Console& console) {
+  Json list = Json::array();
+  Table table({"kernel", "parameter", "warmed by default", "allowed"}, "l");
+  for (const Family& family : builtin_families()) {
+    Json params = Json::object();
+    for (const Parameter& parameter : family.recipe_of(family.layers_for({})).params) {
+      if (parameter.expression && parameter.checks.empty()) continue;
+      const std::vector<std::string> values = texts_of(parameter.values);
+      table.add({params.empty() ? "builtin:" + family.name : "", parameter.name,
+                 parameter.expression ? "by type and architecture" : join(values, ", "), describe(parameter.checks)});
+      params[parameter.name] = {
+          {"values", values}, {"one_of", texts_of(parameter.checks.one_of)}, {"tune", texts_of(parameter.tune)}};
+    }
+    list.push_back({{"name", family.name}, {"params", params}});
+  }
+  if (console.json) return print_json(console, {{"builtins", list}});
+  console.print(table.text());
+}
+
+void print_cache_entries(Console& console, const ops::CacheListing& listing, const std::string& folder) {
+  const CacheSize& size = listing.size;
+  Json list = Json::array();
+  Table table({"key", "variant", "arch", "nvrtc", "candidates"}, "llllr");
+  for (const auto& [key, entry] : listing.entries) {
+    table.add({key.hex().substr(0, 12), variant_label(entry.name, entry.params), entry.target.name(),
+               join(compilers_of(entry), ", "), std::to_string(entry.candidates.size())});
+    if (!console.json) continue;
+    list.push_back({{"key", key.hex()},
+                    {"name", entry.name},
+                    {"params", object_of(entry.params)},
+                    {"arch", entry.target.name()},
+                    {"nvrtc", entry.candidates.front().toolchain_version},
+                    {"candidates", entry.candidates.size()}});
+  }
+  if (console.json) {
+    print_json(console, {{"cache_dir", folder}, {"entries", size.entries}, {"bytes", size.bytes}, {"results", list}});
+    return;
+  }
+  console.print(fmt::format("{}{} in {}, in {}\n", size.entries > 0 ? table.text() + "\n" : "",
+                            counted(size.entries, "entry", "entries"), format_bytes(size.bytes), folder));
+}
+
+Json device_json(const Device& device) {
+  return {{"index", device.index},
+          {"name", device.name},
+          {"arch", Target{device.arch, OutputKind::cubin}.name()},
+          {"pci_bus_id", device.pci_bus_id},
+          {"multiprocessors", device.multiprocessors},
+          {"clock_mhz", device.clock_khz / 1000},
+          {"memory_bytes", device.memory_bytes},
+          {"l2_bytes", device.l2_bytes},
+          {"peak_gb_per_s", device.peak_bytes_per_second / 1e9},
+          {"peak_gflop_per_s", peak_flops_per_second(device) / 1e9},
+          {"warp_size", device.warp_size},
+          {"max_threads_per_block", device.max_threads_per_block},
+          {"max_threads_per_multiprocessor", device.max_threads_per_multiprocessor},
+          {"max_blocks_per_multiprocessor", device.max_blocks_per_multiprocessor},
+          {"registers_per_block", device.registers_per_block},
+          {"registers_per_multiprocessor", device.registers_per_multiprocessor},
+          {"shared_bytes_per_block", device.shared_bytes_per_block},
+          {"shared_bytes_per_block_opt_in", device.shared_bytes_per_block_opt_in},
+          {"shared_bytes_per_multiprocessor", device.shared_bytes_per_multiprocessor}};
+}
+
+void print_devices(Console& console) {
+  Json list = Json::array();
+  std::string text;
+  for (const Device& device : list_devices()) {
+    list.push_back(device_json(device));
+    text += device_text(device);
+  }
+  if (console.json) return print_json(console, {{"driver", driver_version()}, {"devices", list}});
+  console.print(fmt::format("{}The driver supports CUDA {}.\n", text, driver_version()));
+}
+
+}  // namespace gpukern

@@ -1,0 +1,24 @@
+// What `inspect` tells of the machine and the cache, as a table or as JSON.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/toolchain.h"
+#include "cli/output/console.h"
+#include "cli/output/json.h"
+#include "gpu/driver/device.h"
+#include "ops/inspect.h"
+
+namespace gpukern {
+
+void print_toolchains(Console& console, const std::vector<Toolchain>& toolchains);
+void print_builtins(Console& console);
+void print_cache_entries(Console& console, const ops::CacheListing& listing, const std::string& folder);
+
+Json device_json(const Device& device);
+
+// Throws a machine error if there is no GPU.
+void print_devices(Console& console);
+
+}  // namespace gpukern

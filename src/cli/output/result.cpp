@@ -1,0 +1,142 @@
+#include "cli/output/result.h"
+
+#include <fmt/core.h>
+
+#include "base/paths.h"
+#include "base/strings.h"
+#include "base/symbols.h"
+#include "base/units.h"
+#include "cli/output/json.h"
+#include "cli/output/table.h"
+#include "tools/cuda/occupancy.h"
+
+namespace gpukern {
+namespace {
+
+Json kernel_json(const Kernel& kernel, Arch arch) {
+  Json json{{"name", kernel.name}, {"demangled", demangle(kernel.name)}};
+  for (const auto& [name, value] : kernel.resources ? kernel.resources->figures() : std::vector<Figure>{})
+    json[name] = value == kUnboundedStack ? Json() : Json(value);
+  json["parameter_sizes"] = kernel.parameter_sizes;
+  json["parameter_bytes"] = kernel.parameter_bytes;
+  if (kernel.max_threads != 0) json["max_threads"] = kernel.max_threads;
+  if (const auto occupancy = theoretical_occupancy(kernel, arch)) {
+    json["occupancy"] = occupancy->fraction;
+    json["occupancy_block_size"] = occupancy->block_size;
+    json["occupancy_limited_by"] = occupancy->limited_by;
+  }
+  return json;
+}
+
+Json paths_of(const Result& result, PathKind kind) {
+  Json paths = Json::array();
+  if (!result.dependencies) return paths;
+  for (const Dependency& dependency : *result.dependencies) {
+    if (dependency.kind == kind) paths.push_back(result.roots.real_path(dependency.path));
+  }
+  return paths;
+}
+
+std::string describe_occupancy(const Kernel& kernel, Arch arch) {
+  const auto occupancy = theoretical_occupancy(kernel, arch);
+  if (!occupancy) return "unknown";
+  return fmt::format("{:.0f}% with {} of {}, limited by {}", 100 * occupancy->fraction,
+                     counted(occupancy->blocks, "block"), counted(occupancy->block_size, "thread"),
+                     occupancy->limited_by);
+}
+
+std::string kernels_text(const Result& result) {
+  if (result.output.kernels.empty()) return "";
+  const bool has_cubin = result.target.output == OutputKind::cubin;
+  Table table = has_cubin
+                    ? Table({"kernel", "parameters", "registers", "shared", "spills", "stack", "occupancy"}, "lrrrrrl")
+                    : Table({"kernel", "parameters"}, "lr");
+  for (const Kernel& kernel : result.output.kernels) {
+    Table::Row row{source_name_of(kernel.name),
+                   fmt::format("{} in {} B", kernel.parameter_sizes.size(), kernel.parameter_bytes)};
+    if (const auto& used = kernel.resources) {
+      row.push_back(std::to_string(used->registers));
+      for (const auto bytes : {used->shared_bytes, used->spill_bytes, used->stack_bytes})
+        row.push_back(bytes == kUnboundedStack ? "unbounded" : fmt::format("{} B", bytes));
+      row.push_back(describe_occupancy(kernel, result.target.arch));
+    }
+    table.add(row);
+  }
+  std::string text = "\n" + table.text("  ");
+  if (!has_cubin) {
+    text += fmt::format("  Registers, spills and occupancy need a cubin: compile and inspect with --arch sm_{}.\n",
+                        result.target.arch.name());
+  }
+  return text;
+}
+
+std::string dependencies_text(const Result& result, bool every_dependency) {
+  if (!result.dependencies) return "";
+  std::string list;
+  std::size_t own = 0;
+  std::size_t toolkit = 0;
+  std::size_t absent = 0;
+  for (const Dependency& dependency : *result.dependencies) {
+    if (dependency.kind != PathKind::file && dependency.kind != PathKind::missing) continue;
+    const bool is_absent = dependency.kind == PathKind::missing;
+    const bool is_own = !is_absent && !Roots::is_in_toolkit(dependency.path);
+    ++(is_own ? own : is_absent ? absent : toolkit);
+    if (!is_own && !every_dependency) continue;
+    list += fmt::format("    {}{}\n", display_path(result.roots.real_path(dependency.path)),
+                        is_absent ? " (not found)" : "");
+  }
+  if (own + toolkit + absent == 0) return "\n  It depends on no header on disk.\n";
+  return fmt::format("\n  It {} on {} of your own, {} of the toolkit's, and {} staying absent{}\n{}",
+                     result.status == Status::miss ? "last depended" : "depends", counted(own, "header"), toolkit,
+                     counted(absent, "path"), every_dependency || toolkit + absent == 0 ? ":" : " (-v lists them all)",
+                     list);
+}
+
+}  // namespace
+
+std::string result_json(const Result& result, const ops::ResultExtras& extras, bool with_dependencies) {
+  Json json{{"name", result.name},
+            {"params", object_of(result.params)},
+            {"arch", result.target.name()},
+            {"nvrtc", result.toolchain_version},
+            {"status", name_of(result.status)},
+            {"reason", result.reason},
+            {"key", result.keys.output.hex()},
+            {"log", result.log()},
+            {"lowered_names", object_of(result.output.lowered_names)},
+            {"kernels", Json::array()},
+            {"compile_ms", result.compile_ms}};
+  for (const Kernel& kernel : result.output.kernels) json["kernels"].push_back(kernel_json(kernel, result.target.arch));
+
+  if (result.failure) {
+    // What a script prints first when a result has failed must say why it did.
+    const std::string error =
+        result.failure->cause.empty() ? "it does not compile" : result.failure->error().cause_and_fix();
+    json["error"] = error;
+    json["reason"] = error;
+    if (!result.failure->cause.empty()) json["log"] = result.log() + "error: " + error + "\n";
+  }
+  if (!extras.output.empty()) json["output"] = extras.output;
+  if (with_dependencies) {
+    json["dependencies"] = paths_of(result, PathKind::file);
+    json["not_found"] = paths_of(result, PathKind::missing);
+  }
+  if (extras.source) json["source"] = *extras.source;
+  return json_text(json);
+}
+
+std::string result_text(const Result& result, bool every_dependency) {
+  const std::string why = result.failure ? result.failure->cause : result.reason;
+  std::string text = fmt::format("{}: {}{}{}\n", result.label(), name_of(result.status), why.empty() ? "" : ": ", why);
+  text += fmt::format("  key       {}\n", result.keys.output.hex());
+  if (!result.toolchain_version.empty()) text += fmt::format("  compiler  NVRTC {}\n", result.toolchain_version);
+  if (!result.image().empty()) {
+    text += fmt::format("  image     {}, compiled in {}\n", format_bytes(result.image().size()),
+                        format_duration(std::chrono::milliseconds(result.compile_ms)));
+  }
+  for (const auto& [name, symbol] : result.output.lowered_names)
+    text += fmt::format("  name      {} is {}\n", name, symbol);
+  return text + kernels_text(result) + dependencies_text(result, every_dependency);
+}
+
+}  // namespace gpukern

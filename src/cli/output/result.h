@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "backend/result.h"
+#include "ops/build.h"
+
+namespace gpukern {
+
+// One element of "results", as JSON text.
+std::string result_json(const Result& result, const ops::ResultExtras& extras, bool with_dependencies);
+
+// All that is known of one result. The toolkit's headers and the paths that were not found are only counted, unless
+// `every_dependency` is set.
+std::string result_text(const Result& result, bool every_dependency);
+
+}  // namespace gpukern

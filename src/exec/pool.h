@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "base/digest.h"
+#include "base/outcome.h"
+#include "base/threads.h"
+#include "exec/protocol.h"
+#include "exec/settings.h"
+#include "exec/worker_process.h"
+
+namespace gpukern {
+
+// Says which workers may take a job.
+struct WorkerGroup {
+  WorkerProgram program;
+  Digest id;                // A program may keep state between jobs, so a worker takes only those with one id.
+  bool is_reusable = true;  // If not, each job needs a fresh worker.
+};
+
+// Keeps workers alive between jobs, because a fresh one takes three times as long over a small kernel. Each calling
+// thread gets a worker of its own, and waits if as many jobs are under way as the settings allow.
+class WorkerPool {
+ public:
+  explicit WorkerPool(const WorkerSettings& settings) : settings_(settings), free_jobs_(settings.jobs) {}
+
+  // A crash or a passed limit is a failure in the outcome. Throws a machine error if no worker can start.
+  Outcome run(const WorkerGroup& group, const Job& job);
+
+  // A tool uses these two to question a fresh worker, and then to leave it for the jobs of `group`.
+  std::unique_ptr<WorkerProcess> start(const WorkerProgram& program) const;
+  void keep(std::unique_ptr<WorkerProcess> worker, const WorkerGroup& group);
+
+ private:
+  std::unique_ptr<WorkerProcess> take_idle(const Digest& group);
+
+  const WorkerSettings& settings_;
+  Semaphore free_jobs_;
+  std::mutex mutex_;
+  std::vector<std::pair<Digest, std::unique_ptr<WorkerProcess>>> idle_;  // The one that is idle longest comes first.
+};
+
+}  // namespace gpukern

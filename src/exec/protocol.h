@@ -1,0 +1,36 @@
+// The conversation between gpukern and a worker, which is started as `gpukern-worker child|orphan TOOL ARGUMENT...`.
+//
+//   conversation = <Greeting (>Job <Outcome)*
+//
+// Each is one frame of base/messages.h, coded as in base/codec.h.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/action.h"
+#include "base/error.h"
+#include "base/roots.h"
+
+namespace gpukern {
+
+struct Greeting {
+  std::string version = GPUKERN_VERSION;
+  int process_id = 0;
+  std::optional<Failure> failure;  // The worker could not load its program.
+  std::string details;             // Only the tool reads these.
+
+  static auto fields(auto& self) { return std::tie(self.version, self.process_id, self.failure, self.details); }
+};
+
+struct Job {
+  Action action;
+  Roots roots;
+  std::vector<std::string> command_line;
+
+  static auto fields(auto& self) { return std::tie(self.action, self.roots, self.command_line); }
+};
+
+}  // namespace gpukern

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "base/outcome.h"
+#include "exec/protocol.h"
+
+namespace gpukern {
+
+// A tool's side of a worker. It holds the loaded program. Its constructor throws a machine error if it cannot.
+class JobRunner {
+ public:
+  virtual ~JobRunner() = default;
+
+  // Returns the details of the worker's greeting.
+  virtual std::string details() const = 0;
+
+  // Whatever goes wrong is a failure in the outcome.
+  virtual Outcome run(const Job& job) = 0;
+};
+
+}  // namespace gpukern

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/child_process.h"
+#include "base/error.h"
+#include "base/fork.h"
+#include "base/outcome.h"
+#include "exec/protocol.h"
+#include "exec/settings.h"
+
+namespace gpukern {
+
+// What a worker loads. The phrases are for errors.
+struct WorkerProgram {
+  std::vector<std::string> arguments;  // The first is the tool's id.
+  std::string name;
+  std::string fix_if_broken;
+  std::string fix_if_crashed;
+};
+
+// Returns the path of gpukern-worker.
+std::string worker_executable();
+
+// A process that has one tool's program loaded. It ends when this is destroyed, or when this process ends in any way.
+class WorkerProcess {
+ public:
+  // Throws a machine error if the process cannot start, or cannot load the program.
+  WorkerProcess(WorkerProgram program, bool is_detached);
+
+  // Returns the details of its greeting.
+  const std::string& details() const { return details_; }
+
+  std::uint64_t resident_bytes() const { return process_.resident_bytes(); }
+
+  // Returns whether it is still there. Ask only between two jobs.
+  bool is_waiting();
+
+  // Throws a kernel error if the process crashes or passes a limit. It is then of no further use.
+  Outcome run(const Job& job, const RunLimits& limits);
+
+ private:
+  std::string await_reply(const RunLimits& limits);
+  Error crash();
+
+  WorkerProgram program_;
+  ChildProcess process_;
+  KeptFromChildren socket_guard_{process_.socket().number()};
+  KeptFromChildren output_guard_{process_.output().number()};
+  std::string details_;
+};
+
+}  // namespace gpukern

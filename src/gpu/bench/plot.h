@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpu/bench/measurement.h"
+
+namespace gpukern {
+
+// An SVG of rate against size, with a line for each kernel and one for the device's peak. The rate is GFLOP/s if every
+// timed kernel counts operations, and otherwise GB/s. Throws an input error if no kernel has a rate.
+std::string plot_rates(const Device& device, const std::vector<Measurement>& measurements);
+
+}  // namespace gpukern

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/target.h"
+
+namespace gpukern {
+
+// A GPU and its limits.
+struct Device {
+  int index = 0;  // Among the visible devices, as CUDA counts them.
+  std::string name;
+  Arch arch;
+  std::string pci_bus_id;
+
+  int multiprocessors = 0;
+  int clock_khz = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t l2_bytes = 0;
+  double peak_bytes_per_second = 0;  // From the memory's clock and bus width; 0 if the driver does not tell them.
+
+  int warp_size = 0;
+  int max_threads_per_block = 0;
+  int max_threads_per_multiprocessor = 0;
+  int max_blocks_per_multiprocessor = 0;
+  int registers_per_block = 0;
+  int registers_per_multiprocessor = 0;
+  int shared_bytes_per_block = 0;
+  int shared_bytes_per_block_opt_in = 0;
+  int shared_bytes_per_multiprocessor = 0;
+
+  static auto fields(auto& self) {
+    return std::tie(self.index, self.name, self.arch, self.pci_bus_id, self.multiprocessors, self.clock_khz,
+                    self.memory_bytes, self.l2_bytes, self.peak_bytes_per_second, self.warp_size,
+                    self.max_threads_per_block, self.max_threads_per_multiprocessor, self.max_blocks_per_multiprocessor,
+                    self.registers_per_block, self.registers_per_multiprocessor, self.shared_bytes_per_block,
+                    self.shared_bytes_per_block_opt_in, self.shared_bytes_per_multiprocessor);
+  }
+};
+
+// Single-precision operations without tensor cores, at the highest clock. A fused multiply-add counts as two.
+double peak_flops_per_second(const Device& device);
+
+// Never empty: with no driver or no GPU, this and the functions below throw a machine error.
+std::vector<Device> list_devices();
+int count_devices();
+
+// Also throws a machine error, which lists the devices that exist, if none has this index.
+Device find_device(int index);
+
+// The newest CUDA release that the driver supports, such as "13.0".
+std::string driver_version();
+
+// The same as a number, such as 13000.
+int driver_release();
+
+// The most that a device takes in x, y and z.
+std::array<unsigned, 3> largest_block(const Device& device);
+std::array<unsigned, 3> largest_grid(const Device& device);
+
+}  // namespace gpukern

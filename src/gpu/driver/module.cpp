@@ -1,0 +1,77 @@
+#include "gpu/driver/module.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "gpu/driver/api.h"
+#include "gpu/driver/context.h"
+
+namespace gpukern {
+namespace {
+
+CUmodule load_module(const std::string& image) {
+  CUmodule module = nullptr;
+  check(driver().module_load_data(&module, image.c_str()), "load a compiled kernel");
+  return module;
+}
+
+}  // namespace
+
+void Function::launch_with_addresses(LaunchShape shape, StreamHandle stream, void** arguments) const {
+  const auto& [grid, block, shared_bytes] = shape;
+  check_launch(driver().launch_kernel(handle_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
+                                      stream, arguments, nullptr));
+}
+
+void Function::allow_shared_bytes(std::size_t dynamic_bytes) const {
+  constexpr std::string_view action = "give a kernel its shared memory";
+  const auto attribute = [&](CUfunction_attribute which) {
+    int value = 0;
+    check(driver().func_get_attribute(&value, which, handle_), action);
+    return static_cast<std::size_t>(value);
+  };
+  if (dynamic_bytes <= attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)) return;
+
+  int limit = 0;
+  check(driver().device_get_attribute(&limit, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                                      ContextHandle::current().device_index()),
+        action);
+  const std::size_t room = limit - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  if (dynamic_bytes > room) {
+    throw Error(
+        ErrorKind::input,
+        fmt::format("this GPU can give the kernel {} bytes of dynamic shared memory, not {}", room, dynamic_bytes),
+        "choose a variant that needs less");
+  }
+  check(driver().func_set_attribute(handle_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                    static_cast<int>(dynamic_bytes)),
+        action);
+}
+
+int Function::resident_blocks(int threads) const {
+  int blocks = 0;
+  check(driver().occupancy_max_active_blocks(&blocks, handle_, threads, 0), "work out a kernel's occupancy");
+  return blocks;
+}
+
+Module::Module(const std::string& image)
+    : handle_(load_module(image), [](CUmodule module) { driver().module_unload(module); }) {}
+
+Function Module::function(const std::string& symbol) const {
+  CUfunction function = nullptr;
+  check(driver().module_get_function(&function, handle_.get(), symbol.c_str()), "find the kernel " + symbol);
+  return Function(function);
+}
+
+void Module::read_variable(const std::string& symbol, std::span<std::byte> destination, StreamHandle stream) const {
+  CUdeviceptr address = 0;
+  std::size_t bytes = 0;
+  const std::string action = "read the variable " + symbol;
+  check(driver().module_get_global(&address, &bytes, handle_.get(), symbol.c_str()), action);
+  check(bytes == destination.size() ? driver().memcpy_to_host_async(destination.data(), address, bytes, stream)
+                                    : CUDA_ERROR_INVALID_VALUE,
+        action);
+  check(driver().stream_synchronize(stream), action);
+}
+
+}  // namespace gpukern

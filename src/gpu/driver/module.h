@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "gpu/driver/handle.h"
+
+namespace gpukern {
+
+struct LaunchShape {
+  std::array<unsigned, 3> grid{1, 1, 1};
+  std::array<unsigned, 3> block{1, 1, 1};
+  unsigned shared_bytes = 0;  // Dynamic.
+
+  static LaunchShape linear(unsigned blocks, unsigned threads) { return {{blocks, 1, 1}, {threads, 1, 1}}; }
+};
+
+// A kernel of a loaded module, valid while that lives.
+class Function {
+ public:
+  explicit Function(CUfunc_st* handle) : handle_(handle) {}
+
+  // Queues the kernel. Each argument must have the size and layout of its parameter.
+  template <typename... Arguments>
+  void launch(LaunchShape shape, StreamHandle stream, Arguments... arguments) const {
+    std::array<void*, sizeof...(Arguments)> addresses{&arguments...};
+    launch_with_addresses(shape, stream, addresses.data());
+  }
+
+  void launch_with_addresses(LaunchShape shape, StreamHandle stream, void** arguments) const;
+
+  // A launch with more than 48 KiB of shared memory needs this first. It never lowers the allowance, and throws an
+  // input error past the device's limit.
+  void allow_shared_bytes(std::size_t dynamic_bytes) const;
+
+  CUfunc_st* handle() const { return handle_; }
+
+  // How many blocks of this size one multiprocessor holds at once, with no dynamic shared memory.
+  int resident_blocks(int threads) const;
+
+ private:
+  CUfunc_st* handle_;
+};
+
+class Module {
+ public:
+  // `image` is a cubin, PTX or a fat binary.
+  explicit Module(const std::string& image);
+
+  Function function(const std::string& symbol) const;
+  CUmod_st* handle() const { return handle_.get(); }
+
+  // For when its context is gone.
+  void abandon() {
+    handle_.get_deleter() = [](CUmod_st*) {};
+  }
+
+  // Copies a __device__ variable, which must have the size of `destination`.
+  void read_variable(const std::string& symbol, std::span<std::byte> destination, StreamHandle stream) const;
+
+ private:
+  Owned<CUmod_st> handle_;
+};
+
+}  // namespace gpukern

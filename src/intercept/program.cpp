@@ -1,0 +1,138 @@
+#include "intercept/program.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <span>
+
+#include "base/paths.h"
+
+namespace gpukern {
+namespace {
+
+using Strings = std::span<const char* const>;
+
+// Nothing if NVRTC would refuse them. `count` is an int, and the rest of its word means nothing.
+std::optional<Strings> strings_at(Word address, Word count) {
+  const auto size = static_cast<int>(count);
+  if (size < 0 || (size > 0 && address == 0)) return std::nullopt;
+  const Strings strings(std::bit_cast<const char* const*>(address), size);
+  return std::ranges::count(strings, nullptr) == 0 ? std::optional(strings) : std::nullopt;
+}
+
+// The size of a text counts its NUL. `text` is a view of a whole string, so there is one after it.
+std::string_view with_nul(std::string_view text) { return {text.data(), text.size() + 1}; }
+
+// For these, a program that was never compiled answers as one that was, without the option that asks for them.
+bool is_unaffected(std::string_view function) {
+  return function == "nvrtcGetOptiXIRSize" || function == "nvrtcGetOptiXIR";
+}
+
+}  // namespace
+
+Program::Program(const RealLibrary& library, const Arguments& arguments)
+    : library_(library), handle_(*std::bit_cast<Word*>(arguments[0])) {
+  const auto* const source = std::bit_cast<const char*>(arguments[1]);
+  const auto* const name = std::bit_cast<const char*>(arguments[2]);
+  const auto texts = strings_at(arguments[4], arguments[3]);
+  const auto names = strings_at(arguments[5], arguments[3]);
+  call_.name = name != nullptr && *name != '\0' ? name : "default_program";
+  if (source == nullptr || !texts || !names) {
+    only_real_because_ = "it was created with a null pointer";
+    return;
+  }
+  call_.source = source;
+  for (std::size_t i = 0; i < texts->size(); ++i) call_.headers.push_back({(*names)[i], (*texts)[i]});
+}
+
+Word Program::serve(const RealFunction& function, const Arguments& arguments, Service& service) {
+  const std::string_view name = function.name;
+  if (name == "nvrtcAddNameExpression") return add_name_expression(function, arguments);
+  if (name == "nvrtcCompileProgram") return compile(function, arguments, service);
+  if (name == "nvrtcGetLoweredName") {
+    if (!response_.outcome || arguments[1] == 0 || arguments[2] == 0) return function(arguments);
+    return get_lowered_name(std::bit_cast<const char*>(arguments[1]), std::bit_cast<const char**>(arguments[2]));
+  }
+
+  const bool wants_size = name.ends_with("Size");
+  if (const auto bytes = product(name.substr(0, name.size() - (wants_size ? 4 : 0)))) {
+    if (bytes->empty() || arguments[1] == 0) return function(arguments);
+    if (wants_size) {
+      *std::bit_cast<std::size_t*>(arguments[1]) = bytes->size();
+    } else {
+      std::ranges::copy(*bytes, std::bit_cast<char*>(arguments[1]));
+    }
+    return NVRTC_SUCCESS;
+  }
+  if (!is_unaffected(name) && !catch_up("the program calls " + std::string(name), service)) {
+    return NVRTC_ERROR_COMPILATION;
+  }
+  return function(arguments);
+}
+
+Word Program::add_name_expression(const RealFunction& function, const Arguments& arguments) {
+  if (response_.outcome && arguments[1] != 0) return NVRTC_ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION;
+  const Word result = function(arguments);
+  if (static_cast<nvrtcResult>(result) == NVRTC_SUCCESS) {
+    call_.name_expressions.emplace_back(std::bit_cast<const char*>(arguments[1]));
+  }
+  return result;
+}
+
+Word Program::compile(const RealFunction& function, const Arguments& arguments, Service& service) {
+  const auto words = strings_at(arguments[2], arguments[1]);
+  if (!words) return function(arguments);
+  const std::vector<std::string> options(words->begin(), words->end());
+
+  // NVRTC keeps some of what an earlier compile of the program left.
+  const char* const again = "the program is compiled a second time";
+  if (owed_options_ && !catch_up(again, service)) return NVRTC_ERROR_COMPILATION;
+  response_ = only_real_because_.empty() ? service.compile(call_, options)
+                                         : service.pass_on(file_name_of(call_.name), only_real_because_);
+  log_ = response_.outcome ? response_.outcome->output.log : response_.refusal;
+  if (!response_.refusal.empty()) return NVRTC_ERROR_COMPILATION;
+  if (response_.outcome) {
+    owed_options_ = options;
+    return NVRTC_SUCCESS;
+  }
+  only_real_because_ = again;
+  return function(arguments);
+}
+
+Word Program::get_lowered_name(const char* expression, const char** lowered) {
+  for (const auto& [known, symbol] : response_.outcome->output.lowered_names) {
+    if (known != expression) continue;
+    *lowered = lent_names_.insert(symbol).first->c_str();
+    return NVRTC_SUCCESS;
+  }
+  return NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID;
+}
+
+// Nothing unless `name` is a function that copies a product. Empty if the real library has the right answer.
+std::optional<std::string_view> Program::product(std::string_view name) const {
+  const std::string_view none;
+  const auto image = [&](OutputKind kind) { return response_.outcome ? response_.outcome->image_of(kind) : none; };
+  if (name == "nvrtcGetProgramLog") return response_.outcome || !response_.refusal.empty() ? with_nul(log_) : none;
+  if (name == "nvrtcGetPTX") return image(OutputKind::ptx).empty() ? none : with_nul(image(OutputKind::ptx));
+  if (name == "nvrtcGetCUBIN") return image(OutputKind::cubin);
+  if (name == "nvrtcGetLTOIR" || name == "nvrtcGetNVVM") return image(OutputKind::lto_ir);
+  return std::nullopt;
+}
+
+// Has the real library do any compile that it has missed. False if that is forbidden.
+bool Program::catch_up(const std::string& reason, Service& service) {
+  if (only_real_because_.empty()) only_real_because_ = reason;
+  if (!owed_options_) return true;
+  if (!service.pass_on(file_name_of(call_.name), reason).refusal.empty()) return false;
+
+  std::vector<const char*> words;
+  for (const std::string& option : *owed_options_) words.push_back(option.c_str());
+  for (const RealFunction& function : std::span(library_.functions.data(), library_.function_count)) {
+    if (std::strcmp(function.name, "nvrtcCompileProgram") != 0) continue;
+    function({handle_, words.size(), std::bit_cast<Word>(words.data())});
+  }
+  owed_options_.reset();
+  return true;
+}
+
+}  // namespace gpukern

@@ -1,0 +1,159 @@
+#include "loader/resolve.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "loader/resolve_in_bundle.h"
+#include "tools/nvrtc/toolchains.h"
+
+namespace gpukern {
+namespace {
+
+Error none_is_built(const Query& query, const Platform& platform) {
+  return {ErrorKind::machine,
+          fmt::format("{} is built for nothing that runs on this GPU's architecture, sm_{}",
+                      variant_label(query.name(), query.values()), platform.arch.name()),
+          "see the arch and where fields of its manifest"};
+}
+
+Error cannot_compile(Toolchains& compilers, const Platform& platform, const Result& miss) {
+  const Toolchain* const too_new = compilers.find(miss.target.arch, kAnyRelease);
+  const Error why =
+      too_new == nullptr
+          ? compilers.cannot_build(miss.target.arch)
+          : Error(ErrorKind::machine,
+                  fmt::format("this driver, for CUDA {}, is too old for {} {}", release_name(platform.driver_release),
+                              compilers.name(), too_new->version()),
+                  "update the driver, or install an NVRTC no newer than it");
+  return {
+      ErrorKind::machine,
+      fmt::format("{} is not in the cache ({}), and cannot be compiled: {}", miss.label(), miss.reason, why.cause()),
+      why.fix()};
+}
+
+Digest identity_of(const Backend& backend, const Request& request) {
+  return digest_of_fields(backend.keys_of(request).output, request.source_folder, request.include_folders,
+                          request.forced_includes, request.origin.name, request.origin.params,
+                          std::vector<Figure>(request.budget.begin(), request.budget.end()));
+}
+
+// Whether the manifest asks for the same in both, whatever `per_arch` and its expressions say of their architectures.
+bool is_same_variant(const Backend& backend, const Request& one, Request other) {
+  other.target = one.target;
+  return identity_of(backend, one) == identity_of(backend, other);
+}
+
+// A kernel that is limited to 90a is built for that wherever 90 is asked for, as it is by the tool.
+Target within_limit(const Query& query, Target target) {
+  const std::optional<ArchList>& limit = query.declared().arch;
+  if (!limit || target.arch.suffix != 0 || covers(*limit, target.arch)) return target;
+  for (const char suffix : {'a', 'f'}) {
+    if (covers(*limit, {target.arch.number, suffix})) return {{target.arch.number, suffix}, target.output};
+  }
+  return target;
+}
+
+// Goes through the targets that would run until `visit` says that it is done. The GPU's plain cubin comes first, as
+// that is what `warm` makes, and then the best. A manifest need not make sense for architectures that nobody asked for,
+// so a mistake there counts only if nothing else is built.
+void for_each_runnable(const Query& query, const Platform& platform, const std::function<bool(Request)>& visit) {
+  std::vector<Target> targets = runnable_targets(platform);
+  std::ranges::stable_partition(targets,
+                                [&](Target target) { return target == Target{platform.arch, OutputKind::cubin}; });
+  std::optional<Error> mistake;
+  bool is_any_built = false;
+  for (const Target target : targets) {
+    std::optional<Request> request;
+    try {
+      request = query.request_if_built(target);
+    } catch (const Error& error) {
+      if (target.arch.number == platform.arch.number && !is_any_built) throw;
+      if (!mistake) mistake = error;
+    }
+    // One that became specific to an earlier architecture does not run here.
+    if (!request || !platform.can_run(request->target)) continue;
+    is_any_built = true;
+    request->newest_release = platform.newest_release_for(target.output);
+    if (visit(std::move(*request))) return;
+  }
+  if (!is_any_built) throw mistake.value_or(none_is_built(query, platform));
+}
+
+// With no compiler, an empty cache would give nothing, so the same variant for another architecture is better than
+// that.
+std::optional<Result> cached_substitute(Backend& backend, const std::vector<Request>& requests, FileView& files) {
+  const Request& wanted = requests.front();
+  for (const Request& other : std::span(requests).subspan(1)) {
+    if (!is_same_variant(backend, wanted, other)) continue;
+    Result result = backend.look_up(other, files);
+    if (!result.has_image()) continue;
+    backend.warnings.warn(fmt::format("{} is loaded, as no NVRTC here can compile it for {}; warm that architecture",
+                                      result.label(), wanted.target.name()));
+    return result;
+  }
+  return std::nullopt;
+}
+
+// The target follows from the manifest, the GPU and the compilers, and not from what the cache happens to hold.
+Result best_result(Backend& backend, const Query& query, const Platform& platform) {
+  FileView files = backend.file_view();
+  std::optional<Result> found;
+  std::optional<Result> miss;
+  std::vector<Request> unbuildable;
+  for_each_runnable(query, platform, [&](Request request) {
+    if (backend.tools.compilers().find(request.target.arch, request.newest_release) != nullptr) {
+      found = backend.get(request, files);
+      return true;
+    }
+    // A machine with a better compiler may have warmed the first choice.
+    if (!miss) {
+      Result result = backend.look_up(request, files);
+      (result.status == Status::miss ? miss : found) = std::move(result);
+    }
+    unbuildable.push_back(std::move(request));
+    return found.has_value();
+  });
+  if (!found) found = cached_substitute(backend, unbuildable, files);
+  if (found) return std::move(*found);
+  if (backend.settings.no_compile) return std::move(miss).value();
+  throw cannot_compile(backend.tools.compilers(), platform, miss.value());
+}
+
+}  // namespace
+
+std::vector<Target> runnable_targets(const Platform& platform) {
+  const Arch arch = platform.arch;
+  std::vector<Target> targets;
+  for (int number = 50; number <= arch.number; ++number) {
+    for (const char suffix : {'\0', 'a', 'f'}) {
+      const bool is_known =
+          (number == arch.number && suffix == 0) || !nvrtc::releases_that_build({number, suffix}).empty();
+      for (const OutputKind output : {OutputKind::ptx, OutputKind::cubin}) {
+        if (is_known && platform.can_run({{number, suffix}, output})) targets.push_back({{number, suffix}, output});
+      }
+    }
+  }
+  std::ranges::sort(targets, is_better);
+  return targets;
+}
+
+PendingResult resolve(Backend& backend, const Query& query, Target target) {
+  if (query.bundle() != nullptr) return resolve_in_bundle(query, target);
+  Request request = query.request(within_limit(query, target));
+  const Digest identity = identity_of(backend, request);
+  return {identity, [&backend, asked = std::move(request)] { return backend.get(asked); }};
+}
+
+PendingResult resolve(Backend& backend, const Query& query, const Platform& platform) {
+  if (query.bundle() != nullptr) return resolve_in_bundle(query, platform);
+  Digest identity;
+  for_each_runnable(query, platform, [&](const Request& best) {
+    identity = identity_of(backend, best);
+    return true;
+  });
+  return {identity, [&backend, &query, platform] { return best_result(backend, query, platform); }};
+}
+
+}  // namespace gpukern

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "manifest/family.h"
+
+namespace gpukern {
+
+constexpr std::uint64_t kMaxManifestBytes = 16 * kMebibyte;
+
+// Reads a manifest and the sources that it names. A mistake is an input error with the file, the place and the fix.
+std::vector<Family> read_manifest(const std::string& path);
+
+}  // namespace gpukern

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/action.h"
+#include "manifest/family.h"
+
+namespace gpukern {
+
+// Fills a whole recipe with one variant's values. `params` follows the order of `parameters`. Throws an input error for
+// an unfilled placeholder, a bad option or too large a program.
+Request build_request(const std::string& name, const Recipe& recipe, const std::vector<Parameter>& parameters,
+                      Params params, Target target);
+
+}  // namespace gpukern

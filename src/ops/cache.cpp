@@ -1,0 +1,47 @@
+#include "ops/cache.h"
+
+#include "base/files.h"
+
+namespace gpukern::ops {
+namespace {
+
+// False if there is no cache yet, which upkeep is no reason to make.
+bool is_there_to_change(const CacheSettings& settings, const DiskStorage& storage) {
+  if (settings.read_only) {
+    throw Error(ErrorKind::machine, "the cache cannot be changed, as it is read-only",
+                "leave out --read-only and GPUKERN_READ_ONLY");
+  }
+  return is_folder(storage.folder());
+}
+
+}  // namespace
+
+double CacheStats::hit_rate() const {
+  const std::int64_t requests = usage.hits + usage.misses;
+  return requests > 0 ? static_cast<double>(usage.hits) / static_cast<double>(requests) : 0;
+}
+
+CacheStats cache_stats(const CacheSettings& settings) {
+  DiskStorage storage(settings.cache_folder);
+  return {measure_cache({storage, Cache::Notes::dropped}), Ledger(storage.folder()).read().usage};
+}
+
+Verified cache_verify(const Settings& settings, bool repairs) {
+  DiskStorage storage(settings.cache_folder);
+  return repairs && is_there_to_change(settings, storage) ? repair_cache(storage, settings.jobs)
+                                                          : verify_cache(storage, settings.jobs);
+}
+
+Trimmed cache_trim(const CacheSettings& settings, std::optional<Seconds> max_idle) {
+  DiskStorage storage(settings.cache_folder);
+  if (!is_there_to_change(settings, storage)) return {};
+  const Lock writers = storage.hold_off_writers(kTrimPatience);
+  return trim_cache(storage, {settings.max_bytes, max_idle}, writers);
+}
+
+Trimmed cache_clear(const CacheSettings& settings) {
+  DiskStorage storage(settings.cache_folder);
+  return is_there_to_change(settings, storage) ? clear_cache(storage) : Trimmed{};
+}
+
+}  // namespace gpukern::ops

@@ -1,0 +1,211 @@
+#include "ops/client.h"
+
+#include <fmt/core.h>
+
+#include "gpu/driver/device.h"
+#include "loader/resolve_in_bundle.h"
+
+namespace gpukern::ops {
+namespace {
+
+// Nobody edits a toolkit's headers under a running program, and without a compiler they have no place on this machine.
+bool still_answers(const Result& result, const Query& query, const Backend& backend, StampMemo& memo) {
+  if (query.bundle() != nullptr) return true;
+  const auto request = query.request_if_built(result.target);
+  return request && backend.keys_of(*request).output == result.keys.output &&
+         Checker(backend.files)
+             .changes(own_headers_of(*result.dependencies), result.roots, Reading::forgiving, &memo)
+             .empty();
+}
+
+}  // namespace
+
+Client::Client(const Settings& settings, const Log& log)
+    : log_(log), backend_(settings, [this](const std::string& text) {
+        if (log_) log_(Level::warning, text);
+      }) {}
+
+class Client::SlotLock {
+ public:
+  SlotLock(Client& client, const SlotName& name) : client_(client), name_(name) {
+    {
+      const std::lock_guard lock(client.mutex_);
+      std::shared_ptr<Slot>& shared = client.slots_[name];
+      if (!shared) shared = std::make_shared<Slot>();
+      slot_ = shared;
+    }
+    slot_->mutex.lock();
+  }
+  SlotLock(const SlotLock&) = delete;
+  SlotLock& operator=(const SlotLock&) = delete;
+  ~SlotLock() {
+    const std::lock_guard lock(client_.mutex_);
+    if (slot_.use_count() == 2 && slot_->modules.empty()) client_.slots_.erase(name_);
+    slot_->mutex.unlock();
+    slot_.reset();
+  }
+
+  Slot* operator->() const { return slot_.get(); }
+
+ private:
+  Client& client_;
+  SlotName name_;
+  std::shared_ptr<Slot> slot_;
+};
+
+template <typename Work>
+auto Client::counting_failures(Work work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    increment(error.kind() == ErrorKind::miss ? Counter::misses : Counter::failures);
+    throw;
+  }
+}
+
+// A choice is about speed, so an application that has only the default's code still runs.
+template <typename Fetch>
+auto Client::preferring_the_choice(const Query& query, const Destination& destination, Fetch fetch) {
+  for (std::vector<Params> refused;;) {
+    const TunedQuery queries = tuned(query, destination, tuning_, refused);
+    if (!queries.chosen) return fetch(queries.fallback);
+    try {
+      return fetch(*queries.chosen);
+    } catch (const Error& error) {
+      // One that breaks its budget is in no bundle either, where the next nearest size serves.
+      if (error.kind() == ErrorKind::kernel && query.bundle() == nullptr) {
+        backend_.warnings.warn("a tuned choice is passed over: " + error.cause_and_fix());
+        refused.push_back(queries.chosen->values());
+        continue;
+      }
+      auto fetched = fetch(queries.fallback);
+      backend_.warnings.warn("the defaults are used in place of a tuned choice: " + error.cause_and_fix());
+      return fetched;
+    }
+  }
+}
+
+std::shared_ptr<const Result> Client::get(const Query& query, Target target) {
+  return counting_failures([&] {
+    const auto fetch = [&](const Query& exact) { return get_exactly(exact, target); };
+    if (!has_choices(query, tuning_)) return fetch(query);
+    const auto can_use = [&](const BundledImage& image) { return can_stand_for(target, image); };
+    return preferring_the_choice(query, {target.arch, "", can_use}, fetch);
+  });
+}
+
+std::shared_ptr<const LoadedModule> Client::load(const Query& query, ContextHandle context) {
+  return counting_failures([&] {
+    const Platform platform{context.arch(), driver_release()};
+    const auto fetch = [&](const Query& exact) { return load_exactly(exact, context, platform); };
+    if (!has_choices(query, tuning_)) return fetch(query);
+    const auto can_use = [&](const BundledImage& image) { return can_load(platform, image); };
+    return preferring_the_choice(query, {platform.arch, name_of_device(context.device_index()), can_use}, fetch);
+  });
+}
+
+std::shared_ptr<const Result> Client::get_exactly(const Query& query, Target target) {
+  const PendingResult wanted = resolve(backend_, query, target);
+  const SlotLock slot(*this, {0, wanted.identity});
+  StampMemo no_memo;
+  const bool is_shared =
+      slot->result && !slot->result->uncacheable && still_answers(*slot->result, query, backend_, no_memo);
+  Result result = is_shared ? *slot->result : wanted.get();
+  if (is_shared) std::tie(result.status, result.reason) = std::pair(Status::hit, "");
+  result.require_image();
+  note(query, result);
+  auto got = std::make_shared<const Result>(std::move(result));
+  if (got->status == Status::compiled) slot->result = got;
+  return got;
+}
+
+std::shared_ptr<const LoadedModule> Client::load_exactly(const Query& query, ContextHandle context,
+                                                         const Platform& platform) {
+  const PendingResult wanted = resolve(backend_, query, platform);
+  const SlotName name{context.id, wanted.identity};
+  const SlotLock slot(*this, name);
+  for (Kept& kept : slot->modules) {
+    if (still_answers(kept.module->result(), query, backend_, kept.memo)) return kept.module;
+  }
+
+  Result result = wanted.get();
+  result.require_image();
+  auto module = std::make_shared<const LoadedModule>(std::move(result), context);
+  slot->modules.push_back({module});
+  note(query, module->result());
+  increment(Counter::modules);
+  const std::lock_guard lock(mutex_);
+  slot_names_[module.get()] = name;
+  return module;
+}
+
+class Client::WarmListener : public Listener {
+ public:
+  explicit WarmListener(Client& client) : client_(client) {}
+
+  void on_warning(const std::string& text) override { client_.backend_.warnings.warn(text); }
+
+  void on_result(std::size_t index, const Result& result, const ResultExtras& /*extras*/) override try {
+    client_.counting_failures([&] { result.require_image(); });
+    client_.note(result);
+  } catch (const Error& error) {
+    const std::lock_guard lock(mutex_);
+    const auto [first, is_new] = first_errors_.try_emplace(error.kind(), index, error);
+    if (index < first->second.first) first->second = {index, error};
+  }
+
+  const Error& first_error(ErrorKind kind) const { return first_errors_.at(kind).second; }
+
+ private:
+  Client& client_;
+  std::mutex mutex_;
+  std::map<ErrorKind, std::pair<std::size_t, Error>> first_errors_;  // Each has the index of its item.
+};
+
+void Client::warm(const WarmOptions& options) {
+  WarmListener listener(*this);
+  const Tally tally = counting_failures([&] { return ops::warm(options, backend_.settings, listener).tally; });
+  const std::optional<ErrorKind> fault = gravest(tally.faults);
+  if (!fault) return;
+
+  const Error& first = listener.first_error(*fault);
+  const std::size_t lacking = tally.count(Status::failed) + tally.count(Status::miss);
+  const std::string count = lacking > 1 ? fmt::format("{} results are lacking; ", lacking) : "";
+  throw Error(*fault, count + first.cause(), first.fix());
+}
+
+std::string Client::name_of_device(int index) {
+  const std::lock_guard lock(mutex_);
+  std::string& name = device_names_[index];
+  if (name.empty()) name = find_device(index).name;
+  return name;
+}
+
+void Client::forget(const LoadedModule& module) {
+  std::unique_lock lock(mutex_);
+  const auto name = slot_names_.extract(&module);
+  lock.unlock();
+  if (!name) return;
+  const SlotLock slot(*this, name.mapped());
+  std::erase_if(slot->modules, [&](const Kept& kept) { return kept.module.get() == &module; });
+}
+
+ContextHandle Client::primary_context(int device) {
+  // Retained afresh each time, which also revives one that the application has reset.
+  const PrimaryContext now(device);
+  const std::lock_guard lock(mutex_);
+  primary_contexts_.try_emplace(device, device);
+  return now.handle();
+}
+
+void Client::note(const Query& query, const Result& result) {
+  if (recording_ && query.bundle() == nullptr) recording_->add(query.request(result.target), result);
+  note(result);
+}
+
+void Client::note(const Result& result) {
+  increment(result.status == Status::hit ? Counter::hits : Counter::compiles);
+  if (log_) log_(Level::info, result.summary(/*with_reason=*/true));
+}
+
+}  // namespace gpukern::ops

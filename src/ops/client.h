@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gpu/platform.h"
+#include "loader/loaded_module.h"
+#include "ops/warm.h"
+#include "recording/writer.h"
+#include "tune/choices/tuned_query.h"
+
+namespace gpukern::ops {
+
+// What an application holds: a backend, its counts, and the modules that it has loaded. Safe to call from many threads.
+class Client {
+ public:
+  // The values are those of the C interface.
+  enum class Level { warning, info };
+  enum class Counter { hits, compiles, misses, failures, modules };
+
+  using Log = std::function<void(Level, const std::string&)>;
+
+  Client(const Settings& settings, const Log& log);
+
+  // These throw unless they give an image. Parameters that the query leaves open take the values that `tune` chose.
+  std::shared_ptr<const Result> get(const Query& query, Target target);
+
+  // A module stays loaded until it is forgotten or the client ends. It is given again for an equal query while the
+  // headers on disk that it was compiled from stay the same.
+  std::shared_ptr<const LoadedModule> load(const Query& query, ContextHandle context);
+
+  void forget(const LoadedModule& module);
+
+  // Does what ops::warm() does, with this client's settings, log and counters. It throws unless every variant has an
+  // image: the error has the gravest kind among the faults, and the words of the first variant with that kind.
+  void warm(const WarmOptions& options);
+
+  // The device's primary context, which is then kept as long as the client lives.
+  ContextHandle primary_context(int device);
+
+  std::uint64_t count(Counter counter) const { return counts_.at(static_cast<std::size_t>(counter)); }
+
+ private:
+  struct Kept {
+    std::shared_ptr<const LoadedModule> module;
+    StampMemo memo;
+  };
+
+  // Equal queries take turns here, and others pass them by. So they compile once even where nothing can be stored.
+  struct Slot {
+    std::mutex mutex;
+    std::shared_ptr<const Result> result;  // For those who waited for it.
+    std::vector<Kept> modules;
+  };
+
+  // A slot, held. An empty one goes with its last holder.
+  class SlotLock;
+  class WarmListener;
+
+  // The context's id, or 0 for none; and the answer's identity.
+  using SlotName = std::pair<std::uint64_t, Digest>;
+
+  template <typename Work>
+  auto counting_failures(Work work);
+  template <typename Fetch>
+  auto preferring_the_choice(const Query& query, const Destination& destination, Fetch fetch);
+  std::shared_ptr<const Result> get_exactly(const Query& query, Target target);
+  std::shared_ptr<const LoadedModule> load_exactly(const Query& query, ContextHandle context, const Platform& platform);
+  std::string name_of_device(int index);
+  void note(const Query& query, const Result& result);
+  void note(const Result& result);
+  void increment(Counter counter) { ++counts_.at(static_cast<std::size_t>(counter)); }
+
+  Log log_;
+  Backend backend_;
+  std::unique_ptr<RecordingWriter> recording_ = RecordingWriter::from_environment(backend_.warnings);
+  Tuning tuning_{backend_};
+  std::array<std::atomic<std::uint64_t>, 5> counts_{};
+
+  std::mutex mutex_;
+  std::map<int, PrimaryContext> primary_contexts_;
+  std::map<int, std::string> device_names_;
+  std::map<SlotName, std::shared_ptr<Slot>> slots_;
+  std::map<const LoadedModule*, SlotName> slot_names_;
+};
+
+}  // namespace gpukern::ops

@@ -1,0 +1,61 @@
+// How the processes of a `gpukern run` tell it what became of their compiles. The journal is a named pipe, so it takes
+// no room on a disk, and neither a full one nor a limit on the size of files can lose an event.
+//
+//   journal = frame(Event)*, as in base/messages.h and base/codec.h
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/descriptor.h"
+
+namespace gpukern {
+
+// Names the pipe. Only `run` sets it.
+constexpr const char* kJournalVariable = "GPUKERN_RUN_JOURNAL";
+
+struct Event {
+  enum class Kind {
+    hit,
+    compiled,
+    passed_on,
+    refused,
+    unrecorded,  // Comes besides a hit or a compile, if that could not be added to the recording.
+  };
+
+  Kind kind = Kind::hit;
+  std::string label;
+  std::string reason;
+  double saved_seconds = 0;
+
+  static auto fields(auto& self) { return std::tie(self.kind, self.label, self.reason, self.saved_seconds); }
+};
+
+// Does nothing if the journal is gone, as it is for a process that outlives its `run`.
+void append_to_journal(const std::string& path, Event event);
+
+// The reading end. The pipe lies in the folder for temporary files for as long as this lives.
+class Journal {
+ public:
+  // Throws a machine error if the pipe cannot be made.
+  Journal();
+  ~Journal();
+
+  const std::string& path() const { return path_; }
+  int descriptor() const { return pipe_.number(); }
+
+  // Takes in what has been written, and never waits. Call it whenever the descriptor is readable, or writers will wait.
+  void receive();
+
+  // All that has been written so far.
+  std::vector<Event> events();
+
+ private:
+  std::string path_;
+  Descriptor pipe_;
+  std::string bytes_;
+};
+
+}  // namespace gpukern

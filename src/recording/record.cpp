@@ -1,0 +1,235 @@
+#include "recording/record.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "recording/lines.h"
+#include "tools/nvrtc/actions.h"
+
+namespace gpukern {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+constexpr int kVersion = 1;
+
+// A JSON string must be UTF-8, and a source need not be.
+Json json_of(const std::string& text) {
+  if (is_utf8(text)) return text;
+  return {{"hex", to_hex(text)}};
+}
+
+Json json_of(const std::vector<std::string>& texts) {
+  Json list = Json::array();
+  for (const std::string& text : texts) list.push_back(json_of(text));
+  return list;
+}
+
+// For elements that are two strings.
+template <typename Element>
+Json json_of(const std::vector<Element>& pairs) {
+  Json list = Json::array();
+  for (const auto& [first, second] : pairs) list.push_back(Json::array({json_of(first), json_of(second)}));
+  return list;
+}
+
+std::string text_of(const Json& value) {
+  std::string text;
+  if (value.is_object()) {
+    const auto& digits = value.at("hex").get_ref<const std::string&>();
+    for (std::size_t i = 0; i < digits.size(); i += 2) {
+      unsigned char byte = 0;
+      std::from_chars(&digits[i], &digits[i] + 2, byte, 16);
+      text += static_cast<char>(byte);
+    }
+    if (to_hex(text) != digits) throw Error(ErrorKind::input, "a \"hex\" field is not hexadecimal");
+  } else {
+    text = value.get<std::string>();
+  }
+  if (text.find('\0') != std::string::npos) throw Error(ErrorKind::input, "a text holds a NUL");
+  return text;
+}
+
+const Json::array_t& list_in(const Json& line, const char* field) {
+  return line.at(field).get_ref<const Json::array_t&>();
+}
+
+std::vector<std::string> texts_in(const Json& line, const char* field) {
+  std::vector<std::string> texts;
+  for (const Json& element : list_in(line, field)) texts.push_back(text_of(element));
+  return texts;
+}
+
+template <typename Element>
+std::vector<Element> pairs_in(const Json& line, const char* field) {
+  std::vector<Element> pairs;
+  for (const Json& element : list_in(line, field)) pairs.push_back({text_of(element.at(0)), text_of(element.at(1))});
+  return pairs;
+}
+
+void add_texts(Json& line, const std::vector<std::string>& options, const std::vector<std::string>& name_expressions,
+               const std::string& source, const std::vector<InputFile>& headers) {
+  line["options"] = json_of(options);
+  line["name_expressions"] = json_of(name_expressions);
+  line["source"] = json_of(source);
+  line["headers"] = json_of(headers);
+}
+
+void add_fields(Json& line, const nvrtc::Call& call) {
+  line["kind"] = "call";
+  if (call.target) line["arch"] = call.target->name();
+  line["program"] = json_of(call.name);
+  line["folder"] = json_of(call.working_folder);
+  add_texts(line, call.options, call.name_expressions, call.source, call.headers);
+}
+
+void add_fields(Json& line, const Action& request) {
+  nvrtc::Call().set_options(request.options);
+  line["kind"] = "request";
+  line["arch"] = request.target.name();
+  line["name"] = json_of(request.origin.name);
+  line["params"] = json_of(request.origin.params);
+  line["program"] = json_of(request.program().name);
+  line["folder"] = json_of(request.source_folder);
+  line["include"] = json_of(request.include_folders);
+  line["pre_include"] = json_of(request.forced_includes);
+  line["default_includes"] = request.default_includes;
+  line["device_only"] = nvrtc::is_device_only(request);
+  const std::vector<InputFile> headers(request.headers().begin(), request.headers().end());
+  add_texts(line, request.options, request.name_expressions, request.program().content, headers);
+}
+
+// Reading the options as a call's also keeps out any that would make NVRTC write a file.
+nvrtc::Call call_in(const Json& line, const PathMap& mapped) {
+  nvrtc::Call call{.name = mapped(text_of(line.at("program"))),
+                   .source = text_of(line.at("source")),
+                   .headers = pairs_in<InputFile>(line, "headers"),
+                   .name_expressions = texts_in(line, "name_expressions"),
+                   .working_folder = mapped(text_of(line.at("folder")))};
+  std::vector<std::string> words = texts_in(line, "options");
+  if (line.contains("arch")) words.push_back("-arch=" + text_of(line.at("arch")));
+  call.set_options(words);
+  call.change_paths(mapped);
+  return call;
+}
+
+Action request_in(const Json& line, const PathMap& mapped) {
+  const nvrtc::Call call = call_in(line, mapped);
+  if (!call.target) throw Error(ErrorKind::input, "it names no architecture");
+  Action request = nvrtc::action_for(call, nvrtc::Exposure::spelling);
+  request.tool = line.at("device_only").get<bool>() ? nvrtc::kDeviceOnlyTool : nvrtc::kCompileTool;
+  request.options = call.options;
+  request.embeds_paths = call.is_debug();
+  request.origin.name = text_of(line.at("name"));
+  request.origin.params = pairs_in<Pairs::value_type>(line, "params");
+  request.include_folders = texts_in(line, "include");
+  request.forced_includes = pairs_in<ForcedInclude>(line, "pre_include");
+  request.default_includes = line.at("default_includes").get<bool>();
+
+  for (std::string& folder : request.include_folders) folder = mapped(folder);
+  for (ForcedInclude& header : request.forced_includes) header.folder = mapped(header.folder);
+  return request;
+}
+
+// A misspelt "arch" would otherwise pass for a call that named none.
+void refuse_unknown_fields(const Json& line, std::span<const std::string_view> known) {
+  for (const auto& field : line.items()) {
+    if (std::ranges::count(known, field.key()) > 0) continue;
+    throw Error(ErrorKind::input, fmt::format("its field '{}' is unknown", abbreviated(field.key())));
+  }
+}
+
+Digest digest_in(const Json& line, const char* field) {
+  if (const auto digest = Digest::from_hex(text_of(line.at(field)))) return *digest;
+  throw Error(ErrorKind::input, fmt::format("its field '{}' is not 32 hexadecimal digits", field));
+}
+
+// The record in a line, and its id.
+std::pair<Record, Digest> record_in(std::string_view text, const PathMap& mapped) {
+  refuse_oversized_record(text);
+  // No record nests deeper, and the JSON library copies a value by recursion.
+  const auto refuse_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > 4) throw Error(ErrorKind::input, "it is nested too deeply to be a record");
+    return true;
+  };
+  try {
+    const Json line = Json::parse(text, refuse_depth);
+    if (!line.contains("gpukern")) {
+      throw Error(ErrorKind::input, "it is something other than a recording's line, which has the field 'gpukern'",
+                  "name another file, or correct that line");
+    }
+    if (const int version = line.at("gpukern").get<int>(); version != kVersion) {
+      throw Error(ErrorKind::input, fmt::format("it has version {} of the format, and not {}", version, kVersion),
+                  "update gpukern, or record again");
+    }
+    const std::string kind = text_of(line.at("kind"));
+    if (kind != "call" && kind != "request") {
+      throw Error(ErrorKind::input, fmt::format("its kind, '{}', is unknown", abbreviated(kind)));
+    }
+    refuse_unknown_fields(line, kind == "call" ? call_fields() : request_fields());
+    Record record{.toolchain_version = text_of(line.at("nvrtc")), .compiler = digest_in(line, "nvrtc_build")};
+    if (kind == "call") {
+      record.asked = call_in(line, mapped);
+    } else {
+      record.asked = request_in(line, mapped);
+    }
+    return {std::move(record), line.contains("id") ? digest_in(line, "id") : Digest{}};
+  } catch (const Json::exception& error) {
+    const std::string_view reason = error.what();
+    const std::size_t start = reason.find("] ") + 2;
+    throw Error(ErrorKind::input,
+                fmt::format("it is not a record: {}", reason.substr(start, reason.find("; last read") - start)));
+  }
+}
+
+std::string unmapped(std::string_view path) { return std::string(path); }
+
+}  // namespace
+
+std::string line_of(const Record& record, const Digest& id) {
+  Json line{{"gpukern", kVersion},
+            {"id", id.hex()},
+            {"nvrtc", record.toolchain_version},
+            {"nvrtc_build", record.compiler.hex()}};
+  std::visit([&](const auto& asked) { add_fields(line, asked); }, record.asked);
+  std::string text = line.dump() + "\n";
+  refuse_oversized_record(text);
+  return text;
+}
+
+std::pair<Digest, Digest> marks_of(std::string_view line) {
+  std::string rewritten;
+  if (!is_as_written(line)) {
+    const auto [record, id] = record_in(line, unmapped);
+    rewritten = line_of(record, id);
+    line = trim(rewritten);
+  }
+  const std::size_t end_of_id = line.find(R"(,"nvrtc":)");
+  return {Digest::of(line.substr(0, end_of_id)), Digest::of(line.substr(end_of_id))};
+}
+
+std::vector<Record> read_recording(const std::string& path, const PathMap& mapped,
+                                   const std::function<void(const std::string&)>& warn) {
+  std::vector<Record> records;
+  read_in_whole_lines(path, kMaxRecordingBytes, [&](std::string_view piece, std::size_t lines_before) {
+    const std::string_view whole = without_cut_line(piece);
+    for_each_line(whole, path, lines_before,
+                  [&](std::string_view line) { records.push_back(record_in(line, mapped).first); });
+    if (whole.size() < piece.size())
+      warn(fmt::format("{}:{}: the last line is cut short, as by a crash, and is skipped", path, lines_before + 1));
+  });
+  return records;
+}
+
+std::vector<Record> read_recording(const std::string& path) {
+  return read_recording(path, unmapped, [](const std::string& /*text*/) {});
+}
+
+}  // namespace gpukern

@@ -1,0 +1,158 @@
+#include "recording/writer.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "base/codec.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/strings.h"
+#include "recording/journal.h"
+#include "recording/lines.h"
+
+namespace gpukern {
+namespace {
+
+bool reads_from(const ActionResult& result, const Root& root) {
+  return std::ranges::any_of(*result.dependencies, [&](const Dependency& dependency) {
+    return dependency.kind != PathKind::missing && path_below(root.label, dependency.path);
+  });
+}
+
+// So that a program that runs in a fresh folder each time gives the same line each time.
+void forget_unused_folders(nvrtc::Call& call, nvrtc::Exposure exposure, const ActionResult& result) {
+  if (exposure == nvrtc::Exposure::everything) return;
+  if (!reads_from(result, result.roots.source())) call.working_folder = kUnusedFolder;
+  const std::string folder = folder_of(call.name);
+  if (exposure != nvrtc::Exposure::nothing || result.roots.all().back().real != folder) return;
+  if (reads_from(result, result.roots.all().back()) || std::ranges::count(call.paths_in_options(), folder) > 0) return;
+  call.name = join_path(kUnusedFolder, file_name_of(call.name));
+}
+
+struct stat status_of(const Descriptor& file) {
+  struct stat status{};
+  ::fstat(file.number(), &status);
+  return status;
+}
+
+}  // namespace
+
+std::unique_ptr<RecordingWriter> RecordingWriter::from_environment(Warnings& warnings) {
+  const std::string path = environment_variable(kRecordVariable);
+  return path.empty() ? nullptr : std::make_unique<RecordingWriter>(absolute_path(path), warnings);
+}
+
+void RecordingWriter::check() {
+  if (is_regular_file(path_)) read_recording(path_);
+  const std::lock_guard turn(mutex_);
+  catch_up(open_locked().file());
+}
+
+void RecordingWriter::add(const Action& request, const ActionResult& result) {
+  if (!result.uncacheable) add({request, result.toolchain_version, result.toolchain}, result);
+}
+
+void RecordingWriter::add(nvrtc::Call call, nvrtc::Exposure exposure, const ActionResult& result) {
+  forget_unused_folders(call, exposure, result);
+  add({std::move(call), result.toolchain_version, result.toolchain}, result);
+}
+
+void RecordingWriter::add(const Record& record, const ActionResult& result) {
+  // Without the mark, a compile has the id that the first release gave it.
+  Dependencies read = *result.dependencies;
+  std::erase_if(read, [](const Dependency& dependency) { return dependency.kind == PathKind::mark; });
+  try {
+    append(line_of(record, digest_of_fields(result.keys.output, result.toolchain, read)));
+  } catch (const Error& error) {
+    warnings_.warn("a compile is not recorded: " + error.cause_and_fix());
+    if (const std::string journal = environment_variable(kJournalVariable); !journal.empty()) {
+      append_to_journal(journal, {Event::Kind::unrecorded, result.name, error.cause_and_fix()});
+    }
+  }
+}
+
+void RecordingWriter::append(const std::string& line) {
+  const std::pair<Digest, Digest> marks = marks_of(trim(line));
+  const auto is_known = [&] { return read_.marks.contains(marks.first) || read_.marks.contains(marks.second); };
+  const std::lock_guard turn(mutex_);
+  if (is_known()) return;
+
+  const Lock lock = open_locked();
+  const off_t size = catch_up(lock.file());
+  if (is_known()) return;
+  if (size + line.size() > kMaxRecordingBytes) {
+    throw too_large(path_ + " with one more line", "recording", kMaxRecordingBytes);
+  }
+  if (!lock.file().write_all(line)) throw unwritable();
+}
+
+Lock RecordingWriter::open_locked() const {
+  make_folders(folder_of(path_), ErrorKind::input);
+  // An editor saves by putting a new file in the old one's place, which it may do while this waits for the lock.
+  for (int attempts_left = 3;; --attempts_left) {
+    Lock lock(Descriptor::open(path_, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK));
+    struct flock everything{};
+    everything.l_type = F_WRLCK;
+    if (!lock || TEMP_FAILURE_RETRY(::fcntl(lock.file().number(), F_OFD_SETLKW, &everything)) != 0) throw unwritable();
+    const struct stat locked = status_of(lock.file());
+    if (!S_ISREG(locked.st_mode))
+      throw Error(ErrorKind::input, path_ + " is not a regular file", "record into another");
+    struct stat named{};
+    if (attempts_left == 0 || (::stat(path_.c_str(), &named) == 0 && named.st_ino == locked.st_ino)) return lock;
+  }
+}
+
+std::string RecordingWriter::read_from(const Descriptor& file, off_t start) const {
+  const off_t size = status_of(file).st_size;
+  if (std::cmp_greater(size, kMaxRecordingBytes)) throw too_large(path_, "recording", kMaxRecordingBytes);
+  ::lseek(file.number(), start, SEEK_SET);
+  auto text = file.read_all(kMaxRecordingBytes, std::max(size - start, off_t{0}));
+  if (!text) throw unwritable();
+  return std::move(*text);
+}
+
+// Reads the lines that have been added since the last time, or all of them if the file was edited. Only if each is a
+// record does it make the file end in a whole line. Returns the file's size.
+off_t RecordingWriter::catch_up(const Descriptor& file) {
+  if (const ino_t current = status_of(file).st_ino; current != read_.file) read_ = {.file = current};
+  std::string text = read_from(file, read_.last_line_start);
+  if (read_.lines > 0 && Digest::of(std::string_view(text).substr(0, read_.last_line_size)) != read_.last_line) {
+    read_ = {.file = read_.file};
+    text = read_from(file, 0);
+  }
+
+  const std::size_t whole = without_cut_line(text).size();
+  for_each_line(std::string_view(text).substr(0, whole).substr(read_.last_line_size), path_, read_.lines,
+                [this](std::string_view line) {
+                  const auto [id, content] = marks_of(line);
+                  read_.marks.insert({id, content});
+                });
+  if (whole < text.size()) {
+    if (::ftruncate(file.number(), read_.last_line_start + static_cast<off_t>(whole)) != 0) throw unwritable();
+    text.resize(whole);
+  } else if (!text.empty() && !text.ends_with('\n')) {
+    if (!file.write_all("\n")) throw unwritable();
+    text += '\n';
+  }
+
+  const std::string_view all = text;
+  const std::size_t last_line = all.substr(0, all.size() - 1).rfind('\n') + 1;
+  read_.lines += std::ranges::count(all.substr(read_.last_line_size), '\n');
+  read_.last_line_start += static_cast<off_t>(last_line);
+  read_.last_line_size = all.size() - last_line;
+  read_.last_line = Digest::of(all.substr(last_line));
+  return read_.last_line_start + static_cast<off_t>(read_.last_line_size);
+}
+
+Error RecordingWriter::unwritable() const {
+  const std::string reason = last_system_error();
+  return {ErrorKind::input, fmt::format("cannot write {}: {}", path_, reason), "record into another file"};
+}
+
+}  // namespace gpukern

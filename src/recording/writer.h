@@ -1,0 +1,63 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "base/descriptor.h"
+#include "base/lock.h"
+#include "base/warnings.h"
+#include "engine/action_result.h"
+#include "recording/record.h"
+
+namespace gpukern {
+
+constexpr const char* kRecordVariable = "GPUKERN_RECORD";
+
+// Appends to a recording what it does not yet hold. Any number of threads and processes may do so at once, and a person
+// may edit the file meanwhile. Nothing is ever removed but a line that a crash cut short. What cannot be written fails
+// no compile: it costs a warning, and is reported to the `gpukern run` that started the process, if there is one.
+class RecordingWriter {
+ public:
+  RecordingWriter(std::string path, Warnings& warnings) : path_(std::move(path)), warnings_(warnings) {}
+
+  // The one that GPUKERN_RECORD names; null if it is not set.
+  static std::unique_ptr<RecordingWriter> from_environment(Warnings& warnings);
+
+  // Creates it if need be. Throws an input error if it cannot be written, or if any line is not a record.
+  void check();
+
+  // `result` has an image.
+  void add(const Action& request, const ActionResult& result);
+  void add(nvrtc::Call call, nvrtc::Exposure exposure, const ActionResult& result);
+
+ private:
+  // How far the file has been read. The last line tells whether that place still means the same after an edit.
+  struct Progress {
+    ino_t file = 0;
+    off_t last_line_start = 0;
+    std::size_t last_line_size = 0;
+    Digest last_line;
+    std::size_t lines = 0;
+    std::set<Digest> marks;
+  };
+
+  void add(const Record& record, const ActionResult& result);
+  void append(const std::string& line);
+  Lock open_locked() const;
+  std::string read_from(const Descriptor& file, off_t start) const;
+  off_t catch_up(const Descriptor& file);
+  Error unwritable() const;
+
+  std::string path_;
+  Warnings& warnings_;
+  std::mutex mutex_;
+  Progress read_;
+};
+
+}  // namespace gpukern

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/action.h"
+#include "base/dependencies.h"
+#include "base/digest.h"
+#include "base/outcome.h"
+#include "base/roots.h"
+#include "base/tool.h"
+#include "base/toolchain.h"
+#include "cache/dependencies/file_view.h"
+#include "engine/action_result.h"
+#include "engine/engine.h"
+#include "tools/nvrtc/actions.h"
+#include "tools/nvrtc/calls/call.h"
+#include "tools/nvrtc/compiler.h"
+#include "tools/nvrtc/description.h"
+#include "tools/nvrtc/first_release.h"
+
+namespace gpukern::nvrtc {
+
+// The result for a call. It is that of the least exposed action whose output is exact.
+struct CallResult {
+  Action action;
+  Exposure exposure = Exposure::nothing;
+  ActionResult result;  // It still has the hidden names; see with_own_names(). If it is uncacheable, it may be inexact.
+};
+
+// The tool for kCallTool. The program did not ask for gpukern, so this neither mends its calls nor advises on them.
+class CallTool : public Tool {
+ public:
+  CallTool(Compiler& compiler, Vetting& vetting) : compiler_(compiler), vetting_(vetting) {}
+
+  // These do for a call what the engine's functions do for an action. A call may take up to three actions, one for each
+  // exposure. `toolchain` is as in an Action.
+  CallResult look_up(Engine& engine, const Call& call, const std::optional<Digest>& toolchain, FileView& files);
+  CallResult get(Engine& engine, const Call& call, const std::optional<Digest>& toolchain, FileView& files);
+
+  Toolchains& toolchains() override { return compiler_; }
+  Keys keys_of(const Action& action) const override { return nvrtc::keys_of(action); }
+  Reading reading() const override { return Reading::exact; }
+  Outcome run(const Action& action, const Roots& roots, const Toolchain& toolchain) override;
+  Description describe(const Action& action) const override { return describe_call(action); }
+  Review review(const Action& action, const Roots& roots, const Outcome& outcome) const override;
+  std::string vet(const Action& action, const Roots& roots, const Toolchain* toolchain, int release,
+                  Outcome& outcome) override;
+
+ private:
+  Compiler& compiler_;
+  Vetting& vetting_;
+};
+
+}  // namespace gpukern::nvrtc

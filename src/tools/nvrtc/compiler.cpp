@@ -1,0 +1,148 @@
+#include "tools/nvrtc/compiler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/embedded.h"
+#include "base/files.h"
+#include "base/strings.h"
+#include "tools/nvrtc/actions.h"
+#include "tools/nvrtc/command_line.h"
+#include "tools/nvrtc/references.h"
+
+namespace gpukern::nvrtc {
+namespace {
+
+WorkerProgram program_of(const Toolchain& toolchain) {
+  return {{std::string(kCompileTool), toolchain.path, toolchain.helpers.front(), toolchain.identity.hex()},
+          toolchain.path,
+          kHowToReinstall,
+          "try another NVRTC release with --nvrtc, or simplify the kernel"};
+}
+
+// NVRTC keeps some of its options, such as -restrict and -Ofc, for every later compile in the process. So a worker
+// takes only jobs that differ in what the preprocessor alone sees.
+WorkerGroup group_of(const Job& job, const Toolchain& toolchain) {
+  std::vector<std::string> options = job.command_line;
+  std::erase_if(options, [](const std::string& option) {
+    const auto starts_it = [&](const char* start) { return option.starts_with(start); };
+    return std::ranges::any_of(std::array{"-D", "-U", "-I", "--include-path=", "--pre-include=", "--frandom-seed="},
+                               starts_it);
+  });
+  return {program_of(toolchain), digest_of_fields(toolchain.identity, options, is_device_only(job.action)),
+          is_repeatable(toolchain)};
+}
+
+// This job can compile only if the worker serves its header, which is on no disk.
+Job self_test(const Toolchain& toolchain) {
+  Job job{{.tool = std::string(kCompileTool),
+           .inputs = {{"self_test.cu", "#include \"self_test.cuh\"\n"}},
+           .target = {toolchain.archs.at(0)},
+           .source_folder = std::string(kEmbeddedFolder)}};
+  job.roots = Roots(job.action, {}, Roots::Naming::hidden);
+  job.command_line = command_line_for(job.action, job.roots, toolchain);
+  job.command_line.emplace_back(kReferencesOption);
+  return job;
+}
+
+bool saw(const Dependencies& dependencies, std::string_view path, PathKind kind) {
+  return std::ranges::any_of(dependencies,
+                             [&](const Dependency& seen) { return seen.path == path && seen.kind == kind; });
+}
+
+// This errs towards yes. A macro may paste __has_include or __DATE__ together, or be defined as it by an option.
+bool may_need_observing(const Action& action) {
+  const std::string text = replace_all(action.program().content, "\\\n", "") + join(action.options, " ");
+  const auto is_mentioned = [&](const char* sign) { return contains(text, sign); };
+  return !action.forced_includes.empty() || !action.name_expressions.empty() ||
+         std::ranges::any_of(std::array{"include", "import", "embed", "##", "%:", "__DATE", "__TIME"}, is_mentioned);
+}
+
+}  // namespace
+
+std::vector<const Toolchain*> Compiler::all() {
+  const std::lock_guard lock(mutex_);
+  while (find_another()) {
+  }
+  std::vector<const Toolchain*> toolchains;
+  toolchains.reserve(found_.size());
+  for (const Toolchain& toolchain : found_) toolchains.push_back(&toolchain);
+  return toolchains;
+}
+
+const Toolchain* Compiler::find(Arch arch, int newest_release) {
+  const std::lock_guard lock(mutex_);
+  for (std::size_t i = 0; i < found_.size() || find_another(); ++i) {
+    if (found_[i].supports(arch) && found_[i].release <= newest_release) return &found_[i];
+  }
+  return nullptr;
+}
+
+Outcome Compiler::compile(const Action& action, const Roots& roots, const Toolchain& toolchain) {
+  Job job{action, roots, command_line_for(action, roots, toolchain)};
+  if (toolchain.is_observable) job.command_line.emplace_back(kReferencesOption);
+  Outcome outcome = workers_.run(group_of(job, toolchain), job);
+
+  if (action.uses_own_files) {
+    outcome.uncacheable = {"an option may make NVRTC read or write files of its own"};
+  } else if (!toolchain.is_observable && may_need_observing(action)) {
+    outcome.uncacheable = {fmt::format("the files that NVRTC {} reads cannot be observed", toolchain.version())};
+  }
+  return outcome;
+}
+
+bool Compiler::find_another() {
+  if (refusal_) throw Error(*refusal_);
+  while (const auto library = search_.next()) {
+    try {
+      Toolchain examined = examine(*library);
+      if (std::ranges::count(found_, examined.identity, &Toolchain::identity) > 0) continue;
+      const Capabilities capabilities = capabilities_of(examined);
+      found_.push_back(with_capabilities(std::move(examined), capabilities));
+      return true;
+    } catch (const Error& error) {
+      // Without the worker, passing over this one would end in blaming NVRTC.
+      if (search_.places_were_named() || !is_regular_file(worker_executable())) {
+        refusal_ = error;
+        throw;
+      }
+      warnings_.warn("passing over an NVRTC: " + error.cause_and_fix());
+    }
+  }
+  return false;
+}
+
+Capabilities Compiler::capabilities_of(const Toolchain& examined) {
+  const Digest note = digest_of_fields("capabilities", GPUKERN_VERSION, examined.identity);
+  if (auto known = cache_.read_note<Capabilities>(note)) return std::move(*known);
+  Capabilities capabilities = probe(examined);
+  // A failed self-test may be this machine's fault alone, and others may share the cache.
+  if (capabilities.is_observable) cache_.write_note(note, capabilities);
+  return capabilities;
+}
+
+// Loads the library in a worker, asks it what it supports, and tests whether its file calls can be seen.
+Capabilities Compiler::probe(const Toolchain& examined) {
+  std::unique_ptr<WorkerProcess> worker = workers_.start(program_of(examined));
+  Capabilities capabilities = decode<Capabilities>(worker->details()).value();
+  const Toolchain toolchain = with_capabilities(examined, capabilities);
+  const Job job = self_test(toolchain);
+  Outcome test;
+  try {
+    test = worker->run(job, {});
+  } catch (const Error& error) {
+    test.failure = Failure{ErrorKind::machine, error.cause(), kHowToReinstall};
+  }
+  if (test.failure && test.failure->kind == ErrorKind::machine)
+    throw Error(ErrorKind::machine, "cannot use " + toolchain.path + ": " + test.failure->cause, test.failure->fix);
+
+  capabilities.is_observable = !test.failure && !test.uncacheable &&
+                               saw(*test.dependencies, "src/self_test.cuh", PathKind::file) &&
+                               saw(*test.dependencies, "src/absent.cuh", PathKind::missing);
+  workers_.keep(std::move(worker), group_of(job, toolchain));
+  return capabilities;
+}
+
+}  // namespace gpukern::nvrtc

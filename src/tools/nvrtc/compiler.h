@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/action.h"
+#include "base/error.h"
+#include "base/outcome.h"
+#include "base/roots.h"
+#include "base/target.h"
+#include "base/toolchain.h"
+#include "base/warnings.h"
+#include "cache/cache.h"
+#include "exec/pool.h"
+#include "tools/cuda/library_search.h"
+#include "tools/nvrtc/toolchains.h"
+
+namespace gpukern::nvrtc {
+
+// The NVRTC libraries of this machine. It finds them as they are needed, and runs them in workers. It notes in the
+// cache what each can do, so that a hit starts no worker.
+class Compiler : public NvrtcToolchains {
+ public:
+  // `places` are libraries or toolkit folders to use instead of the search.
+  Compiler(const std::vector<std::string>& places, WorkerPool& workers, Cache& cache, Warnings& warnings)
+      : workers_(workers), cache_(cache), warnings_(warnings), search_(places) {}
+
+  std::vector<const Toolchain*> all() override;
+  const Toolchain* find(Arch arch, int newest_release) override;
+
+  // Calls nvrtcCompileProgram once, and behaves as Tool::run() does.
+  Outcome compile(const Action& action, const Roots& roots, const Toolchain& toolchain);
+
+ private:
+  bool find_another();
+  Capabilities capabilities_of(const Toolchain& examined);
+  Capabilities probe(const Toolchain& examined);
+
+  WorkerPool& workers_;
+  Cache& cache_;
+  Warnings& warnings_;
+
+  std::mutex mutex_;
+  LibrarySearch search_;
+  std::deque<Toolchain> found_;
+  std::optional<Error> refusal_;  // An NVRTC that the user named is unusable, so none after it may take its place.
+};
+
+}  // namespace gpukern::nvrtc

@@ -1,0 +1,12 @@
+// NVRTC's actions in the words that explain a miss.
+#pragma once
+
+#include "base/action.h"
+#include "base/tool.h"
+
+namespace gpukern::nvrtc {
+
+Description describe_compile(const Action& action);
+Description describe_call(const Action& action);
+
+}  // namespace gpukern::nvrtc

@@ -1,0 +1,52 @@
+// line = address TAB name TAB kind TAB file TAB line TAB column LF
+#include "tools/nvrtc/references.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "base/paths.h"
+#include "base/strings.h"
+
+namespace gpukern::nvrtc {
+
+void References::read(std::string_view part) {
+  for (std::size_t end = 0; (end = part.find('\n')) != std::string_view::npos; part.remove_prefix(end + 1)) {
+    if (unfinished_line_.empty()) {
+      read_line(part.substr(0, end));
+    } else {
+      read_line(std::exchange(unfinished_line_, {}).append(part.substr(0, end)));
+    }
+  }
+  unfinished_line_ += part;
+}
+
+void References::read_line(std::string_view line) {
+  line.remove_prefix(line.find('\t') + 1);
+  const std::string_view name = line.substr(0, line.find('\t'));
+  were_listed_ = were_listed_ || name == "__device__";  // NVRTC's own header is full of it.
+  // Each of those macros expands another just before its __FILE__.
+  const bool follows_cub_debug = std::exchange(is_in_cub_debug_, name == "CubDebug");
+  const bool is_passed_on = std::exchange(
+      passes_next_path_on_, name == "__ASSERT_STR_HELPER" || (follows_cub_debug && name == "CUB_NS_QUALIFIER"));
+
+  // libcu++'s source_location asks for a path wherever it is included, but only this member gives it out.
+  const bool is_file_name = name.ends_with("::source_location::file_name");
+  if (!name.starts_with("__") && !is_file_name) return;
+  const bool is_path = std::ranges::count(kPathNames, name) > 0;
+  const bool is_clock = std::ranges::count(kClockNames, name) > 0;
+  if (!is_path && !is_clock && !is_file_name) return;
+
+  std::vector<std::string_view> fields = split(line, "\t");
+  fields.resize(3);
+  const bool is_definition = fields[1] == "D";
+  const std::string_view file = fields[2];
+  const bool is_for_source_location = name == "__builtin_FILE" && file.ends_with("/cuda/std/source_location");
+  uses_paths_ =
+      uses_paths_ || (is_path && !is_passed_on && !is_for_source_location) || (is_file_name && !is_definition);
+  if (is_clock && clock_use_.empty()) clock_use_ = fmt::format("{} uses {}", file_name_of(file), name);
+}
+
+}  // namespace gpukern::nvrtc

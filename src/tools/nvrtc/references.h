@@ -1,0 +1,49 @@
+// NVRTC's front end can list every name that it meets, with each macro that it expands. That shows a use of __DATE__ or
+// __FILE__ however it is spelled, even pasted together from pieces, where a search of the text would not.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+namespace gpukern::nvrtc {
+
+// The file that the list is written to, which the worker keeps off the disk, and the option that asks for it.
+constexpr std::string_view kReferencesFile = "/.gpukern/references";
+constexpr std::string_view kReferencesOption = "-Xcudafe=--xref=/.gpukern/references";
+
+constexpr auto kClockNames = std::to_array<std::string_view>({"__DATE__", "__TIME__", "__TIMESTAMP__"});
+
+// With these, code can depend on a path and not hold it, as sizeof(__FILE__) does.
+constexpr auto kPathNames =
+    std::to_array<std::string_view>({"__FILE__", "__BASE_FILE__", "__FILE_NAME__", "__builtin_FILE",
+                                     "__builtin_FILE_NAME", "__builtin_source_location"});
+
+// Reads that list as it is written.
+class References {
+ public:
+  // The list may be cut into parts anywhere.
+  void read(std::string_view part);
+
+  // False if NVRTC wrote no list, so that nothing is known.
+  bool were_listed() const { return were_listed_; }
+
+  // The first use of one of kClockNames, as a phrase such as "tile.cuh uses __DATE__"; empty if there was none.
+  const std::string& clock_use() const { return clock_use_; }
+
+  // Whether code may depend on a path that one of kPathNames gave it. NVRTC's assert and CUB's CubDebug do not count,
+  // since they only pass the path on as a string, which shows in the code if it matters.
+  bool uses_paths() const { return uses_paths_; }
+
+ private:
+  void read_line(std::string_view line);
+
+  std::string unfinished_line_;
+  bool were_listed_ = false;
+  bool is_in_cub_debug_ = false;
+  bool passes_next_path_on_ = false;
+  std::string clock_use_;
+  bool uses_paths_ = false;
+};
+
+}  // namespace gpukern::nvrtc

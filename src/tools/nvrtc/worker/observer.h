@@ -1,0 +1,48 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <map>
+#include <set>
+#include <string>
+
+#include "cache/dependencies/recorder.h"
+#include "exec/protocol.h"
+#include "exec/worker/hooks.h"
+#include "tools/nvrtc/references.h"
+
+namespace gpukern::nvrtc {
+
+// The file system as NVRTC sees it during one compile. Every answer follows from the recorded dependencies alone: no
+// real inode, time or folder shows through, so whoever has the same dependencies would get the same output.
+class Observer : public FileCalls {
+ public:
+  Observer(const FileSystem& files, const Job& job);
+
+  std::FILE* open_to_read(const char* path) override;
+  std::FILE* open_to_write(const char* path) override;
+  int status(const char* path, struct stat& status) override;
+  const std::string& working_folder() const override { return roots_.source().visible; }
+
+  // NVRTC asks after a file before it writes to it, which does not make it an input.
+  void allow_output(const std::string& path);
+
+  Recorder& recorder() { return recorder_; }
+  const References& references() const { return references_; }
+
+ private:
+  const Recorder::Answer& look(const char* path);
+
+  const Roots& roots_;
+  bool relaxes_includes_;
+  Recorder recorder_;
+  std::map<std::string, Recorder::Answer> rewritten_;  // By portable path.
+  std::set<std::string> root_labels_;
+  std::set<std::string> in_memory_;
+  FileNumbering inodes_;
+  References references_;
+  std::map<std::string, ino_t> folder_inodes_;
+};
+
+}  // namespace gpukern::nvrtc

@@ -1,0 +1,162 @@
+#include "tools/nvrtc/worker/runner.h"
+
+#include <algorithm>
+
+#include "base/paths.h"
+#include "base/strings.h"
+#include "cache/dependencies/recorder.h"
+#include "exec/worker/hooks.h"
+#include "tools/cuda/ptx.h"
+#include "tools/cuda/resources.h"
+#include "tools/nvrtc/actions.h"
+#include "tools/nvrtc/calls/call.h"
+#include "tools/nvrtc/calls/variables.h"
+#include "tools/nvrtc/command_line.h"
+#include "tools/nvrtc/library.h"
+#include "tools/nvrtc/options/host_options.h"
+#include "tools/nvrtc/references.h"
+#include "tools/nvrtc/toolchains.h"
+#include "tools/nvrtc/worker/bundled_headers.h"
+#include "tools/nvrtc/worker/device_only.h"
+#include "tools/nvrtc/worker/observer.h"
+
+namespace gpukern::nvrtc {
+namespace {
+
+// A string as it stands in a PTX initialiser: "49, 50, 58".
+std::string as_byte_list(std::string_view text) {
+  std::vector<std::string> bytes;
+  for (const char character : text) bytes.push_back(std::to_string(character));
+  return join(bytes, ", ");
+}
+
+bool holds_hidden_names(std::string_view ptx) {
+  return contains(ptx, Roots::kHiddenPrefix) || contains(ptx, as_byte_list(Roots::kHiddenPrefix)) ||
+         contains(ptx, as_byte_list(kShortestNameMask));
+}
+
+// Returns why NVRTC might give the program something else than it gave the worker, if it might.
+std::optional<Uncacheable> find_departure(const Job& job, Observer& observer, const Outcome& outcome) {
+  const CallTraits call = CallTraits::of(job.action);
+  for (const Dependency& dependency : *outcome.dependencies) {
+    if (call.is_debug && dependency.kind == PathKind::file)
+      return {{"debug information holds the time of " + job.roots.real_path(dependency.path)}};
+  }
+  if (const std::string& path = observer.recorder().first_mended(); !path.empty())
+    return {{path + " has a byte-order mark, or a line that ends in CR alone"}};
+
+  const bool has_hidden_names = job.roots.all().size() > 1 || call.masks_name;
+  const bool may_use_paths = observer.references().uses_paths() || !observer.references().were_listed();
+  const std::string_view code = outcome.image_of(call.lto ? OutputKind::lto_ir : OutputKind::ptx);
+  if (!(has_hidden_names && may_use_paths) && !holds_hidden_names(code)) return std::nullopt;
+  return {{kDependsOnPaths, Uncacheable::Kind::hidden_paths}};
+}
+
+std::optional<Uncacheable> why_uncacheable(const Job& job, Observer& observer, const Outcome& outcome) {
+  const References& references = observer.references();
+  if (!references.were_listed() && std::ranges::count(job.command_line, kReferencesOption) > 0)
+    return {{"NVRTC does not tell which macros it expands"}};
+  if (!references.clock_use().empty()) return {{references.clock_use()}};
+  return outcome.uncacheable || !is_call(job.action) ? outcome.uncacheable : find_departure(job, observer, outcome);
+}
+
+// A program's own environment is not the worker's, so its call also depends on each variable whose effect is unknown.
+Dependencies dependencies_of(const Job& job, Observer& observer) {
+  Dependencies dependencies = observer.recorder().dependencies();
+  if (!is_call(job.action)) return dependencies;
+  for (const std::string& name : variables_asked_for()) {
+    if (effect_of_variable(name) == VariableEffect::unknown) dependencies.push_back({name, PathKind::variable});
+  }
+  return dependencies;
+}
+
+// The toolkit's headers are exempt, even where an -I folder leads to them.
+void refuse_host_macros_in_headers(const Job& job, const Recorder& recorder) {
+  std::vector<std::string> toolkit;
+  for (const Root& root : job.roots.all()) {
+    if (root.role == Root::Role::toolkit) toolkit.push_back(root.real);
+  }
+  for (const auto& [path, answer] : recorder.answers()) {
+    try {
+      if (!Roots::is_in_toolkit(path)) refuse_host_macros(job.action.options, answer.text, file_name_of(path));
+    } catch (const Error&) {
+      if (!lies_in_any(toolkit, job.roots.real_path(path))) throw;
+    }
+  }
+}
+
+// Lists the kernels, and makes the PTX of a cubin what a compile that stops at the PTX would have given.
+void complete_outputs(Outcome& outcome, const Action& action) {
+  Output& output = outcome.output;
+  const std::string_view ptx = outcome.image_of(OutputKind::ptx);
+  output.kernels = kernels_in_ptx(ptx);
+  for (Output& by_product : outcome.by_products) {
+    by_product.lowered_names = output.lowered_names;
+    by_product.kernels = output.kernels;
+  }
+
+  // A program gets its log to the byte, and has not asked for the report that the resource figures come from.
+  std::string compiler_log = output.log.substr(0, ("\n" + output.log).find("\nptxas"));
+  if (!is_call(action)) {
+    const SplitLog parts = split_log(output.log, asks_for_assembler_report(action));
+    add_resources(output, ptx, parts.report);
+    compiler_log = parts.compiler;
+    output.log = parts.compiler + parts.assembler;
+  }
+  for (Output& by_product : outcome.by_products) by_product.log = compiler_log;
+}
+
+Outcome failed(const Job& job, const Error& error) {
+  return {.output = {job.action.target.output}, .failure = Failure::of(error)};
+}
+
+class Runner : public JobRunner {
+ public:
+  Runner(const std::string& library, const std::string& builtins) : nvrtc_(library, builtins), files_(library) {}
+
+  std::string details() const override { return encode(nvrtc_.capabilities()); }
+
+  Outcome run(const Job& job) override {
+    try {
+      files_.prepare_for(job.command_line);
+    } catch (const Error& error) {
+      return failed(job, error);
+    }
+
+    Observer observer(files_, job);
+    Outcome outcome = compile_observed(job, observer);
+    // NVRTC's log would only say that the refused header was not found.
+    if (const auto& refusal = observer.recorder().refusal()) return failed(job, *refusal);
+
+    complete_outputs(outcome, job.action);
+    outcome.dependencies = std::make_shared<const Dependencies>(dependencies_of(job, observer));
+    if (!outcome.failure) outcome.uncacheable = why_uncacheable(job, observer, outcome);
+    return outcome;
+  }
+
+ private:
+  Outcome compile_observed(const Job& job, Observer& observer) const try {
+    const Hooks hooks(observer);
+    Outcome outcome = is_device_only(job.action) ? compile_device_only(nvrtc_, job, observer)
+                                                 : nvrtc_.compile(job.action, job.command_line);
+    refuse_host_macros_in_headers(job, observer.recorder());
+    return outcome;
+  } catch (const Error& error) {
+    return failed(job, error);
+  }
+
+  Library nvrtc_;
+  FilesWithBundledHeaders files_;
+};
+
+}  // namespace
+
+std::unique_ptr<JobRunner> make_runner(std::span<const std::string> arguments) {
+  if (arguments.size() != 3) throw Error(ErrorKind::machine, "gpukern-worker was given other arguments than it takes");
+  const std::string& library = arguments[0];
+  auto runner = std::make_unique<Runner>(library, arguments[1]);
+  if (examine(library).identity.hex() == arguments[2]) return runner;
+  throw Error(ErrorKind::machine, library + " was replaced while this program was running", "start the program again");
+}
+
+}  // namespace gpukern::nvrtc

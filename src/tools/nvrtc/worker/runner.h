@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "exec/worker/job_runner.h"
+
+namespace gpukern::nvrtc {
+
+// Loads an NVRTC into this worker. The arguments are its library, its builtins, and the identity that the two must
+// have. The details of the greeting are its Capabilities.
+std::unique_ptr<JobRunner> make_runner(std::span<const std::string> arguments);
+
+}  // namespace gpukern::nvrtc

@@ -1,0 +1,44 @@
+#include "tools/toolbox.h"
+
+#include <fmt/core.h>
+
+#include "exec/pool.h"
+#include "tools/nvrtc/actions.h"
+#include "tools/nvrtc/calls/call_tool.h"
+#include "tools/nvrtc/compile_tool.h"
+#include "tools/nvrtc/compiler.h"
+#include "tools/nvrtc/first_release.h"
+
+namespace gpukern {
+
+struct Toolbox::Tools {
+  Tools(const ToolPaths& paths, const WorkerSettings& settings, const FileSystem& files, Cache& cache,
+        Warnings& warnings)
+      : workers(settings),
+        nvrtc_compiler(paths.nvrtc, workers, cache, warnings),
+        nvrtc_vetting(nvrtc_compiler, files) {}
+
+  WorkerPool workers;
+  nvrtc::Compiler nvrtc_compiler;
+  nvrtc::Vetting nvrtc_vetting;
+  nvrtc::CompileTool nvrtc_compiles{nvrtc_compiler, nvrtc_vetting};
+  nvrtc::CallTool nvrtc_calls{nvrtc_compiler, nvrtc_vetting};
+};
+
+Toolbox::Toolbox(const ToolPaths& paths, const WorkerSettings& workers, const FileSystem& files, Cache& cache,
+                 Warnings& warnings)
+    : tools_(std::make_unique<Tools>(paths, workers, files, cache, warnings)) {}
+
+Toolbox::~Toolbox() = default;
+
+Tool& Toolbox::tool_for(const Action& action) const {
+  if (action.tool == nvrtc::kCompileTool || action.tool == nvrtc::kDeviceOnlyTool) return tools_->nvrtc_compiles;
+  if (action.tool == nvrtc::kCallTool) return tools_->nvrtc_calls;
+  throw Error(ErrorKind::input, fmt::format("there is no tool called '{}'", action.tool));
+}
+
+Toolchains& Toolbox::compilers() const { return tools_->nvrtc_compiler; }
+
+nvrtc::CallTool& Toolbox::nvrtc_calls() const { return tools_->nvrtc_calls; }
+
+}  // namespace gpukern

@@ -1,0 +1,49 @@
+// All of gpukern's tools. A new one is added here, and in src/worker/main.cpp if it runs in a worker.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/action.h"
+#include "base/tool.h"
+#include "base/toolchain.h"
+#include "base/warnings.h"
+#include "cache/cache.h"
+#include "cache/dependencies/file_system.h"
+#include "exec/settings.h"
+
+namespace gpukern {
+
+namespace nvrtc {
+class CallTool;
+}
+
+// The programs that the user has named. Where a list is empty, its tool searches the usual places.
+struct ToolPaths {
+  std::vector<std::string> nvrtc;
+};
+
+// Making one finds and loads nothing. The arguments must outlive it.
+class Toolbox {
+ public:
+  Toolbox(const ToolPaths& paths, const WorkerSettings& workers, const FileSystem& files, Cache& cache,
+          Warnings& warnings);
+  ~Toolbox();
+
+  // Throws an input error if no tool has the action's id.
+  Tool& tool_for(const Action& action) const;
+
+  // Returns the toolchains that decide which architectures this machine can build.
+  Toolchains& compilers() const;
+
+  // Returns the tool that answers a program's own calls of NVRTC.
+  nvrtc::CallTool& nvrtc_calls() const;
+
+ private:
+  struct Tools;
+
+  std::unique_ptr<Tools> tools_;
+};
+
+}  // namespace gpukern

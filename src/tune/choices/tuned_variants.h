@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "backend/backend.h"
+#include "backend/request.h"
+#include "backend/targets.h"
+#include "bundle/format.h"
+#include "manifest/family.h"
+
+namespace gpukern {
+
+// What stored choices add to a plan: the variants that only they call for, and what a bundle must know to choose.
+struct TunedVariants {
+  struct Extra {
+    Request request;
+    std::vector<DeclaredType> types;
+  };
+
+  std::vector<Extra> extras;
+  std::map<std::tuple<std::string, Params, int>, TuningInfo> tuning_infos;  // By name, variant and architecture.
+  std::vector<std::string> files;                                           // The tuning files that have a say.
+};
+
+// A choice counts if its architecture is among the targets, or if no architecture was named.
+TunedVariants tuned_variants(const std::vector<Family>& families, const TargetOptions& targets, Backend& backend);
+
+}  // namespace gpukern

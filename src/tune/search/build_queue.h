@@ -1,0 +1,55 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <future>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "backend/result.h"
+#include "exec/jobserver.h"
+#include "exec/settings.h"
+
+namespace gpukern {
+
+// Compiles variants in the order asked for, as many at once as a batch would, while the caller does something else.
+class BuildQueue {
+ public:
+  using Build = std::function<Result(std::size_t variant)>;
+
+  // `build` is called from many threads.
+  BuildQueue(const WorkerSettings& settings, Build build);
+  BuildQueue(const BuildQueue&) = delete;
+  BuildQueue& operator=(const BuildQueue&) = delete;
+  ~BuildQueue();
+
+  // Unless it has been built, or is waiting.
+  void start(std::size_t variant);
+
+  // Of a variant that was started. Throws as `build` does.
+  const Result& wait_for(std::size_t variant) { return builds_.at(variant).get(); }
+
+  // Forgets those that no thread has taken yet.
+  void clear();
+
+ private:
+  void work(const std::stop_token& stop);
+
+  Build build_;
+  Jobserver jobserver_;
+  const unsigned most_threads_;
+  std::map<std::size_t, std::shared_future<Result>> builds_;
+
+  std::mutex mutex_;
+  std::condition_variable_any has_work_;
+  std::deque<std::pair<std::size_t, std::packaged_task<Result()>>> waiting_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace gpukern
