@@ -1,4 +1,5 @@
-// This is all inline, since the auditor uses it and links nothing else of gpukern.
+// Finds the build id in the notes of an ELF file. It is all inline, because the interceptor's auditor uses it and links
+// nothing else of gpukern.
 #pragma once
 
 #include <elf.h>

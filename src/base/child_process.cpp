@@ -84,7 +84,7 @@ void ChildProcess::follow(pid_t successor) {
 }
 
 bool ChildProcess::keeps_descriptors() {
-  // Made anew and not assigned, which would close the number.
+  // The descriptor is constructed anew, because an assignment would close a number that is the application's.
   if (inode_behind(socket_.number()) != socket_inode_) std::construct_at(&socket_);
   if (inode_behind(output_.number()) != output_inode_) std::construct_at(&output_);
   return socket_ && output_;

@@ -12,33 +12,37 @@
 
 namespace gpukern {
 
-// A helper program with a socket as its standard input. It starts with no environment, no other descriptors and
-// default signal handling, in a process group of its own, so that Ctrl-C reaches only its owner.
+// Another program that this process runs, with a socket as its standard input. It starts with no environment, no
+// inherited descriptors and default signal handling. It has a process group of its own, so that Ctrl-C reaches only its
+// owner.
 class ChildProcess {
  public:
-  // Throws a machine error.
+  // Starts the program. Throws a machine error if it cannot.
   explicit ChildProcess(const std::vector<std::string>& command);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess() { stop(); }
 
   const Descriptor& socket() const { return socket_; }
+
+  // Returns the file in memory that collects the program's standard output and standard error.
   const Descriptor& output() const { return output_; }
 
-  // For a helper that forks and lets its child do the work: waits for it to end, and watches that child instead. This
-  // process cannot kill the child or learn its status, so the child must end when its socket is shut.
+  // Waits for a program that has forked to end, and from then on watches its child `successor`, which does the work.
+  // This process cannot kill that child or learn its status, so the child must end when its socket is shut.
   void follow(pid_t successor);
 
-  // False if the program has closed our descriptors, as a daemon closes all. Their numbers are then left to it.
+  // Returns false if the application has closed this object's descriptors, as a daemon closes all of its own. Their
+  // numbers then belong to the application, and this object does not use or close them.
   bool keeps_descriptors();
 
-  // 0 once it has ended.
+  // Returns how much memory the program occupies, or 0 once it has ended.
   std::uint64_t resident_bytes() const;
 
-  // Kills it unless it has ended, and returns its status as waitpid does.
+  // Kills the program unless it has ended, and returns its status as waitpid does.
   int stop();
 
-  // The last line that it printed.
+  // Returns the last line that the program printed.
   std::string last_words() const;
 
  private:
@@ -51,10 +55,11 @@ class ChildProcess {
   std::uint64_t output_inode_ = 0;
 };
 
-// `command` as exec takes it: pointers into its words, then a null one.
+// Returns `command` as exec takes it: a pointer into each of its words, and then a null pointer.
 std::vector<char*> argv_of(const std::vector<std::string>& command);
 
-// Where a file of gpukern's own lies: in the folder `gpukern` beside the library, which for the tool is ../lib/gpukern.
+// Returns the path of a file that is installed with gpukern, such as the worker. Those lie in the folder `gpukern`
+// beside the library, which the `gpukern` command finds at ../lib/gpukern.
 std::string path_of_part(const std::string& name);
 
 }  // namespace gpukern

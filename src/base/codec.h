@@ -44,6 +44,7 @@ class Decoder;
 template <typename T>
 concept CodedByHand = requires(T& value, Decoder& decoder) { value.decode_from(decoder); };
 
+// Turns values into bytes, by the grammar above.
 class Encoder {
  public:
   void put(std::string_view text);
@@ -171,7 +172,7 @@ std::string encode(const T&... values) {
   return encoder.take();
 }
 
-// Gives nothing unless `bytes` is exactly one T.
+// Returns the value that `bytes` encodes. Returns nothing unless they are exactly one T.
 template <typename T>
 std::optional<T> decode(std::string_view bytes) {
   Decoder decoder(bytes);

@@ -19,24 +19,25 @@ class Descriptor {
   }
   ~Descriptor();
 
-  // open(2), closed on exec. A new file's permissions follow the umask.
+  // Opens a file as open(2) does. The descriptor is closed on exec, and a new file's permissions follow the umask.
   static Descriptor open(const std::string& path, int flags);
 
   explicit operator bool() const { return number_ >= 0; }
   int number() const { return number_; }
 
-  // Reads to the end, or stops after the first byte past `limit`. `expected` only sizes the buffer.
+  // Reads to the end, or stops after the first byte past `limit`. Returns nothing if a read fails. `expected` only
+  // sizes the buffer.
   std::optional<std::string> read_all(std::uint64_t limit, std::uint64_t expected = 0) const;
   bool write_all(std::string_view bytes) const;
 
-  // Network file systems may report a failed write only here.
+  // Returns false if closing fails. A network file system may report a failed write only here.
   bool close();
 
  private:
   int number_;
 };
 
-// The system's words for errno.
+// Returns the system's description of errno.
 std::string last_system_error();
 
 }  // namespace gpukern

@@ -14,6 +14,8 @@ struct Digest {
   std::array<std::uint8_t, 16> bytes{};
 
   static Digest of(std::string_view content);
+
+  // Returns nothing unless `text` is exactly 32 hexadecimal digits.
   static std::optional<Digest> from_hex(std::string_view text);
 
   std::string hex() const;

@@ -1,3 +1,4 @@
+// How gpukern reports a failure: with a kind, a cause and a fix.
 #pragma once
 
 #include <stdexcept>
@@ -7,7 +8,7 @@
 
 namespace gpukern {
 
-// Whose fault a failure is. The values are the tool's exit codes.
+// Says whose fault a failure is. The values are the exit codes of the `gpukern` command.
 enum class ErrorKind {
   kernel = 1,   // A kernel failed to compile, broke its budget or gave a wrong answer.
   input = 2,    // The command line or an input is wrong, or past a limit.

@@ -42,7 +42,8 @@ void copy_permissions(const std::string& path, const struct stat& old, const Des
   } else if (::getxattr(path.c_str(), attribute, list.data(), list.size()) == std::ssize(list)) {
     has_list = ::fsetxattr(file.number(), attribute, list.data(), list.size(), 0) == 0;
   }
-  // The group's rights must not go to other people than had them, so those get what everybody has.
+  // If the group or the access list is lost, its rights would go to other people. The group then gets only what
+  // everybody has.
   const mode_t mode = old.st_mode & ACCESSPERMS;
   ::fchmod(file.number(), has_group && has_list ? mode : (mode & ~S_IRWXG) | ((mode & S_IRWXO) << 3));
 }
@@ -125,14 +126,14 @@ class Replacement {
   const struct stat* old_;
 };
 
-// The number of this process's descriptor that `path` names, as /dev/fd/1 does.
+// Returns the number of this process's descriptor that `path` names, as /dev/fd/1 does.
 std::optional<std::int64_t> descriptor_at(const std::string& path) {
   const auto number = parse_integer(file_name_of(path));
   std::error_code is_missing;
   return number && std::filesystem::equivalent(folder_of(path), "/proc/self/fd", is_missing) ? number : std::nullopt;
 }
 
-// Where `path` leads if it is a link, even to a file that does not exist yet. It stops at a descriptor.
+// Returns where `path` leads if it is a link, even to a file that does not exist yet. It stops at a descriptor.
 std::string past_links(std::string path) {
   constexpr int most_links = 40;  // As many as Linux follows.
   std::error_code is_no_link;

@@ -14,7 +14,7 @@ namespace {
 // A fork handler has nowhere else to keep its state. It is never destroyed, since threads may outlive main.
 struct ForkState {
   std::mutex mutex;
-  std::vector<std::pair<int, std::uint64_t>> descriptors;  // With their inodes.
+  std::vector<std::pair<int, std::uint64_t>> descriptors;  // Each number is paired with its inode.
   std::atomic<std::uint64_t> depth = 0;
 };
 

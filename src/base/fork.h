@@ -1,4 +1,4 @@
-// What a library must heed in a program that forks.
+// Keeps gpukern's descriptors and state safe inside an application that forks.
 #pragma once
 
 #include <atomic>
@@ -7,10 +7,12 @@
 
 namespace gpukern {
 
-// Differs between a process and each of its descendants, as a process id need not.
+// Returns a count of the forks that led to this process. It differs between a process and each of its descendants,
+// which a process id need not.
 std::uint64_t fork_depth();
 
-// Tells whether a number still stands for the same file. 0 if it is closed.
+// Returns the inode of the descriptor's file, or 0 if it is closed. It tells whether a number still stands for the same
+// file.
 std::uint64_t inode_behind(int descriptor);
 
 // While this lives, a child of fork does not inherit the descriptor. It would otherwise keep our locks held and our
@@ -39,13 +41,13 @@ class PerProcess {
     if (is_ours(slot_)) delete slot_.load();
   }
 
-  // The arguments are for T's constructor. Safe to call from many threads.
+  // Returns this process's T. The first call constructs it from `arguments`. It is safe to call from many threads.
   template <typename... Arguments>
   T& get(const Arguments&... arguments) const {
     Slot* slot = slot_;
     if (is_ours(slot)) return slot->value;
     auto made = std::make_unique<Slot>(arguments...);
-    // If another thread was first, `slot` becomes its.
+    // If another thread was first, the exchange fails and points `slot` at that thread's.
     return (slot_.compare_exchange_strong(slot, made.get()) ? made.release() : slot)->value;
   }
 

@@ -1,3 +1,4 @@
+// A lexer for C++ source, which tells code from comments and literals.
 #pragma once
 
 #include <cstddef>
@@ -7,17 +8,17 @@
 namespace gpukern {
 
 enum class TokenKind {
-  identifier,   // Keywords too. As in NVRTC, `$` counts as a letter.
-  number,       // A preprocessing number, with its separators and suffix.
-  literal,      // A string or character literal, raw or not, with its prefix.
-  comment,      // Without the line feed that ends a // comment.
-  punctuation,  // Always one character.
-  newline,      // A line feed that no backslash continues.
+  identifier,   // This includes keywords. As in NVRTC, `$` counts as a letter.
+  number,       // This is a preprocessing number, with its separators and suffix.
+  literal,      // This is a string or character literal, raw or not, with its prefix.
+  comment,      // This leaves out the line feed that ends a // comment.
+  punctuation,  // This is always one character.
+  newline,      // This is a line feed that no backslash continues.
 };
 
 struct Token {
   TokenKind kind;
-  std::string_view text;  // A view into the source, so its address gives the token's place.
+  std::string_view text;  // This is a view into the source, so its address gives the token's place.
 };
 
 // Cuts C++ source, with line feeds for line ends, into tokens. Any bytes are accepted: a quote that is never closed is
@@ -26,7 +27,7 @@ class Lexer {
  public:
   explicit Lexer(std::string_view source) : rest_(source) {}
 
-  // The next token after any blanks and line continuations; nothing at the end.
+  // Returns the next token after any blanks and line continuations. Returns nothing at the end of the source.
   std::optional<Token> next();
 
  private:
@@ -35,7 +36,8 @@ class Lexer {
   std::optional<std::size_t> quoted_length(std::size_t quote);
 
   std::string_view rest_;
-  // No quote of that kind closes before these places. Remembering them keeps a line full of strays linear.
+  // No quote of the kind closes before these places. Remembering them keeps the time linear on a line that is full of
+  // unclosed quotes.
   const char* unclosed_string_until_ = nullptr;
   const char* unclosed_character_until_ = nullptr;
 };

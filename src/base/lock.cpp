@@ -14,7 +14,7 @@ namespace gpukern {
 namespace {
 
 // The kernel does not say who holds the lock of an open file, so a holder locks as many bytes as its process id. An id
-// from another machine or container may mislead, which costs a wait or a repeated compile.
+// from another machine or container may mislead, which costs a wait or a repeated run.
 bool holder_is_stopped(const Descriptor& file, struct flock range) {
   if (::fcntl(file.number(), F_OFD_GETLK, &range) != 0 || range.l_type == F_UNLCK) return false;
   const std::string status = try_read_file(fmt::format("/proc/{}/stat", range.l_len), 4096).value_or("");
@@ -39,7 +39,7 @@ Lock lock_place(Descriptor file, off_t place, short type, Seconds patience) {
   range.l_start = place;
   range.l_len = ::getpid();
 
-  // Polling, because a wait in the kernel could not give up.
+  // This polls, because a wait in the kernel could not give up.
   using namespace std::chrono_literals;
   const auto start = std::chrono::steady_clock::now();
   for (auto pause = 1ms; ::fcntl(held.file().number(), F_OFD_SETLK, &range) != 0; pause = std::min(2 * pause, 50ms)) {

@@ -1,3 +1,4 @@
+// Locks on files, which keep both processes and threads apart.
 #pragma once
 
 #include <sys/types.h>
@@ -32,8 +33,9 @@ class Lock {
   std::unique_ptr<KeptFromChildren> guard_;
 };
 
-// Locks a place in `file`, as F_RDLCK or F_WRLCK, against other processes and other threads. Places must lie far apart.
-// The result is empty after `patience`, if the holder has been stopped, or where there are no locks.
+// Locks the offset `place` in `file` against other processes and other threads. `type` is F_RDLCK or F_WRLCK. Places
+// must lie far apart, because each lock covers a range. Returns an empty lock once `patience` has passed, if the holder
+// is a stopped process, or if the file system has no locks.
 Lock lock_place(Descriptor file, off_t place, short type, Seconds patience);
 
 }  // namespace gpukern

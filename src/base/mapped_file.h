@@ -20,13 +20,13 @@ class MappedFile {
 
   std::string_view bytes() const { return bytes_; }
 
-  // Whether bytes() can still be read, and is what it was. That ends when someone writes into the file, as cp does.
-  // If only the file's time has changed, `has_same_content` decides. Safe to call from many threads.
+  // Returns whether bytes() can still be read, and is unchanged. That ends when someone writes into the file, as cp
+  // does. If only the file's time has changed, `has_same_content` decides. It is safe to call from many threads.
   bool is_intact(const std::function<bool()>& has_same_content) const;
 
  private:
   std::string_view bytes_;
-  std::string path_;  // With links resolved.
+  std::string path_;  // Links in it are resolved.
   std::pair<std::uint64_t, std::uint64_t> device_and_inode_;
   mutable std::atomic<std::int64_t> modified_ns_ = 0;
 };

@@ -51,7 +51,7 @@ std::optional<std::string_view> take_frame(std::string_view& bytes) {
   return content;
 }
 
-// In two parts, so that a large message is not copied.
+// The frame is sent in two parts, so that a large message is not copied.
 bool send_message(const Descriptor& socket, std::string_view message) {
   return send_all(socket, length_of(message)) && send_all(socket, message);
 }

@@ -11,6 +11,7 @@
 
 namespace gpukern {
 
+// Returns the frame that holds `message`.
 std::string framed(std::string_view message);
 
 // Removes the first frame from `bytes`, and returns its content. Returns nothing if there is no whole frame.

@@ -72,7 +72,8 @@ struct Output {
   static auto fields(auto& self) { return std::tie(self.kind, self.image, self.log, self.lowered_names, self.kernels); }
 };
 
-// An output as caches and bundles store it. The kind is left out, because the key or the bundle's record tells it.
+// These write and read an output as caches and bundles store it. The kind is left out, because the key or the bundle's
+// record tells it.
 void put_stored_output(Encoder& encoder, const Output& output);
 Output get_stored_output(Decoder& decoder, OutputKind kind);
 

@@ -1,4 +1,5 @@
-// Paths as text. Nothing here folds "..": after a symbolic link, that would name another file.
+// Takes paths apart and puts them together. Nothing here folds ".." as text, because after a symbolic link that would
+// name another file.
 #pragma once
 
 #include <optional>
@@ -8,30 +9,31 @@
 
 namespace gpukern {
 
-// `path` below `folder`, or `path` itself if it is absolute or `folder` is empty.
+// Returns `path` below `folder`. Returns `path` itself if it is absolute or `folder` is empty.
 std::string join_path(std::string_view folder, std::string_view path);
 
-// All before the last slash; empty for a bare name.
+// Returns all that comes before the last slash, or "/" for a name in the root. It is empty for a bare name.
 std::string folder_of(std::string_view path);
 std::string file_name_of(std::string_view path);
 
-// The file name without its last extension, and that extension in lower case, with its dot.
+// These return the file name without its last extension, and that extension in lower case with its dot.
 std::string stem_of(std::string_view path);
 std::string extension_of(std::string_view path);
 
-// What follows `folder` in `path`, if `path` is that folder or is spelled as lying below it.
+// Returns what follows `folder` in `path`. Returns nothing unless `path` is that folder or is spelled as lying below
+// it.
 std::optional<std::string_view> path_below(std::string_view folder, std::string_view path);
 
-// `path` from the root, without "." components or repeated slashes.
+// Returns `path` made absolute, without "." components or repeated slashes.
 std::string absolute_path(std::string_view path);
 
-// `path` with every link resolved, if it exists.
+// Returns `path` with every link resolved, or nothing if it does not exist.
 std::optional<std::string> resolved_path(const std::string& path);
 
-// `path` as a person would type it: relative if it is below the working folder.
+// Returns `path` as a person would type it, which is relative if it lies below the working folder.
 std::string display_path(std::string_view path);
 
-// The paths below `folder` that match a shell pattern, with higher version numbers first.
+// Returns the paths below `folder` that match a shell pattern, with higher version numbers first.
 std::vector<std::string> matching_paths(std::string_view folder, std::string_view pattern);
 
 }  // namespace gpukern

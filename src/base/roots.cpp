@@ -10,13 +10,13 @@
 namespace gpukern {
 namespace {
 
-// The order in which the constructor adds the roots: by their letter, and then by their number.
+// This is the order in which the constructor adds the roots: by their letter, and then by their number.
 auto rank_of(std::string_view label) {
   return std::tuple(std::string_view("sIFT").find(label.substr(0, 1)), label.size(), label);
 }
 
-// The root whose label is the first component of `path`, or null. A compile asks about a path in each include folder,
-// so looking through all the roots each time would be quadratic.
+// Returns the root whose label is the first component of `path`, or null. A run asks about a path in each include
+// folder, so looking through all the roots each time would be quadratic.
 const Root* root_named_by(std::string_view path, const std::vector<Root>& roots) {
   const std::string_view label = path.substr(0, path.find('/'));
   const auto root =

@@ -1,3 +1,4 @@
+// The folders that a run may read, and the names under which the tool and the cache know them.
 #pragma once
 
 #include <string>
@@ -9,29 +10,29 @@
 
 namespace gpukern {
 
-// Where a compile finds the headers that NVRTC 13.3 and later carry inside them. The folder is on no disk.
+// A run finds here the headers that NVRTC 13.3 and later carry inside them. The folder is on no disk.
 constexpr std::string_view kBundledFolder = "/.gpukern/bundled";
 
-// A folder from which a compile may read.
+// A folder that a run may read.
 struct Root {
   enum class Role { source, include, forced, toolkit };
 
   Role role = Role::source;
-  std::string label;    // The same on every machine: "src", "I0", "F0", "T0".
-  std::string visible;  // What the compiler is told.
+  std::string label;    // This is the same on every machine, such as "src", "I0", "F0" or "T0".
+  std::string visible;  // The tool is told this name.
   std::string real;
 
   static auto fields(auto& self) { return std::tie(self.role, self.label, self.visible, self.real); }
 };
 
-// Gives each path three spellings. The compiler sees the *visible* one, which hides where the checkout lies, so that
-// every checkout gets the same output. The cache stores the *portable* one, such as "I0/tile.cuh", or the absolute path
-// if it lies below no root. The *real* one is on this machine's disk.
+// The roots of one action. They give each path three spellings. The tool sees the *visible* one, which hides where the
+// checkout lies, so that every checkout gets the same output. The cache stores the *portable* one, such as
+// "I0/tile.cuh", or the absolute path if it lies below no root. The *real* one is on this machine's disk.
 class Roots {
  public:
   enum class Naming { hidden, real };
 
-  // What every hidden name starts with.
+  // Every hidden name starts with this.
   static constexpr std::string_view kHiddenPrefix = "/.gpukern/";
   static std::string hidden_name(Root::Role role, const std::string& label);
 
@@ -40,10 +41,10 @@ class Roots {
 
   const std::vector<Root>& all() const { return roots_; }
 
-  // The compiler's working folder.
+  // Returns the root that the tool sees as its working folder.
   const Root& source() const { return roots_.front(); }
 
-  // The portable paths of the program and its in-memory headers, as if they were files.
+  // Returns the portable paths that the action's inputs would have if they were files.
   const std::vector<std::string>& in_memory() const { return in_memory_; }
 
   std::string portable_path(std::string_view visible) const;

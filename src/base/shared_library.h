@@ -10,7 +10,7 @@ class SharedLibrary {
  public:
   enum class Symbols { local, global };
 
-  // Throws a machine error with the loader's reason and `fix`.
+  // Loads the library. If it cannot, it throws a machine error with the loader's reason and `fix`.
   SharedLibrary(const std::string& path, const std::string& fix, Symbols symbols = Symbols::local);
 
   // Points `function` at the symbol `name`. Throws a machine error if the library has none.
@@ -27,9 +27,9 @@ class SharedLibrary {
   std::unique_ptr<void, int (*)(void*)> handle_;
 };
 
-// What identifies the build of a shared library, in hexadecimal, without loading it: its GNU build id, or where the
-// linker left none, a digest of the whole file. Throws a machine error with `fix` if it is not a 64-bit ELF
-// file.
+// Returns what identifies the build of a shared library, in hexadecimal, without loading it. That is its GNU build id,
+// or a digest of the whole file if the linker left none. Throws a machine error with `fix` if the file cannot be read
+// or is not a 64-bit ELF file.
 std::string build_id_of(const std::string& library, const char* fix);
 
 }  // namespace gpukern

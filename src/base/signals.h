@@ -1,3 +1,4 @@
+// Handles signals without disturbing the application that gpukern is part of.
 #pragma once
 
 #include <csignal>

@@ -1,3 +1,4 @@
+// Cleans the text of sources and headers, and limits its size.
 #pragma once
 
 #include <cstdint>
@@ -8,11 +9,12 @@
 
 namespace gpukern {
 
-// The limit for one source, header or filled program.
+// This is the limit for one source, header or filled program.
 constexpr std::uint64_t kMaxSourceBytes = 64 * kMebibyte;
 
-// Text as the compiler is given it: with no byte-order mark, and with line feeds for line ends. Every other byte stays,
-// whatever its encoding. Throws on a NUL byte, at which NVRTC would stop reading and still report success.
+// Returns the text as a tool is given it: with no byte-order mark, and with line feeds for line ends. Every other byte
+// stays, whatever its encoding. Throws an input error for a NUL byte, at which NVRTC would stop reading and still
+// report success.
 std::string clean_source_text(std::string bytes, std::string_view path);
 
 // Adds up the texts of one program, so that too much is refused before the memory for all of it is spent.

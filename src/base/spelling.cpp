@@ -30,7 +30,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-// A word that is cut short is far from its whole by edits, and may be nearer to another: --cache to --arch.
+// A word that is cut short is many edits from its whole, and may be nearer to another, as --cache is to --arch.
 std::optional<std::string> meant_by(std::string_view typed, const std::vector<std::string>& choices) {
   constexpr std::size_t kShortestStart = 3;
   if (std::ranges::count(choices, typed) > 0) return std::string(typed);

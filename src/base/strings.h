@@ -1,3 +1,4 @@
+// Small functions that cut, join, test and convert text.
 #pragma once
 
 #include <cstdint>
@@ -8,15 +9,15 @@
 
 namespace gpukern {
 
-// Cuts at any of `separators`, and keeps empty pieces.
+// Cuts `text` at each character that is among `separators`. It keeps empty pieces, so it returns at least one.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
-// The lines of `text`, without their line feeds. A final line feed starts no further line.
+// Returns the lines of `text`, without their line feeds. A final line feed starts no further line.
 std::vector<std::string_view> lines_of(std::string_view text);
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
-// The first `most` pieces, and how many more there are.
+// Joins the first `most` pieces, and ends with a phrase such as "and 3 more" if there are others.
 std::string join_some(const std::vector<std::string>& pieces, std::size_t most, std::string_view separator);
 
 std::string_view trim(std::string_view text);
@@ -24,7 +25,7 @@ std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
 
-// Removes `prefix` if `text` starts with it, and says whether it did.
+// Removes `prefix` if `text` starts with it, and returns whether it did.
 bool consume_prefix(std::string_view& text, std::string_view prefix);
 
 bool is_identifier_character(char character);
@@ -41,13 +42,13 @@ std::string utf8_prefix(std::string_view text, std::size_t most_bytes);
 // Returns how many characters `valid_utf8(text)` has.
 std::size_t count_characters(std::string_view text);
 
-// The value of `text` if all of it is a decimal integer.
+// Returns the value of `text`, or nothing unless all of it is a decimal integer that fits.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-// "1 file", "2 files". The plural is the noun with an s unless it is given.
+// Returns a phrase such as "1 file" or "2 files". The plural is the noun with an s unless it is given.
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 
-// The value of an environment variable; empty if it is not set.
+// Returns the value of an environment variable, or an empty text if it is not set.
 std::string environment_variable(const char* name);
 
 }  // namespace gpukern

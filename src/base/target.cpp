@@ -18,7 +18,7 @@ struct KindNames {
   std::string_view noun;
 };
 
-// In the order of OutputKind.
+// These are in the order of OutputKind.
 constexpr auto kKinds =
     std::to_array<KindNames>({{"compute_", "PTX"}, {"sm_", "cubin"}, {"lto_", "LTO IR"}, {"", "code object"}});
 
@@ -39,7 +39,7 @@ Arch::Feature feature_in(std::string_view text, std::string_view name) {
   return Arch::Feature::any;
 }
 
-// It passes over what it does not know, so the caller compares the name of the result.
+// This passes over what it does not know, so the caller must compare the name of the result with the text.
 std::optional<Arch> parse_amd(std::string_view text) {
   Arch arch{.sramecc = feature_in(text, "sramecc"), .xnack = feature_in(text, "xnack")};
   if (!consume_prefix(text, "gfx")) return std::nullopt;

@@ -1,3 +1,4 @@
+// Spreads work over threads, and limits how many work at once.
 #pragma once
 
 #include <condition_variable>
@@ -7,14 +8,15 @@
 
 namespace gpukern {
 
-// The number of cores that this process may run on.
+// Returns the number of cores that this process may run on.
 unsigned usable_cores();
 
 // Calls `work` with each index below `count`, on up to `threads` threads, the caller's among them. Indices start in
 // order. After an exception no further index starts, and the first exception is rethrown.
 void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work);
 
-// A lock that several threads can hold at once. GCC 12's std::counting_semaphore can lose a wake-up.
+// A lock that `count` threads can hold at once. GCC 12's std::counting_semaphore would not do, as it can lose a
+// wake-up.
 class Semaphore {
  public:
   explicit Semaphore(unsigned count) : free_(count) {}

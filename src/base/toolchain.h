@@ -15,6 +15,7 @@ namespace gpukern {
 // A release is numbered as the driver numbers it: 12090 is 12.9.
 constexpr int kAnyRelease = std::numeric_limits<int>::max();
 
+// These convert between a release's name, such as "12.9", and its number.
 int release_number(std::string_view name);
 std::string release_name(int number);
 

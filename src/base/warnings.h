@@ -8,7 +8,7 @@
 
 namespace gpukern {
 
-// Passes warnings on to whoever shows them, each only once. Safe to call from many threads.
+// Passes warnings on to whoever shows them, each only once. It is safe to call from many threads.
 class Warnings {
  public:
   using Listener = std::function<void(const std::string&)>;
@@ -17,7 +17,8 @@ class Warnings {
 
   void warn(const std::string& text) { warn_about(text, text); }
 
-  // For one fault that shows in many words, as a broken cache does with each file's name.
+  // Passes on only the first warning about `topic`. This is for one fault that shows in many texts, as a broken cache
+  // does with each file's name.
   void warn_about(const std::string& topic, const std::string& text) {
     if (is_new(topic)) listener_(text);
   }

@@ -50,7 +50,7 @@ void Cache::store(const StoredForm& form) {
   for (const auto& [name, content] : form.blobs) keep_content(content);
   for (const auto& [key, addition] : form.additions) {
     if (merge_entry(key, addition)) continue;
-    // With no locks, a race here costs a compile.
+    // The storage cannot keep updates apart. A race here may lose a candidate, which only costs another run.
     if (Entry entry = read_entry(key).value_or(Entry{}); entry.merge(addition)) write_entry(key, entry);
   }
 }

@@ -1,3 +1,4 @@
+// Reads and writes what a cache holds: entries, blobs and notes. cache.cpp gives the format of their files.
 #pragma once
 
 #include <cstdint>
@@ -13,15 +14,17 @@
 
 namespace gpukern {
 
-// The file that holds `payload` under this name, and whether a file is such a one.
+// Returns the bytes of the stored file that holds `payload` under this name. They start with a checksum.
 std::string sealed(Section section, const Digest& name, std::string_view payload);
+
+// Returns whether the checksum of `file` is right for its payload and this name.
 bool is_sealed(Section section, const Digest& name, std::string_view file);
 
-// Typed, verified values in a Storage. A file that is damaged in any way reads as absent, and the next write replaces
-// it. Writes throw a machine error.
+// Keeps typed values in a Storage, and verifies all that it reads. A file that is damaged in any way reads as absent,
+// and the next write replaces it. A write that fails throws a machine error.
 class Cache {
  public:
-  // Notes are written on a hit too, so a reader that must leave the storage as it is drops them.
+  // Says whether write_note writes. Even a hit writes notes, so a reader that must not change the storage drops them.
   enum class Notes { kept, dropped };
 
   Cache(Storage& storage, Notes notes) : storage_(storage), notes_(notes) {}
@@ -47,13 +50,14 @@ class Cache {
     return decoded<T>(read_content(name));
   }
 
-  // Returns the blob's name.
+  // Stores `value` as a blob, and returns the blob's name.
   template <typename T>
   Digest write_blob(const T& value) {
     return keep_content(encode(value));
   }
 
-  // These take a blob as the bytes that encode its value. keep_content writes it only if it is absent or damaged.
+  // These handle a blob as the bytes that encode its value. keep_content writes the blob only if it is absent or
+  // damaged, and returns its name.
   std::optional<std::string> read_content(const Digest& name) const;
   void write_content(std::string_view content);
   Digest keep_content(std::string_view content);
@@ -69,7 +73,7 @@ class Cache {
     if (notes_ == Notes::kept) try_seal(Section::notes, name, encode(value));
   }
 
-  // False if the file is absent or damaged.
+  // Returns false if the file is absent or damaged.
   bool is_intact(Section section, const Digest& name) const;
 
   Storage& storage() const { return storage_; }
@@ -90,7 +94,7 @@ class Cache {
 
 struct CacheSize {
   std::uint64_t entries = 0;
-  std::uint64_t bytes = 0;  // Of every file, notes included.
+  std::uint64_t bytes = 0;  // This counts every file, notes included.
 };
 
 CacheSize measure_cache(const Cache& cache);
@@ -100,7 +104,7 @@ struct ListedEntry {
   Entry entry;
 };
 
-// The undamaged entries whose keys start with `hex_prefix`, by name, parameters and target.
+// Returns the undamaged entries whose keys start with `hex_prefix`, sorted by name, parameters and target.
 std::vector<ListedEntry> list_entries(const Cache& cache, std::string_view hex_prefix);
 
 }  // namespace gpukern

@@ -1,3 +1,4 @@
+// The records that a cache keeps under a key.
 #pragma once
 
 #include <cstdint>
@@ -21,6 +22,7 @@ struct Candidate {
   Digest output;                  // This names a blob.
   std::uint32_t compile_ms = 0;
 
+  // Returns whether both runs had the same toolchain, default include folders and dependencies.
   bool has_inputs_of(const Candidate& other) const {
     return toolchain == other.toolchain && default_includes == other.default_includes &&
            dependencies == other.dependencies;
@@ -34,23 +36,24 @@ struct Candidate {
 
 // What a key leads to.
 struct Entry {
-  // Of the request that stored it last, for listings.
+  // Listings show these. They come from the action that last added a candidate.
   std::string name;
   Params params;
   Target target;
 
-  std::vector<Candidate> candidates;  // The newest first.
+  std::vector<Candidate> candidates;  // The newest comes first.
 
-  // The candidate that has the inputs of `like`, or null.
+  // Returns the candidate that has the same inputs as `like`, or null if there is none.
   const Candidate* find(const Candidate& like) const;
 
-  // Whether there is one with the inputs and the output of `candidate`.
+  // Returns whether a candidate here has the same inputs and the same output as `candidate`.
   bool has(const Candidate& candidate) const;
 
   // Puts `candidate` first, in place of any for the same inputs. The oldest goes when there are too many.
   void add(const Candidate& candidate);
 
-  // Adds the candidates of `newer` that this lacks, and then takes its labels. Returns whether there were any.
+  // Adds the candidates of `newer` that this entry lacks, and returns whether there were any. If so, it also takes the
+  // name, parameters and target of `newer`.
   bool merge(const Entry& newer);
 
   static auto fields(auto& self) { return std::tie(self.name, self.params, self.target, self.candidates); }

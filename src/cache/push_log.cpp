@@ -1,4 +1,4 @@
-// The files of a log lie on the section `pushes`, and each holds an Entry. A name is the key, with a big-endian number
+// The files of a log lie in the section `pushes`, and each holds an Entry. A name is the key, with a big-endian number
 // in place of its last four bytes:
 //
 //   0        the claim, whose `name` is a random word from the last pusher to start a turn
@@ -41,7 +41,7 @@ class Log {
 
   std::optional<Entry> read(const Digest& file) const { return remote_.read_entry(file, Section::pushes); }
 
-  // Semaphore are started in order, so the search doubles its stride and then halves it.
+  // Turns are started in order, so the search doubles its stride and then halves it.
   std::uint32_t next_turn() const {
     std::uint32_t low = 0;
     std::uint32_t high = 0;
@@ -57,9 +57,9 @@ class Log {
     return low;
   }
 
-  // The last version from before `turn`, with what writers that keep no log have added to the entry.
+  // Returns the last version from before `turn`, with what writers that keep no log have added to the entry.
   Entry before(std::uint32_t turn) const {
-    // Far more turns in a row than ever go without a winner.
+    // This goes back far more turns than ever pass in a row without a winner.
     const std::uint32_t first = turn - std::min<std::uint32_t>(turn, 1024);
     std::optional<Entry> last;
     while (!last && turn > first) last = read(version(--turn));
@@ -73,7 +73,7 @@ class Log {
   const Digest key_;
 };
 
-// False if another pusher came between.
+// Returns false if another pusher came between.
 bool take_turn(Cache& remote, const Digest& key, const Entry& addition, const std::string& word) {
   const Log log(remote, key);
   remote.write_entry(log.claim(), {.name = word}, Section::pushes);

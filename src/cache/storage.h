@@ -1,3 +1,4 @@
+// The interface between a cache and the place that keeps its bytes, such as a folder or a server.
 #pragma once
 
 #include <chrono>
@@ -14,16 +15,17 @@
 
 namespace gpukern {
 
+// The parts of a storage. Each holds one kind of file, and a file is named by a digest.
 enum class Section {
-  entries,  // By request key.
-  blobs,    // By content.
-  notes,    // Whatever can be worked out again: memos, a tool's capabilities, and history for explaining misses.
-  pushes,   // What keeps pushers to a remote from losing each other's candidates; see cache/push_log.h.
+  entries,  // Each is named by the key of an action.
+  blobs,    // Each is named by the digest of its content.
+  notes,    // These can be worked out again: memos, a toolchain's capabilities, and history for explaining misses.
+  pushes,   // These keep pushers to a remote from losing each other's candidates; see cache/push_log.h.
 };
 
 using FileTime = std::chrono::system_clock::time_point;
 
-// The most that one stored file may hold, before or after compression.
+// This is the most that one stored file may hold, before or after compression.
 constexpr std::uint64_t kMaxStoredBytes = kGibibyte;
 
 struct StoredFile {
@@ -34,31 +36,33 @@ struct StoredFile {
   auto operator<=>(const StoredFile&) const = default;
 };
 
-// Where a cache's bytes are kept. It vouches for nothing: the Cache above it verifies all that it reads.
-// Safe to call from many threads and processes.
+// Where a cache's bytes are kept. It vouches for nothing: the Cache above it verifies all that it reads. It is safe to
+// call from many threads and processes.
 class Storage {
  public:
   virtual ~Storage() = default;
 
-  // Nothing if the file is absent or cannot be read.
+  // Returns the file's bytes, or nothing if it is absent or cannot be read.
   virtual std::optional<std::string> get(Section section, const Digest& name) const = 0;
 
-  // Replaces the file in one step. Throws a machine error.
+  // Replaces the file in one step. Throws a machine error if it cannot.
   virtual void put(Section section, const Digest& name, std::string_view bytes) = 0;
 
-  // Is given a file's bytes, if there are any, and returns those that replace them, or nothing to leave the file alone.
+  // An edit is given a file's bytes, if there are any, and returns those that replace them, or nothing to leave the
+  // file alone.
   using Edit = std::function<std::optional<std::string>(std::optional<std::string>)>;
 
   // Reads, edits and replaces the file with no other update in between. `edit` may be called several times. Returns
-  // false, having changed nothing, if this storage cannot keep updates apart. Throws a machine error.
+  // false, having changed nothing, if this storage cannot keep updates apart. Throws a machine error if the write
+  // fails.
   virtual bool update(Section /*section*/, const Digest& /*name*/, const Edit& /*edit*/) { return false; }
 
-  // When the file was written, or the present if that is not known. Nothing if the file is absent.
+  // Returns when the file was written, or the present if that is not known. Returns nothing if the file is absent.
   virtual std::optional<FileTime> written_at(Section section, const Digest& name) const {
     return get(section, name) ? std::optional(FileTime::clock::now()) : std::nullopt;
   }
 
-  // The files whose names start with `hex_prefix`, sorted by name.
+  // Returns the files whose names start with `hex_prefix`, sorted by name.
   virtual std::vector<StoredFile> list(Section section, std::string_view hex_prefix) const = 0;
 
   // Waits until nobody else holds `name`, and holds it until the result is destroyed or the process dies. A lock only

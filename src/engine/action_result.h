@@ -1,3 +1,4 @@
+// What the engine returns for one action.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +20,7 @@ enum class Status { compiled, hit, miss, failed };
 // of the nearest candidate, if there is one.
 struct ActionResult : Outcome {
   Status status = Status::miss;
-  std::string reason;  // This says why it was no hit.
+  std::string reason;  // This says why the action was not a hit.
 
   // Listings call the action by these.
   std::string name;

@@ -12,7 +12,7 @@
 
 namespace gpukern {
 
-// It is safe to call from many threads.
+// The engine is safe to call from many threads.
 class Engine {
  public:
   struct Policy {

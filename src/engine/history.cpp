@@ -31,9 +31,9 @@ struct Outline {
   Digest variant;
   std::string cached_apart;
   std::string why_paths_count;
-  Digest order;             // Of the facts as they were given.
-  std::uint64_t bytes = 0;  // Of the facts. Those of a large action are in a note of their own, and not here.
-  std::vector<Fact> facts;  // Sorted by whole_of.
+  Digest order;             // This is a digest of the facts in the order in which they were given.
+  std::uint64_t bytes = 0;  // This is the size of the facts. A large action's are in a note of their own.
+  std::vector<Fact> facts;  // They are sorted by whole_of.
 
   static auto fields(auto& self) {
     return std::tie(self.key, self.variant, self.cached_apart, self.why_paths_count, self.order, self.bytes,
@@ -51,7 +51,7 @@ Digest history_note(const Description& description, Target target) {
   return digest_of_fields("history", version, description.program, target.arch);
 }
 
-// The last outline of a variant that has left the history, as those of a large family do.
+// Names the note with the last outline of a variant that has left the history, as those of a large family do.
 Digest variant_note(const Digest& history, const Digest& variant) { return digest_of_fields(history, variant); }
 
 Digest facts_note(const Outline& outline) { return digest_of_fields("facts", outline.key); }
@@ -75,8 +75,8 @@ Outline outline_of(const Task& task, const Description& description) {
 }
 
 struct Difference {
-  const Fact* before;  // Null if it is new.
-  const Fact* now;     // Null if it is gone.
+  const Fact* before;  // This is null if the fact is new.
+  const Fact* now;     // This is null if the fact is gone.
 
   const Fact* either() const { return now != nullptr ? now : before; }
   bool is_moved_path() const { return before != nullptr && now != nullptr && before->content == now->content; }
@@ -127,7 +127,8 @@ std::size_t distance(const std::vector<Difference>& found) {
   return sum;
 }
 
-// Returns `text` on one line. Of a long one it keeps the start, and the part where it first differs from `other`.
+// Returns the fact's text on one line. Of a long one it keeps the start, and the part where it first differs from
+// `other`.
 std::string excerpt(const Fact& fact, const Fact* other) {
   constexpr std::size_t longest = 100;
   constexpr std::size_t reach = 20;
@@ -165,8 +166,7 @@ std::string describe(std::vector<Difference> found, const Outline& old) {
   return join_some(phrases, 3, "; ") + (tells_why ? ", and " + old.why_paths_count : "");
 }
 
-// The facts of a far larger action are left unread, so that explaining a miss takes time in proportion to its own
-// size.
+// The facts of a far larger action are left unread, so that explaining a miss takes time in proportion to its own size.
 bool read_facts(const Cache& cache, Outline& old, const Outline& now) {
   if (old.bytes > std::max<std::uint64_t>(4 * now.bytes, kMostInlineBytes)) return false;
   if (old.facts.empty()) old.facts = cache.read_note<std::vector<Fact>>(facts_note(old)).value_or(std::vector<Fact>{});

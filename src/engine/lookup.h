@@ -1,4 +1,4 @@
-// Finds the candidate of a key that holds on this machine now.
+// Looks an action up in one cache, by finding the candidate of its key that holds on this machine.
 #pragma once
 
 #include "base/action.h"
@@ -28,13 +28,14 @@ struct Task {
   Digest default_includes;  // This is as in a Candidate.
 };
 
+// What one look-up found.
 struct Lookup {
   ActionResult result;      // It is a hit or a miss. A miss has no reason if the cache has no entry for the key.
   Digest dependencies;      // This names the blob of a hit's dependencies.
   bool was_vetted = false;  // The first release stored the hit. Stored again with its mark, it needs no second vetting.
 };
 
-// Looks in one cache. If `needs_by_products` is set, a hit has all of them.
+// Looks the task's action up in `cache`. If `needs_by_products` is set, a candidate is a hit only with all of them.
 Lookup look_up_in(const Cache& cache, const Task& task, bool needs_by_products);
 
 }  // namespace gpukern

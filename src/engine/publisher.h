@@ -34,8 +34,8 @@ struct Caches {
   }
 };
 
-// This one stores what it can. The caller wants the code, so a cache that cannot be written costs only a warning. It is
-// safe to call from many threads.
+// The ordinary publisher, which stores what it can. The caller wants the code, so a cache that cannot be written costs
+// only a warning. It is safe to call from many threads.
 class Publisher {
  public:
   Publisher(const Caches& caches, Warnings& warnings) : caches_(caches), warnings_(warnings) {}
@@ -44,13 +44,14 @@ class Publisher {
   // Takes the lock under which `result` is about to be made and published. The lock is empty if there is none to take.
   virtual Lock lock(const ActionResult& result, Seconds patience);
 
-  // Stores a result that has an image in the local cache, keeps that within its size, and pushes the result.
+  // Stores a result in the local cache, keeps the cache within its size, and pushes the result if the settings say so.
+  // The result must have an image.
   void publish(const ActionResult& result);
 
   // Stores a hit again. It is no less a hit if that fails.
   void store_if_possible(const ActionResult& result);
 
-  // `dependencies` names the blob of the hit's dependencies.
+  // Marks the hit's entries as just used. `dependencies` names the blob of the hit's dependencies.
   virtual void note_local_hit(const ActionResult& result, const Digest& dependencies);
 
   // Copies the hit into the local cache.
@@ -75,7 +76,7 @@ class Publisher {
   Warnings& warnings_;
 };
 
-// This one is for warming, where the caller wants the cache. Once finish() has returned, every result that the engine
+// The publisher for warming, where the caller wants the cache. Once finish() has returned, every result that the engine
 // gave is in the local cache, and on the remote too if the settings say to push. Whatever prevents that is an error.
 class GuaranteeingPublisher : public Publisher {
  public:

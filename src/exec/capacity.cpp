@@ -11,7 +11,7 @@
 namespace gpukern {
 namespace {
 
-// A worker over a kernel that includes large headers, with room to spare.
+// This is what a worker needs for a kernel that includes large headers, with room to spare.
 constexpr std::int64_t kWorkerBytes = 512 * kMebibyte;
 
 constexpr std::int64_t kUnlimited = std::numeric_limits<unsigned>::max();
@@ -55,7 +55,7 @@ unsigned affordable_workers(const std::string& root) {
   std::int64_t workers = workers_in_free_memory(root);
   const std::string memberships = text_of(root, "proc/self/cgroup");
   for (const std::string_view line : lines_of(memberships)) {
-    // ID:CONTROLLERS:PATH, with no controllers in version 2.
+    // A line is ID:CONTROLLERS:PATH, with no controllers in version 2.
     const std::vector<std::string_view> fields = split(line, ":");
     if (fields.size() < 3) continue;
     const std::string mount = join_path(root, "sys/fs/cgroup/").append(fields[1]);

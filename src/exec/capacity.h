@@ -1,3 +1,4 @@
+// Works out how many workers the machine has room for.
 #pragma once
 
 #include <string>
@@ -6,8 +7,9 @@
 
 namespace gpukern {
 
-// How many workers this process has room for, by the machine's free memory and by the processor and memory limits of
-// its cgroup, of version 1 or 2, and of those above it. At least 1. /proc and /sys are looked for below `root`.
+// Returns how many workers this process has room for, which is at least 1. That goes by the machine's free memory, and
+// by the processor and memory limits of the process's cgroup (version 1 or 2) and of those above it. /proc and /sys are
+// looked for below `root`.
 unsigned affordable_workers(const std::string& root = "/");
 
 // Returns how many jobs a batch runs at once: as many as the settings say if the user chose that number, and otherwise

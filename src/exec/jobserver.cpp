@@ -104,7 +104,7 @@ class Exclusive {
 void give_back_and_end(int number) {
   // A forked child has only a copy of the tokens.
   if (::getpid() == held().process) {
-    // It is never cleared, or our own waiting threads would take the tokens again.
+    // The flag is never cleared, or our own waiting threads would take the tokens again.
     while (held().is_in_use.test_and_set()) {
     }
     for (const Token& token : held().tokens) token.give_back();

@@ -7,9 +7,11 @@
 namespace gpukern {
 
 // A client of GNU make's jobserver: a lock that as many threads can hold as make has jobs to spare, plus the one job
-// that this process is. With no jobserver, or one that make has kept from this process, any number can.
+// that this process is. With no jobserver, or one that make has kept from this process, any number of threads can hold
+// it.
 //
-// A signal that would end the process first gives make its jobs back. That takes a handler, so this is for the tool.
+// A signal that would end the process first gives make its jobs back. That takes a signal handler, so only the
+// `gpukern` command uses a jobserver, and the library does not.
 class Jobserver {
  public:
   // `makeflags` is the value of MAKEFLAGS.

@@ -1,3 +1,4 @@
+// Runs jobs in worker processes, and reuses the workers.
 #pragma once
 
 #include <memory>
@@ -17,7 +18,7 @@ namespace gpukern {
 // Says which workers may take a job.
 struct WorkerGroup {
   WorkerProgram program;
-  Digest id;                // A program may keep state between jobs, so a worker takes only those with one id.
+  Digest id;                // A program may keep state between jobs, so a worker takes only the jobs of one id.
   bool is_reusable = true;  // If not, each job needs a fresh worker.
 };
 
@@ -27,7 +28,8 @@ class WorkerPool {
  public:
   explicit WorkerPool(const WorkerSettings& settings) : settings_(settings), free_jobs_(settings.jobs) {}
 
-  // A crash or a passed limit is a failure in the outcome. Throws a machine error if no worker can start.
+  // Runs the job in an idle worker of `group`, or in a fresh one. A crash or a passed limit is a failure in the
+  // outcome. Throws a machine error if no worker can start.
   Outcome run(const WorkerGroup& group, const Job& job);
 
   // A tool uses these two to question a fresh worker, and then to leave it for the jobs of `group`.

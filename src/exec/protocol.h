@@ -2,7 +2,8 @@
 //
 //   conversation = <Greeting (>Job <Outcome)*
 //
-// Each is one frame of base/messages.h, coded as in base/codec.h.
+// A message with < comes from the worker, and one with > goes to it. Each is one frame of base/messages.h, coded as in
+// base/codec.h.
 #pragma once
 
 #include <optional>
@@ -16,6 +17,7 @@
 
 namespace gpukern {
 
+// A worker sends this first, once it has tried to load its program.
 struct Greeting {
   std::string version = GPUKERN_VERSION;
   int process_id = 0;
@@ -25,6 +27,7 @@ struct Greeting {
   static auto fields(auto& self) { return std::tie(self.version, self.process_id, self.failure, self.details); }
 };
 
+// All that a worker needs in order to run one action.
 struct Job {
   Action action;
   Roots roots;

@@ -1,3 +1,4 @@
+// The settings that say how many workers run, and under what limits.
 #pragma once
 
 #include <chrono>

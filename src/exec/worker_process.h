@@ -1,3 +1,4 @@
+// Starts one worker, sends it jobs, and watches its time and memory.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,7 @@
 
 namespace gpukern {
 
-// What a worker loads. The phrases are for errors.
+// The program that a worker loads. The name and the two fixes are phrases for errors.
 struct WorkerProgram {
   std::vector<std::string> arguments;  // The first is the tool's id.
   std::string name;
@@ -30,15 +31,16 @@ class WorkerProcess {
   // Throws a machine error if the process cannot start, or cannot load the program.
   WorkerProcess(WorkerProgram program, bool is_detached);
 
-  // Returns the details of its greeting.
+  // Returns the details of the worker's greeting.
   const std::string& details() const { return details_; }
 
   std::uint64_t resident_bytes() const { return process_.resident_bytes(); }
 
-  // Returns whether it is still there. Ask only between two jobs.
+  // Returns whether the worker is still there to take a job. Ask only between two jobs.
   bool is_waiting();
 
-  // Throws a kernel error if the process crashes or passes a limit. It is then of no further use.
+  // Runs the job, and waits for its outcome. Throws a kernel error if the process crashes or passes a limit. It is then
+  // of no further use.
   Outcome run(const Job& job, const RunLimits& limits);
 
  private:

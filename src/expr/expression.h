@@ -13,27 +13,31 @@ namespace gpukern {
 // A C expression on 64-bit integers, with == and != on strings, min, max, ceil_div and sizeof.
 class Expression {
  public:
-  // Throws an input error that starts with `place`.
+  // Parses `text`. Throws an input error that starts with `place` if it is malformed.
   Expression(std::string text, std::string place);
 
-  // The distinct names that it reads.
+  // Returns the distinct names that the expression reads.
   const std::vector<std::string>& variables() const { return program_.variables; }
 
-  // `arguments` are the values of variables(). Throws an input error on overflow, division by zero or a wrong type.
+  // Returns the expression's value. `arguments` are the values of variables(), in that order. Throws an input error on
+  // overflow, division by zero or a wrong type.
   Value evaluate(std::span<const Value* const> arguments) const;
+
+  // Returns whether the value is an integer other than 0. Throws as evaluate() does, and if the value is no integer.
   bool holds(std::span<const Value* const> arguments) const;
 
   const std::string& text() const { return text_; }
 
-  // An input error about this expression.
+  // Returns an input error that names this expression and its place.
   Error error(const std::string& cause, const std::string& fix) const;
 
-  // The compiled form is a list of steps for a stack, so that no length of expression can overflow the real one.
+  // The parsed form is a list of steps for a stack machine, so that no length of expression can overflow the call
+  // stack.
   enum class Op {
     constant,
     variable,
     jump,
-    jump_unless,  // Takes its condition off the stack.
+    jump_unless,  // This takes its condition off the stack.
     size_of,
     negate,
     complement,
@@ -63,7 +67,7 @@ class Expression {
 
   struct Step {
     Op op;
-    std::uint32_t operand = 0;  // The index of a constant, a variable or a step.
+    std::uint32_t operand = 0;  // This is the index of a constant, a variable or a step.
   };
 
   struct Program {

@@ -27,7 +27,7 @@ struct BinaryOperator {
   Op op;
 };
 
-// Longer spellings first. The logical operators are made of jumps.
+// Longer spellings come first. The logical operators are made of jumps.
 constexpr auto kOperators = std::to_array<BinaryOperator>({
     {"||", 1, Op::jump},
     {"&&", 2, Op::jump},

@@ -6,7 +6,8 @@
 
 namespace gpukern {
 
-// Throws an input error that names no place.
+// Turns the text of an expression into the steps that evaluate it. expression_parser.cpp gives the grammar. For
+// malformed text it throws an input error that names no place.
 Expression::Program parse_expression(std::string_view text);
 
 }  // namespace gpukern

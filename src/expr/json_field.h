@@ -13,29 +13,32 @@
 
 namespace gpukern {
 
-// A part of a manifest that knows where it stands. Whatever is not as asked for is an input error at that place.
+// A value in a JSON file, such as a manifest, that knows its place there. A function that finds something other than it
+// asks for throws an input error that names that place.
 class JsonField {
  public:
   // The node and the file's name must outlive this and all fields taken from it.
   JsonField(const JsonNode& node, const std::string& file, std::string path = {})
       : node_(&node), file_(&file), path_(std::move(path)) {}
 
-  // "gpukern.json:9: kernels[0].params.W".
+  // Returns a text such as "gpukern.json:9: kernels[0].params.W".
   std::string place() const;
+
+  // Returns an input error that starts with place().
   Error error(const std::string& cause, const std::string& fix) const;
 
   JsonNode::Kind kind() const { return node_->kind; }
   const std::string& key() const { return node_->key; }
 
-  // For an object.
+  // These three throw unless the value is an object.
   std::vector<JsonField> fields() const;
   std::optional<JsonField> find(std::string_view key) const;
   void refuse_fields_other_than(const std::vector<std::string>& known) const;
 
-  // The elements of a list. Anything else counts as a list of one.
+  // Returns the elements of a list. Anything else counts as a list of one.
   std::vector<JsonField> elements() const;
 
-  // The same as values, of which there must be one at least.
+  // Returns the elements as values of a parameter. Throws if the list is empty.
   std::vector<Value> values() const;
 
   Value value() const { return value_of(*node_); }
@@ -43,7 +46,7 @@ class JsonField {
   bool boolean() const;
   std::int64_t integer(std::int64_t least, std::int64_t most) const;
 
-  // A string's content, or a number as it was written.
+  // Returns a string's content, or a number as it was written.
   const std::string& string_or_number() const;
 
  private:

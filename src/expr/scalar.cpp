@@ -31,7 +31,7 @@ bool looks_like_short_name(std::string_view name) {
   return letters == "f" || letters == "bf" || letters == "fp" || letters == "i" || letters == "u";
 }
 
-// "unsigned", "long int", "int32_t" and the like.
+// Returns the size of a type such as "unsigned", "long int" or "int32_t".
 std::optional<int> size_of_integer(std::string_view type) {
   consume_prefix(type, "std::");
   for (const int bytes : {1, 2, 4, 8}) {

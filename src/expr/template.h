@@ -1,3 +1,4 @@
+// Fills the `$KEY$` placeholders in a text.
 #pragma once
 
 #include <cstdint>
@@ -9,16 +10,17 @@
 
 namespace gpukern {
 
-// The text for each key.
+// Maps each key to the text that takes the place of its placeholders.
 using Fillings = std::map<std::string_view, std::string_view>;
 
-// How many places each key fills.
+// Maps each key to the number of placeholders that it fills.
 using KeyUses = std::map<std::string_view, std::uint64_t>;
 
 // Text with `$KEY$` placeholders, scanned once and filled many times.
 class Template {
  public:
-  // What becomes of a placeholder with no value, outside comments and literals. Inside them it is always text.
+  // Says what becomes of a placeholder with no value, outside comments and literals. It is an error, with or without a
+  // line number, or it stays as text. Inside comments and literals it always stays.
   enum class Unfilled { error_at_line, error, text };
 
   // `place` names the text in errors.
@@ -26,23 +28,25 @@ class Template {
 
   struct Filled {
     std::string text;
-    std::vector<std::uint32_t> added_lines;  // See OriginFile.
+    std::vector<std::uint32_t> added_lines;  // These are as in OriginFile.
   };
 
-  // One pass: a value is never scanned again. Throws an input error for an unfilled placeholder.
+  // Returns the text with its placeholders filled. It makes one pass, so a value is never scanned for placeholders.
+  // Throws an input error for a placeholder with no value, if the template's Unfilled says so.
   Filled fill(const Fillings& fillings) const;
 
-  // Adds to `uses` the places that filling with its keys would fill, and returns the size of the text around them.
+  // Adds to the count of each key in `uses` the placeholders that it would fill. Returns the size of the rest of the
+  // text.
   std::uint64_t count_uses(KeyUses& uses) const;
 
-  // Adds every key that filling would look for.
+  // Adds to `keys` every key that fill() would look for.
   void collect_keys(std::set<std::string>& keys) const;
 
   const std::string& text() const { return text_; }
   const std::string& place() const { return place_; }
 
  private:
-  // Candidates may overlap: in `$a$b$`, which one is a placeholder depends on the keys given.
+  // A stretch of the text that may be a placeholder. Two may overlap: in `$a$b$`, the keys given decide which one is.
   struct Placeholder {
     std::uint32_t offset;
     std::uint32_t length;

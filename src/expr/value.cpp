@@ -71,7 +71,7 @@ void append_initialiser(const JsonNode& node, std::string& text) {
   text += '}';
 }
 
-// "[1, 2]" or "{1, 2}". What JSON cannot read, such as {1.f, 2.f}, is left for the compiler.
+// Reads "[1, 2]" or "{1, 2}". What JSON cannot read, such as {1.f, 2.f}, is left for the compiler.
 std::optional<Value> parse_array(std::string_view text) {
   const bool is_initialiser = text.starts_with('{') && text.ends_with('}');
   if (!is_initialiser && !text.starts_with('[')) return std::nullopt;
@@ -122,7 +122,7 @@ std::optional<Value> try_convert(const Value& value, ValueType wanted) {
   return std::nullopt;
 }
 
-// How a manifest writes a number or a boolean.
+// Returns how a manifest writes a number or a boolean.
 std::string json_spelling(const Value& value) {
   if (value.type == ValueType::integer) return fmt::format("{:.0f}", *value.number);
   return value.type == ValueType::real ? fmt::format("{}", static_cast<double>(*value.number)) : value.text;
@@ -150,7 +150,7 @@ Error not_of_type(const Value& value, ValueType wanted) {
 
 std::string literal_of(std::int64_t value) { return Value::of(value).text; }
 
-// The shortest digits that read back as the same number.
+// Returns the shortest digits that read back as the same number.
 std::string literal_of(double value) {
   if (!std::isfinite(value))
     throw Error(ErrorKind::input, fmt::format("C has no literal for {}", value), "set the array as text");

@@ -1,3 +1,4 @@
+// The values of parameters: their types, the conversions between those, and their spelling in C.
 #pragma once
 
 #include <cstddef>
@@ -18,38 +19,40 @@ enum class ValueType {
   string,
   dtype,
   array,
-  untyped,  // As typed on the command line: it becomes whatever its parameter's type asks for.
+  untyped,  // This is text from the command line. It becomes whatever its parameter's type asks for.
 };
 
-// The name that a manifest uses, such as "int".
+// These convert between a type and the name that a manifest uses for it, such as "int".
 std::string name_of(ValueType type);
 std::optional<ValueType> parse_value_type(std::string_view name);
 
 // A parameter's value. The functions here throw an input error that names no place; their callers add it.
 struct Value {
   ValueType type = ValueType::string;
-  std::string text;                     // Exactly what reaches the source.
-  std::optional<std::int64_t> integer;  // What it is in an expression, if it is a number there.
-  std::optional<long double> number;    // For checks. Exact for every 64-bit integer.
+  std::string text;                     // This is exactly what reaches the source.
+  std::optional<std::int64_t> integer;  // This is its value in an expression, if it is an integer there.
+  std::optional<long double> number;    // Checks compare this. It is exact for every 64-bit integer.
 
   static Value of(std::int64_t integer);
   static Value of(const JsonNode& node);
   static Value untyped(std::string_view text);
 
+  // Throws if the value cannot be converted.
   Value converted_to(ValueType wanted) const;
 
-  // The text that it would have as that type, or its own if it cannot be converted.
+  // Returns the text that the value would have as that type, or its own text if it cannot be converted.
   std::string text_as(ValueType wanted) const;
 
-  // Whether both mean the same, as 0x10 and 16 or f32 and float do.
+  // Returns whether both mean the same, as 0x10 and 16 or f32 and float do.
   bool equals(const Value& other) const;
 };
 
-// An integer as C writes it: decimal, hexadecimal, octal or binary, with any sign and suffix.
+// Reads an integer as C writes it: decimal, hexadecimal, octal or binary, with any sign and suffix. Returns nothing for
+// any other text, or if the digits overflow 64 bits.
 std::optional<long double> parse_c_integer(std::string_view text);
 
-// Numbers in row-major order as a nested C initialiser, spelled as a manifest's array is. Throws an input error for a
-// shape that is empty or past a limit, and for a number that C has no literal for.
+// These return `values`, which are in row-major order, as a nested C initialiser that is spelled as a manifest's array
+// is. They throw an input error for a shape that is empty or past a limit, and for a number that C has no literal for.
 std::string initialiser_of(const std::int64_t* values, std::span<const std::size_t> shape);
 std::string initialiser_of(const double* values, std::span<const std::size_t> shape);
 

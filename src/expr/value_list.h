@@ -1,3 +1,4 @@
+// Lists of the values of a parameter: cutting one out of a text, and searching one.
 #pragma once
 
 #include <memory>
@@ -17,12 +18,12 @@ std::vector<std::string_view> split_value_list(std::string_view text);
 class ValueSet {
  public:
   ValueSet() = default;
-  ValueSet(std::vector<Value> values);  // Implicit, as it is the same list.
+  ValueSet(std::vector<Value> values);  // This is implicit, since a set is the same list.
 
-  // In the sense of Value::equals.
+  // Returns whether a member equals `value` in the sense of Value::equals.
   bool contains(const Value& value) const;
 
-  // The values, in the order in which they were given.
+  // These give the values in the order in which they were given.
   const Value* begin() const;
   const Value* end() const;
   bool empty() const { return begin() == end(); }

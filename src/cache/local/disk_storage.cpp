@@ -33,7 +33,7 @@ bool reserve(std::string& place, MisplacedFile::Kind kind) {
 
 constexpr std::array kSectionNames{"entries", "blobs", "notes", "pushes"};
 
-// No key is all zeros.
+// This names the lock between trims and writers. No key is all zeros.
 constexpr Digest kTrimLock;
 
 // How long a write waits for a trim or another write.
@@ -55,7 +55,7 @@ void for_each_in(const std::string& folder, const std::string& pattern,
 
 std::string hex_pattern(std::size_t digits) { return replace_all(std::string(digits, 'x'), "x", "[0-9a-f]"); }
 
-// Calls `visit` with the path of each XX on every section.
+// Calls `visit` with the path of each XX folder in every section.
 void for_each_head(const std::string& folder, const std::function<void(const std::string& path)>& visit) {
   if (folder.empty()) return;
   for (const char* const section : kSectionNames) {
@@ -91,7 +91,7 @@ void make_private_folders(const std::string& folder) {
   ::mkdir(folder.c_str(), S_IRWXU);
 }
 
-// `status` is that of a call that was to take `path` away.
+// `status` is the result of a system call that was to take `path` away.
 void require_gone(int status, const std::string& path) {
   if (status == 0 || errno == ENOENT || errno == ESTALE) return;
   throw Error(ErrorKind::machine, fmt::format("cannot remove {}: {}", path, last_system_error()),
@@ -150,7 +150,7 @@ void DiskStorage::put(Section section, const Digest& name, std::string_view byte
 }
 
 bool DiskStorage::update(Section section, const Digest& name, const Edit& edit) {
-  // Not the lock of `name` itself, which is held for a whole compile.
+  // This is not the lock of `name` itself, which is held for a whole run.
   const Lock updating = lock(digest_of_fields(section, name), kWritersPatience);
   if (!updating) return false;
   if (const auto bytes = edit(get(section, name))) put(section, name, *bytes);
@@ -238,7 +238,7 @@ std::string DiskStorage::path_of(Section section, const Digest& name) const {
   return join_path(folder_, stored_path(section, name));
 }
 
-// Named as a temporary file, so that what a killed trim leaves is collected by the next.
+// It is named as a temporary file, so that the next trim collects what a killed one leaves.
 std::string DiskStorage::path_aside(Section section, const Digest& name) const {
   return join_path(folder_of(path_of(section, name)), fmt::format(".gpukern-{:016x}.tmp", name.first_64_bits()));
 }
@@ -260,7 +260,7 @@ Lock DiskStorage::take_lock(const Digest& name, short type, Seconds patience) co
 
 void DiskStorage::prepare_folder() const {
   if (folder_.empty()) throw Error(ErrorKind::machine, "there is no cache folder, since HOME is not set");
-  // Before each write, since the cache may be deleted at any time.
+  // This is done before each write, since the cache may be deleted at any time.
   if (!is_private_) return;
   make_private_folders(folder_of(folder_));
   close_to_others(folder_of(folder_));

@@ -1,3 +1,4 @@
+// Keeps the files of a cache in a folder on disk.
 #pragma once
 
 #include <atomic>
@@ -19,15 +20,18 @@ struct MisplacedFile {
   Kind kind;
 };
 
-// Renames it to PATH.displaced-XXXXXX, or removes it if it is an empty folder. Throws a machine error if it stays.
+// Renames the misplaced file to PATH.displaced-XXXXXX, or removes it if it is an empty folder. Throws a machine error
+// if it cannot.
 void move_aside(const MisplacedFile& misplaced);
 
-// CACHE/v1/SHELF/XX/REST, where XXREST is a name in hexadecimal, and CACHE/v1/lock. A file with any other name, or
-// behind a link, is somebody else's: it is never listed or removed. A write moves an MisplacedFile aside.
+// Stores each file as CACHE/v1/SECTION/XX/REST, where XXREST is its name in hexadecimal, and takes its locks in
+// CACHE/v1/lock. A file with any other name, or behind a link, is somebody else's: it is never listed or removed. A
+// write moves a MisplacedFile aside.
 class DiskStorage : public Storage {
  public:
-  // Nothing is made until something is written. With an empty folder, it holds nothing and every write fails. A private
-  // folder is closed to other users if it exists, and is made closed, like any missing folder above it.
+  // Nothing is made until something is written. If `cache_folder` is empty, the storage holds nothing and every write
+  // fails. A private folder is closed to other users if it exists, and is made closed, like any missing folder above
+  // it.
   explicit DiskStorage(const std::string& cache_folder, bool is_private = false);
 
   std::optional<std::string> get(Section section, const Digest& name) const override;
@@ -38,22 +42,23 @@ class DiskStorage : public Storage {
   Lock lock(const Digest& name, Seconds patience) override;
   Lock hold_off_trims() override;
 
-  // The other side of hold_off_trims, which also keeps trims apart. Gives up and throws as lock does.
+  // Takes the lock for a trim, which keeps out other trims and whoever calls hold_off_trims(). It gives up and throws
+  // as lock() does.
   Lock hold_off_writers(Seconds patience);
 
-  // Makes now the file's last use, if this user may.
+  // Sets the file's last use to the present, if this user may.
   void touch(Section section, const Digest& name) const;
 
-  // Throws a machine error if the file stays.
+  // Throws a machine error if the file exists and cannot be removed.
   void remove(Section section, const Digest& name) const;
 
-  // A removal in two steps, which can be undone. set_aside takes the file from its place, throws as remove does, and
-  // returns when it was written. Either put_back or discard must follow.
+  // These remove a file in two steps, so that the removal can be undone. set_aside takes the file from its place,
+  // throws as remove does, and returns when it was written. Either put_back or discard must follow.
   std::optional<FileTime> set_aside(Section section, const Digest& name) const;
   void put_back(Section section, const Digest& name) const;
   void discard(Section section, const Digest& name) const;
 
-  // Whether the file is there, but this user may not read it. That says nothing against its content.
+  // Returns whether the file is there, but this user may not read it. That says nothing against its content.
   bool is_secret(Section section, const Digest& name) const;
 
   std::vector<MisplacedFile> misplaced_files() const;
@@ -61,10 +66,10 @@ class DiskStorage : public Storage {
   // Removes the temporary files that were last written before `time`.
   void remove_temporaries(FileTime time) const;
 
-  // By how many bytes this object's writes have grown the cache since the last call.
+  // Returns by how many bytes this object's writes have grown the cache since the last call.
   std::int64_t take_growth() { return growth_.exchange(0); }
 
-  // CACHE/v1, or empty.
+  // Returns CACHE/v1, or an empty path if there is no cache folder.
   const std::string& folder() const { return folder_; }
   std::string path_of(Section section, const Digest& name) const;
 
@@ -81,7 +86,7 @@ class DiskStorage : public Storage {
 // Each format version has its own folder, so that two releases can share a cache.
 constexpr std::string_view kFormatFolder = "v1";
 
-// Where a file lies below that folder.
+// Returns the path of a stored file, relative to kFormatFolder.
 std::string stored_path(Section section, const Digest& name);
 
 }  // namespace gpukern

@@ -22,7 +22,7 @@
 namespace gpukern {
 namespace {
 
-// Far more than one ever grows to.
+// This is far more than a ledger ever grows to.
 constexpr std::uint64_t kMostBytes = 16 * kMebibyte;
 
 struct Record {
@@ -77,7 +77,7 @@ void fold_file(const std::string& path, std::optional<std::uint64_t> measured_by
   Ledger::Totals totals = sum_of(old.read_all(kMostBytes).value_or(""));
   if (measured_bytes) totals.usage.bytes = static_cast<std::int64_t>(*measured_bytes);
   if (!try_replace(path, record_of(totals.usage, measured_bytes || totals.knows_size))) return;
-  // Hits do not wait for a fold.
+  // Hits do not wait for a fold, so they may have appended to the old file meanwhile.
   const Usage late = sum_of(old.read_all(kMostBytes).value_or("")).usage;
   if (late != Usage{}) open_to_append(path).write_all(record_of(late, /*is_measured=*/false));
 }

@@ -16,15 +16,15 @@ namespace {
 
 using Clock = std::chrono::system_clock;
 
-// Longer than any write takes, and than the clocks of machines that share a folder differ.
+// This is longer than any write takes, and more than the clocks of machines that share a folder differ.
 constexpr std::chrono::hours kGrace(1);
 
-// An entry with its push log, a note, or a file of a push log that has no entry.
+// What a trim removes as one: an entry with its push log, a note, or a file of a push log that has no entry.
 struct Item {
   Section section;
   StoredFile file;
   std::vector<Digest> blobs;
-  bool is_secret = false;  // Then its blobs are unknown.
+  bool is_secret = false;  // This user may not read the entry, so its blobs are unknown.
   std::vector<StoredFile> log;
 };
 
@@ -129,7 +129,7 @@ class Inventory {
     ++size.entries;
   }
 
-  // Its entry may be still to come.
+  // Adds a file of a push log that has no entry. It keeps its blobs, since the entry may be still to come.
   void add_stray(const StoredFile& file) {
     items.push_back({Section::pushes, file, blobs_of(last_version(cache_, {&file, 1}))});
     use(items.back().blobs);
@@ -178,8 +178,8 @@ class Inventory {
   DiskStorage& storage_;
   Clock::time_point litter_before_;
   Cache cache_{storage_, Cache::Notes::dropped};
-  std::vector<Blob> blobs_;                             // By name.
-  std::map<Section, std::vector<StoredFile>> scanned_;  // The files that can name blobs.
+  std::vector<Blob> blobs_;                             // They are sorted by name.
+  std::map<Section, std::vector<StoredFile>> scanned_;  // These are the files that can name blobs.
   std::size_t secret_entries_ = 0;
 };
 
@@ -213,7 +213,7 @@ Trimmed trim_cache(DiskStorage& storage, const TrimPolicy& policy, const Lock& w
   }
   inventory.settle();
 
-  storage.take_growth();  // The scan has seen it.
+  storage.take_growth();  // The scan has already counted this growth.
   Ledger(storage.folder()).fold_with_size(inventory.size.bytes);
   return {before, inventory.size};
 }

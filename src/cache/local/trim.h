@@ -1,3 +1,4 @@
+// Removes files from a local cache, to make it smaller or to empty it.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,7 @@
 
 namespace gpukern {
 
-// Results that must stay: for each key, the dependencies of its candidates that are in use.
+// The candidates that a trim must keep. Each key leads to the blob names of those candidates' dependencies.
 using Pins = std::map<Digest, std::set<Digest>>;
 
 struct TrimPolicy {
@@ -22,21 +23,21 @@ struct TrimPolicy {
 
 struct Trimmed {
   CacheSize before;
-  CacheSize after;  // Over the limit only if the pinned results are.
+  CacheSize after;  // This is over the limit only if the pinned candidates alone are.
 };
 
 // Removes what killed processes left, what has been idle too long, and then what was used least recently until the rest
-// fits. It also sets the ledger's size. Safe while others read and write; `writers` is what hold_off_writers gave.
-// Throws a machine error if a file cannot be removed.
+// fits. It also sets the ledger's size. It is safe while others read and write. `writers` is the lock that
+// hold_off_writers() returned. Throws a machine error if a file cannot be removed.
 Trimmed trim_cache(DiskStorage& storage, const TrimPolicy& policy, const Lock& writers);
 
-// The folder of a cache in which an interrupted `tune` keeps its trials, each log under a digest.
+// An interrupted `tune` keeps its trials in this folder of the cache, in logs that are each named by a digest.
 constexpr const char* kTrialLogFolder = "unfinished-tuning";
 
-// Removes every result, those logs, and the statistics. Throws as trim_cache does.
+// Removes every stored file, the logs of trials, and the statistics. Throws as trim_cache does.
 Trimmed clear_cache(DiskStorage& storage);
 
-// How long a trim waits for writers and for another trim, before it goes on without the lock.
+// A trim waits this long for writers and for another trim, and then goes on without the lock.
 constexpr Seconds kTrimPatience{60};
 
 }  // namespace gpukern

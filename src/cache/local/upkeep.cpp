@@ -11,7 +11,7 @@
 namespace gpukern {
 namespace {
 
-// Writers fold the ledger, so a hit has to only where nothing is ever compiled.
+// Writers fold the ledger early, so a hit has to fold it only in a cache where nothing is ever stored.
 constexpr std::uint64_t kWritersFoldAt = 256 * Ledger::kRecordBytes;
 constexpr std::uint64_t kReadersFoldAt = 16384 * Ledger::kRecordBytes;
 
@@ -22,7 +22,7 @@ Upkeep::~Upkeep() { flush(); }
 void Upkeep::count(const Usage& change) {
   const std::lock_guard lock(mutex_);
   unwritten_ += change;
-  // Now and then, since an application may never close its cache.
+  // The counts are written every second or so, since an application may never close its cache.
   const auto now = std::chrono::steady_clock::now();
   if (now < next_flush_) return;
   next_flush_ = now + std::chrono::seconds(1);
@@ -62,7 +62,7 @@ void Upkeep::flush_and_fold_at(std::uint64_t most_bytes) {
   if (ledger_bytes <= most_bytes) return;
   try {
     const Lock writers = storage_.hold_off_writers(Seconds(0));
-    // Where there are no locks, it must not grow for ever.
+    // Where there are no locks, the ledger still must not grow for ever.
     if (writers || ledger_bytes > kReadersFoldAt) ledger_.fold();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a ledger that stays long harms no result.
   }

@@ -10,7 +10,7 @@
 namespace gpukern {
 
 // Keeps a cache's statistics, its order of use and its size limit while one process uses it. A hit costs a new time on
-// its entry and at most one append to the ledger. Safe to call from many threads.
+// its entry and at most one append to the ledger. It is safe to call from many threads.
 class Upkeep {
  public:
   Upkeep(DiskStorage& storage, std::uint64_t max_bytes) : storage_(storage), max_bytes_(max_bytes) {}
@@ -21,16 +21,17 @@ class Upkeep {
   // Makes the entry of `key` the most recently used.
   void note_use(const Digest& key) { storage_.touch(Section::entries, key); }
 
+  // Adds to the statistics. They are written to the ledger at most once a second.
   void count(const Usage& change);
 
-  // What has been counted goes to the ledger now, for an owner that is never destroyed.
+  // Writes what has been counted to the ledger at once. This is for an owner that is never destroyed.
   void write_counts();
 
   // Trims the cache if the ledger says that it is too large, but keeps what is pinned. Call it after a write. Returns
-  // false if the pinned results alone pass the limit. Throws a machine error if the cache cannot be trimmed.
+  // false if the pinned candidates alone pass the limit. Throws a machine error if the cache cannot be trimmed.
   bool keep_limit(const Pins& pins);
 
-  // Whether the cache exists, and this user may change it.
+  // Returns whether the cache exists, and this user may change it.
   bool may_trim() const;
 
  private:

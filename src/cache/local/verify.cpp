@@ -90,7 +90,7 @@ class Verifier {
   Mode mode_;
   Cache cache_{storage_, Cache::Notes::dropped};
   std::mutex mutex_;
-  std::set<Digest> whole_blobs_;  // Complete before any entry is checked.
+  std::set<Digest> whole_blobs_;  // This is complete before any entry is checked.
   Verified verified_;
 };
 
@@ -103,7 +103,7 @@ Verified verify_cache(DiskStorage& storage, unsigned threads) {
 Verified repair_cache(DiskStorage& storage, unsigned threads) {
   const Lock writers = storage.hold_off_writers(kTrimPatience);
   Verified verified = Verifier(storage, Verifier::Mode::repair).run(threads);
-  // For the blobs of the removed entries, and a sound ledger.
+  // The trim removes the blobs of the removed entries, and writes a sound ledger.
   trim_cache(storage, {}, writers);
   return verified;
 }

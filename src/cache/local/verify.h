@@ -1,3 +1,4 @@
+// Finds the damaged files in a local cache, and repairs it.
 #pragma once
 
 #include <cstdint>
@@ -16,14 +17,15 @@ struct Damage {
 struct Verified {
   std::uint64_t files = 0;
   std::vector<Damage> damage;
-  std::uint64_t secret = 0;  // Of those, the files that this user may not read, which a repair leaves.
+  std::uint64_t secret = 0;  // This many items of `damage` are files that this user may not read. A repair leaves them.
 };
 
-// Reads every file of the cache, and writes nothing. What others change meanwhile is not taken for damage.
+// Reads every file of the cache, and returns the damage. It writes nothing. What others change meanwhile is not taken
+// for damage.
 Verified verify_cache(DiskStorage& storage, unsigned threads);
 
-// The same, but removes what is damaged, and moves misplaced_files aside. An entry keeps the candidates that are whole.
-// Throws a machine error.
+// Does what verify_cache does, but also removes what is damaged, and moves each MisplacedFile aside. An entry keeps the
+// candidates that are whole. Throws a machine error if the cache cannot be changed.
 Verified repair_cache(DiskStorage& storage, unsigned threads);
 
 }  // namespace gpukern

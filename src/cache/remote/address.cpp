@@ -28,7 +28,7 @@ bool is_one_word(std::string_view text) {
   return std::ranges::all_of(text, [](char character) { return character > ' ' && character <= '~'; });
 }
 
-// The first of these variables that is set. A secret read from a file often ends in a line feed.
+// Returns the value of the first of these variables that is set. A secret read from a file often ends in a line feed.
 std::string word_from(std::initializer_list<const char*> variables) {
   for (const char* const variable : variables) {
     std::string word(trim(environment_variable(variable)));
@@ -65,7 +65,7 @@ std::string percent_encoded(std::string_view path) {
   return encoded;
 }
 
-// The host and port of a URL, or its bucket.
+// Returns the host and port of a URL, or its bucket.
 std::string_view authority_of(std::string_view url) { return split(place_of(url), "/").front(); }
 
 std::string_view host_of(std::string_view url) {

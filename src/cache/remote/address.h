@@ -1,3 +1,4 @@
+// Checks the URL of a remote, and turns it into the address and credentials for HTTP requests.
 #pragma once
 
 #include <optional>
@@ -14,25 +15,26 @@ std::string scheme_of(std::string_view url);
 // hold a secret.
 std::string_view fault_of_url(std::string_view url);
 
-// The folder that a file: URL names; nothing for any other text. Throws an input error if it is on another host.
+// Returns the folder that a file: URL names, or nothing for any other text. Throws an input error if the URL is
+// malformed or names another host.
 std::optional<std::string> folder_in_file_url(std::string_view remote);
 
-// Whether `text` is spelled like the name of an AWS region.
+// Returns whether `text` is spelled like the name of an AWS region.
 bool is_region(std::string_view text);
 
-// Where requests go, and what they carry. Only `url` may be shown.
+// Says where HTTP requests go, and what they carry. Only `url` may be shown to the user, as the rest may hold secrets.
 struct Endpoint {
-  std::string url;  // With no final slash.
+  std::string url;  // It has no final slash.
   std::vector<std::string> headers;
   bool shuns_proxies = false;  // Its headers hold a token that a proxy could read.
-  std::string region;          // Empty unless it is an S3 bucket.
+  std::string region;          // This is empty unless the remote is an S3 bucket.
   std::string access_key;      // These two are empty if requests are not signed.
   std::string secret_key;
-  std::string certificates;  // A file of authorities to trust, if not the system's.
+  std::string certificates;  // This names a file of authorities to trust. If it is empty, the system's are trusted.
 };
 
-// These take the credentials from the environment. They throw an input error for bad ones, and for a token that would
-// leave this machine unencrypted unless that is allowed.
+// These return the endpoint of a URL, with the credentials from the environment. They throw an input error for bad
+// credentials, and for a token that would leave this machine unencrypted unless `allow_http_token` is set.
 Endpoint http_endpoint(std::string_view url, bool allow_http_token);
 Endpoint s3_endpoint(std::string_view url, bool allow_http_token);
 

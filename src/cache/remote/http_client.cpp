@@ -70,7 +70,7 @@ struct Transfer {
   }
 };
 
-// As when a server closes a connection that it had kept.
+// A connection breaks, for example, when a server closes one that it had kept.
 bool is_broken_connection(CURLcode code) {
   return code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_GOT_NOTHING ||
          code == CURLE_PARTIAL_FILE || code == CURLE_HTTP2 || code == CURLE_HTTP2_STREAM;
@@ -115,7 +115,7 @@ class HttpClient::Connection {
       headers_[i] = {lines_[i].data(), i + 1 < lines_.size() ? &headers_[i + 1] : nullptr};
 
     set(CURLOPT_USERAGENT, "gpukern/" GPUKERN_VERSION);
-    set(CURLOPT_NOSIGNAL, 1L);  // Which leaves SIGPIPE to us.
+    set(CURLOPT_NOSIGNAL, 1L);  // This leaves SIGPIPE to us.
     curl_.setopt(handle_.get(), static_cast<CURLoption>(kQuickExit), 1L);
     set(CURLOPT_ERRORBUFFER, detail_.data());
     set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(std::clamp(timeouts.get.count() * 1000, 1.0, 1e9)));

@@ -1,3 +1,4 @@
+// Sends HTTP requests to one endpoint.
 #pragma once
 
 #include <chrono>
@@ -16,42 +17,44 @@
 namespace gpukern {
 
 struct HttpRequest {
-  std::string path;                        // Below the endpoint's URL.
-  std::optional<std::string_view> upload;  // It is a PUT if there is one, and otherwise a GET.
-  std::string header;                      // One more than the endpoint's, unless it is empty.
-  std::uint64_t most_bytes = 0;            // Of the reply.
+  std::string path;                        // This is relative to the endpoint's URL.
+  std::optional<std::string_view> upload;  // The request is a PUT if this is set, and otherwise a GET.
+  std::string header;                      // This is sent beside the endpoint's headers, unless it is empty.
+  std::uint64_t most_bytes = 0;            // This limits the size of the reply's body.
 };
 
 struct Reply {
-  long status = 0;  // 0 if the connection broke.
+  long status = 0;  // This is 0 if the connection broke.
   std::string body;
-  std::string failure;  // Why it broke.
+  std::string failure;  // This says why the connection broke.
 
-  // From its headers; each is empty or zero if there was none.
+  // These come from the reply's headers. Each is empty or zero if its header was absent.
   std::string etag;
   std::string bucket_region;
   Seconds retry_after{};
   std::optional<std::chrono::sys_seconds> last_modified;
 };
 
-// A request fails once the server has been silent for this long, or has only dripped.
+// A request fails once the server has been silent for this long. It also fails if it takes longer than this while
+// moving only a trickle of bytes.
 struct Timeouts {
   Seconds get;
   Seconds put;
 };
 
-// GET and PUT through libcurl, which the first request loads. Connections are kept, certificates are verified, and no
-// redirect is followed. Safe to call from many threads, whose requests overlap.
+// Sends GET and PUT through libcurl, which the first request loads. Connections are kept, certificates are verified,
+// and no redirect is followed. It is safe to call from many threads, whose requests overlap.
 class HttpClient {
  public:
   HttpClient(Endpoint endpoint, Timeouts timeouts);
   ~HttpClient();
 
-  // Throws a machine error for what another try would not mend: no libcurl, no connection, a time-out, or a reply that
-  // is too large. Every request then fails at once in the same way.
+  // Returns the server's reply, whatever its status. Throws a machine error for what another try would not mend: no
+  // libcurl, no connection, a time-out, or a reply that is too large. Every later request then fails at once in the
+  // same way.
   Reply send(const HttpRequest& request);
 
-  // Makes that happen for a reason of the caller's.
+  // Throws a machine error, and makes every later request fail at once. All report the first reason given.
   [[noreturn]] void give_up(const std::string& reason);
 
   const Endpoint& endpoint() const { return endpoint_; }
@@ -70,7 +73,7 @@ class HttpClient {
   std::condition_variable changed_;
   std::unique_ptr<const Curl> curl_;
   std::vector<std::unique_ptr<Connection>> idle_;
-  // One more with each reply, as many handshakes at once could pass the time-out.
+  // Each reply allows one more connection, because many handshakes at once could pass the time-out.
   std::uint64_t connections_to_open_ = 8;
   std::string failure_;
 };

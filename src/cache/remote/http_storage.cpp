@@ -22,7 +22,7 @@ constexpr std::uint64_t kMostBlobBytes = 128 * kMebibyte;
 // The most that one request waits for a server that asks it to, whatever the time-out is.
 constexpr Seconds kLongestWait{60};
 
-// No key or blob is all zeros. Tests of the server use this name.
+// No key or blob is all zeros. Probes of the server use this name.
 constexpr Digest kNobodys;
 
 HttpRequest request_for(Section section, const Digest& name, std::optional<std::string_view> upload = std::nullopt,
@@ -120,7 +120,7 @@ std::optional<FileTime> HttpStorage::written_at(Section section, const Digest& n
   return std::min(reply->last_modified.value_or(now), now);
 }
 
-// Nothing if the file is absent or cannot be read.
+// Returns nothing if the file is absent or cannot be read.
 std::optional<Reply> HttpStorage::fetch(const HttpRequest& request) const {
   try {
     Reply reply = exchange(request);
@@ -139,7 +139,7 @@ std::optional<Reply> HttpStorage::fetch(const HttpRequest& request) const {
   return std::nullopt;
 }
 
-// Something that is not the file is a damaged one, unless the server gives as much for a file that cannot exist.
+// A reply with a wrong checksum is a damaged file, unless the server also answers for a file that cannot exist.
 std::optional<Reply> HttpStorage::fetch_file(Section section, const Digest& name) const {
   auto reply = fetch(request_for(section, name));
   if (!reply || is_sealed(section, name, reply->body) || !fetch(request_for(Section::entries, kNobodys))) return reply;
@@ -157,7 +157,7 @@ Reply HttpStorage::exchange(const HttpRequest& request, const std::function<bool
   for (Seconds backoff(0.1);; backoff = std::min(backoff * 3, Seconds(2))) {
     Reply reply = client_.send(request);
     if (!may_pass(reply.status)) return reply;
-    // At random, so that those who were turned away together do not come back together.
+    // The pause is random, so that those who were turned away together do not come back together.
     std::random_device random;
     const Seconds pause = reply.retry_after + backoff * std::uniform_real_distribution(0.5, 1.0)(random);
     if (asks_to_wait(reply) ? reply.retry_after > patience || patience <= Seconds(0) : faults_left-- == 0) return reply;
@@ -182,7 +182,7 @@ bool HttpStorage::heeds_conditions() {
   return *heeds_conditions_;
 }
 
-// Nothing of the server's words, which may repeat a credential, but the name of a region.
+// The server's words may repeat a credential, so this quotes none of them but the name of a region.
 std::string HttpStorage::describe(const Reply& reply) const {
   if (reply.status == 0) return reply.failure;
   const std::string& region = client_.endpoint().region;

@@ -13,11 +13,11 @@
 
 namespace gpukern {
 
-// The files of a DiskStorage, under the same paths on a server that has GET and PUT. It has no listing and no locks,
-// and can update a file only if the server proves that it heeds the conditions of a PUT.
+// Keeps the files of a cache under the same paths as DiskStorage does, on a server that has GET and PUT. It has no
+// listing and no locks, and can update a file only if the server proves that it heeds the conditions of a PUT.
 class HttpStorage : public Storage {
  public:
-  // Told why a file could not be read, unless it is just absent.
+  // This is told why a file could not be read, unless it is just absent.
   using Complaint = std::function<void(const std::string& reason)>;
 
   HttpStorage(Endpoint endpoint, Timeouts timeouts, Complaint complain)

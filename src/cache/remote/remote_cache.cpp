@@ -57,7 +57,7 @@ bool RemoteCache::is_pushing() const {
   return settings_.push && settings_.may_write() && push_failure_.empty();
 }
 
-// Blobs first, so that no reader finds an entry whose result is still to come.
+// Blobs go first, so that no reader finds an entry whose output is still to come.
 void RemoteCache::send(const Addition& addition, const std::map<Digest, std::string>& blobs) {
   const Lock trims = storage_->hold_off_trims();
   const Candidate& candidate = addition.entry.candidates.front();
@@ -109,7 +109,7 @@ void RemoteCache::send_again(const Addition& addition) {
   send(addition, blobs);
 }
 
-// Another pusher's result for the same inputs is as good.
+// Another pusher's output for the same inputs is as good.
 bool RemoteCache::has(const Addition& addition) const {
   for (const Cache* const source : {&cache_, &cache_with_logs_}) {
     const Entry entry = source->read_entry(addition.key).value_or(Entry{});

@@ -13,13 +13,14 @@
 
 namespace gpukern {
 
-// The cache that --remote names. Whatever goes wrong with it is a warning, and a miss. Safe to call from many threads.
+// The cache that --remote names. Whatever goes wrong with it is a warning, and a miss. It is safe to call from many
+// threads.
 class RemoteCache {
  public:
   // Its look-ups mostly wait, so a batch has this many under way.
   static constexpr unsigned kLookUpsAtOnce = 64;
 
-  // How much time a push may spend on making sure.
+  // Says how much time a push may spend on making sure that it arrived.
   enum class Care {
     quick,
     thorough,  // It waits ten times as long for a write, and reads each blob back.
@@ -30,16 +31,16 @@ class RemoteCache {
 
   const Cache& cache() const { return cache_; }
 
-  // The same, with the candidates that a race between pushers has left out of an entry. It costs more requests, so it
-  // is for when an entry is there and no candidate of it holds.
+  // Returns the same cache, with the candidates that a race between pushers has left out of an entry. It costs more
+  // HTTP requests, so use it only when an entry is there and none of its candidates holds.
   const Cache& cache_with_logs() const { return cache_with_logs_; }
 
   using Addition = StoredForm::Addition;
 
-  // Returns whether the settings say to push, and no push has failed. Call the next two only if so.
+  // Returns whether the settings say to push, and no push has failed. Call push() and confirm() only if so.
   bool is_pushing() const;
 
-  // Sends what the remote lacks.
+  // Sends whatever part of `form` the remote lacks.
   void push(const StoredForm& form);
 
   // Checks that the remote still has these, and sends again from the local cache any that a trim has taken.

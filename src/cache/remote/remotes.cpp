@@ -18,9 +18,8 @@ namespace gpukern {
 namespace {
 
 struct RemoteKind {
-  std::string_view scheme;  // It is in lower case.
-  std::string_view (*fault_of)(
-      std::string_view url);  // This gives a phrase for a bad URL, and is empty for a good one.
+  std::string_view scheme;                             // It is in lower case.
+  std::string_view (*fault_of)(std::string_view url);  // This works as fault_of_url() does.
   std::unique_ptr<Storage> (*open)(const RemoteAccess& access);
 };
 

@@ -10,7 +10,7 @@
 
 namespace gpukern {
 
-// Answers those calls. Its functions behave as the C functions do, and set errno.
+// Answers the program's file calls. Its functions behave as the C functions do, and set errno.
 class FileCalls {
  public:
   virtual ~FileCalls() = default;

@@ -7,7 +7,8 @@
 
 namespace gpukern {
 
-// A tool's side of a worker. It holds the loaded program. Its constructor throws a machine error if it cannot.
+// A tool's side of a worker. It holds the loaded program. Its constructor throws a machine error if it cannot load the
+// program.
 class JobRunner {
  public:
   virtual ~JobRunner() = default;
@@ -15,7 +16,7 @@ class JobRunner {
   // Returns the details of the worker's greeting.
   virtual std::string details() const = 0;
 
-  // Whatever goes wrong is a failure in the outcome.
+  // Runs one job. Whatever goes wrong is a failure in the outcome.
   virtual Outcome run(const Job& job) = 0;
 };
 
