@@ -7,7 +7,7 @@
 namespace gpukern::api {
 namespace {
 
-// Nothing with a destructor, since exit handlers run after a thread's objects have gone.
+// This must have no destructor, since exit handlers run after a thread's objects have gone.
 thread_local std::array<char, 16384> last_error{};
 
 gpukern_status fail(gpukern_status status, std::string_view text) {

@@ -11,9 +11,10 @@
 
 namespace gpukern::api {
 
-// Makes the exception being handled the thread's last error.
+// Makes the exception that is being handled the thread's last error, and returns its status.
 gpukern_status note_failure() noexcept;
 
+// Runs `work` and returns its status. Anything that it throws becomes the thread's last error.
 template <typename Work>
 gpukern_status guarded(Work work) noexcept {
   try {
@@ -24,7 +25,7 @@ gpukern_status guarded(Work work) noexcept {
   }
 }
 
-// `name` is the argument's.
+// Returns what the pointer points to. If it is null, this throws an input error that calls the argument `name`.
 template <typename T>
 T& required(T* pointer, const char* name) {
   if (pointer == nullptr) throw Error(ErrorKind::input, std::string("the argument `") + name + "` is null");
@@ -33,7 +34,7 @@ T& required(T* pointer, const char* name) {
 
 inline std::string text_of(const char* text, const char* name) { return &required(text, name); }
 
-// For a function with one output, which is zero unless `produce` returns.
+// Guards a function with one output. The output gets what `produce` returns, and is zero if that throws.
 template <typename T, typename Produce>
 gpukern_status giving(T* output, Produce produce) noexcept {
   return guarded([&] {
@@ -43,7 +44,7 @@ gpukern_status giving(T* output, Produce produce) noexcept {
   });
 }
 
-// For a function that returns no status.
+// Guards a function that returns no status. Returns what `read` gets from the handle, or zero if that fails.
 template <typename Handle, typename Read>
 auto reading(const Handle* handle, const char* name, Read read) noexcept {
   std::invoke_result_t<Read, const Handle&> value{};
@@ -51,7 +52,8 @@ auto reading(const Handle* handle, const char* name, Read read) noexcept {
   return value;
 }
 
-// The element that a C enumerator stands for. A caller built with a later header may know more of them.
+// Returns the element that a C enumerator stands for. Throws an input error for an unknown one, since a caller that was
+// built with a later header may know more of them.
 template <typename Range, typename Enumerator>
 auto element_for(const Range& elements, const Enumerator& enumerator, const char* name) {
   // An enumeration that holds none of its values must be read as an integer.

@@ -1,4 +1,4 @@
-// What the opaque handles hold.
+// What the opaque handles of the C interface hold.
 #pragma once
 
 #include <gpukern/gpukern.h>
@@ -34,7 +34,7 @@ struct gpukern_batch {
   gpukern::ops::WarmOptions options;
 };
 
-// With the strings that the result itself would only work out when asked.
+// This also keeps the strings that a Result only works out when asked, since they must live as long as the handle.
 struct gpukern_result {
   explicit gpukern_result(std::shared_ptr<const gpukern::Result> got) : result(std::move(got)) {}
 
@@ -68,13 +68,14 @@ struct gpukern_cache {
 };
 
 struct gpukern_request {
-  // What gpukern_load last gave for it. A cache that was closed leaves the module expired.
+  // A module that gpukern_load() gave for this request. It expires when it is unloaded or its cache is closed.
   struct Loaded {
     const gpukern_cache* cache;
     std::uint64_t context_id;
     std::weak_ptr<const gpukern_module> module;
   };
 
+  // Returns the query for changing, and forgets the modules that were loaded for it.
   gpukern::Query& edit() {
     loaded.clear();
     return query;
@@ -89,7 +90,7 @@ struct gpukern_request {
 
 namespace gpukern::api {
 
-// `device` is an index or GPUKERN_CURRENT_CONTEXT.
+// Returns the primary context of the device with this index, or the current one for GPUKERN_CURRENT_CONTEXT.
 inline ContextHandle context_for(ops::Client& client, int device) {
   return device == GPUKERN_CURRENT_CONTEXT ? ContextHandle::current() : client.primary_context(device);
 }

@@ -9,7 +9,7 @@ using namespace gpukern;
 using namespace gpukern::api;
 
 struct gpukern_product {                  // NOLINT(readability-identifier-naming): the C interface names it.
-  std::optional<PrimaryContext> primary;  // So that closing the cache does not end the context.
+  std::optional<PrimaryContext> primary;  // This keeps the context alive if the cache is closed.
   std::optional<gpukern_module> module;
   std::optional<Product> product;
 };

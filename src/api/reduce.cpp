@@ -15,7 +15,7 @@ static_assert(sizeof(gpukern_value) == sizeof(Answer) && offsetof(gpukern_value,
 static_assert(GPUKERN_STATS_LENGTH == answer_count(Operation::stats));
 
 struct gpukern_reducer {                  // NOLINT(readability-identifier-naming): the C interface names it.
-  std::optional<PrimaryContext> primary;  // So that closing the cache does not end the context.
+  std::optional<PrimaryContext> primary;  // This keeps the context alive if the cache is closed.
   std::optional<ContextReducer> reducer;
 };
 

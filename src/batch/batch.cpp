@@ -40,7 +40,7 @@ void compile_misses(const Workload& workload, std::vector<Miss> misses, FileView
     const std::lock_guard job(jobserver);
     Miss& miss = misses[next++];
     Result result = workload.get(miss.index, view);
-    // By now the batch's other variants are in the cache, and would be given as the nearest.
+    // Keep the look-up's reason. The batch's other variants have been cached since, and would be given as the nearest.
     if (result.status != Status::hit && !result.uncacheable) result.reason = std::move(miss.reason);
     if (result.status == Status::compiled && workload.size() > 1) durations.add(result);
     listener.on_result(miss.index, std::move(result));

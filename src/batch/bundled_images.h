@@ -1,3 +1,4 @@
+// A workload whose items come from bundles, and so are compiled already.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,7 @@
 
 namespace gpukern {
 
-// One image of a bundle, not yet read.
+// One image of a bundle, whose bytes have not been read yet.
 struct PackedImage {
   std::shared_ptr<const Bundle> bundle;
   std::shared_ptr<const BundledVariant> variant;
@@ -24,8 +25,8 @@ struct PackedImage {
 // Returns every image of the bundle, by variant and then by target. It checks every byte of the bundle first.
 std::vector<PackedImage> images_of(const std::shared_ptr<const Bundle>& bundle);
 
-// The images of some bundles that a command chooses with --kernel, --set, --each and --arch. Where the command leaves
-// the kind of output open, that is the cubin if there is one. Each is a hit.
+// The images that a command selects from some bundles with --kernel, --set, --each and --arch. Where the command leaves
+// the kind of output open, it gets the cubin if there is one. Every item is a hit.
 class BundledImages : public Workload {
  public:
   // Throws an input error if the command asks for what is not there, or tries to change how the code is compiled.

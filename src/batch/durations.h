@@ -11,13 +11,16 @@
 
 namespace gpukern {
 
-// How long each variant took the last time that a batch compiled it, whatever has been edited since. It is kept in a
-// note for each kernel. Safe to call from many threads.
+// Remembers how long each variant took the last time that a batch compiled it, whatever has been edited since, so that
+// a batch can start the longest first. It keeps one note for each kernel. It is safe to call from many threads.
 class Durations {
  public:
   explicit Durations(Cache& cache) : cache_(cache) {}
 
+  // Returns the time that an earlier batch took for the result's variant and target, or nothing if none is known.
   std::optional<std::uint32_t> last_ms(const Result& result);
+
+  // add() only gathers a time. save() writes those that were gathered to the cache.
   void add(const Result& compiled);
   void save();
 

@@ -14,22 +14,23 @@
 
 namespace gpukern {
 
-// Gathers a workload's results into one fat binary for each variant. The images are cached, and the whole is not.
+// Gathers a workload's results into one fat binary for each variant. The images are cached, but the fat binary is not.
 //
-// Where the architectures say nothing of PTX, that of the newest one is put in too, for later GPUs. The results must
-// have come with their PTX; see BackendOptions::needs_by_products.
+// If the list of architectures says nothing about PTX, the newest architecture's PTX is put in too, for later GPUs. So
+// the results must have come with their PTX; see BackendOptions::needs_by_products.
 class FatBinaries {
  public:
-  // `items` are the workload's. Throws an input error if any is LTO IR.
+  // `items` are all the items of the workload. Throws an input error if any is LTO IR.
   FatBinaries(const std::vector<Workload::Subject>& items, const TargetOptions& targets, Toolchains& compilers);
 
-  // For each fat binary, its first item.
+  // Returns the first item of each fat binary.
   const std::vector<Workload::Subject>& subjects() const { return subjects_; }
 
-  // Which of those an item goes into.
+  // Returns the index in subjects() of the fat binary that an item goes into.
   std::size_t number_for(std::size_t item) const { return numbers_[item]; }
 
-  // Gives the fat binary once its last image has come. Throws a machine error. Safe to call from many threads.
+  // Adds an item's image, and returns the fat binary if that was its last. Throws a machine error if it cannot be made,
+  // and an input error if two inputs give different code for one image. It is safe to call from many threads.
   std::optional<std::string> add(std::size_t item, const Result& result);
 
  private:
@@ -37,7 +38,7 @@ class FatBinaries {
     std::size_t awaited = 0;
     std::optional<Arch> adds_ptx_of;
     bool has_own_ptx = false;  // One of its items is PTX.
-    int major_release = 0;     // Of the newest compiler so far.
+    int major_release = 0;     // This is that of the newest toolchain so far.
     FatBinaryImages images;
   };
 
@@ -47,7 +48,7 @@ class FatBinaries {
 
   std::mutex mutex_;
   std::vector<Parts> parts_;
-  std::map<int, FatBinaryMaker> makers_;  // By major release.
+  std::map<int, FatBinaryMaker> makers_;  // There is one for each major release.
 };
 
 }  // namespace gpukern

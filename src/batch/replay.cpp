@@ -16,7 +16,7 @@
 namespace gpukern {
 namespace {
 
-// What --map-folder says.
+// Moves recorded paths to where --map-folder says that they are on this machine.
 class FolderMap {
  public:
   explicit FolderMap(const std::vector<std::string>& assignments) {
@@ -62,7 +62,7 @@ class FolderMap {
   std::map<std::string, Folder> folders_;
 };
 
-// The places in which a recorded compile looks for headers, and that are not on this machine.
+// Returns the places in which a recorded compile looks for headers, and that are not on this machine.
 std::vector<std::string> absent_places(const Action& request, const std::optional<nvrtc::Call>& call) {
   std::vector<std::string> places = request.include_folders;
   places.push_back(request.source_folder);
@@ -89,7 +89,7 @@ std::string name_of(const Action& recorded) {
   return nvrtc::is_call(recorded) ? stem_of(recorded.origin.name) : recorded.origin.name;
 }
 
-// Equal for records that differ only in their architecture.
+// The digest is equal for records that differ only in their architecture.
 Digest identity_of(const Record& record, Action request) {
   request.target.arch = {};
   const bool is_own_call = nvrtc::is_call(request);
@@ -98,7 +98,8 @@ Digest identity_of(const Record& record, Action request) {
                           request.source_folder, request.include_folders, request.forced_includes);
 }
 
-// An application that asked for one chip's own features will ask for each other's.
+// Adapts a wanted target to the way in which the application asked. One that asked for a chip's own features, as with
+// 90a, will ask for those of every other chip too.
 Target like(Target recorded, Target wanted, const TargetOptions& options, const Toolchain* toolchain) {
   const Arch specific{wanted.arch.number, recorded.arch.suffix};
   if (wanted.arch.suffix == 0 && toolchain != nullptr && toolchain->supports(specific)) wanted.arch = specific;
@@ -229,7 +230,7 @@ std::optional<Request> Replay::request(std::size_t index) const {
   return request;
 }
 
-// The result as the recorded program would meet it.
+// Returns the result as the recorded program would meet it.
 Result Replay::result_of(std::size_t index, const nvrtc::Call& call, nvrtc::CallResult found) const {
   const Recorded& subject = subjects_[items_[index].subject];
   Result result = backend().reviewed(found.action, std::move(found.result));

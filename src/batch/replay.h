@@ -1,3 +1,4 @@
+// A workload whose items come from recordings.
 #pragma once
 
 #include <cstddef>
@@ -15,19 +16,20 @@
 
 namespace gpukern {
 
-// What --kernel calls a recorded compile.
+// Returns the name by which --kernel selects a recorded compile.
 std::string name_of(const Record& record);
 
-// Each distinct compile of some recordings for each target, in the order recorded. Safe to call from many threads.
+// Has one item for each distinct compile of some recordings and each of its targets, in the order recorded. It is safe
+// to call from many threads.
 class Replay : public Workload {
  public:
-  // With no architecture chosen, each has those that it was recorded with. Throws an input error, or a machine
-  // error if the recorded build of NVRTC is missing and no other has been named.
+  // If no architecture is given, each compile has those that it was recorded with. Throws an input error for a mistake,
+  // or a machine error if the recorded build of NVRTC is missing and no other has been named.
   Replay(const InputOptions& inputs, const TargetOptions& choice, Backend& backend);
 
   std::size_t size() const override { return items_.size(); }
 
-  // For a call, the least exposed of its requests.
+  // For a recorded call, this returns the request with the least exposure.
   std::optional<Request> request(std::size_t index) const override;
 
   Result look_up(std::size_t index, FileView& view) const override;
@@ -39,7 +41,7 @@ class Replay : public Workload {
     std::string name;
     Params params;
     std::optional<Digest> toolchain;
-    std::set<Target> recorded_targets;  // None for a call that left the choice to NVRTC.
+    std::set<Target> recorded_targets;  // This is empty for a call that left the target to NVRTC.
   };
 
   struct Item {

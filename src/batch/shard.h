@@ -11,10 +11,12 @@ struct Shard {
   std::size_t index = 0;
   std::size_t count = 1;
 
-  // "I/N", or "auto" for this job's place in a Slurm array or a parallel GitLab job. Throws an input error.
+  // Reads "I/N", or "auto" for this job's place in a Slurm array or a parallel GitLab job. Throws an input error for
+  // anything else, or if that place cannot be told.
   static Shard parse(std::string_view text);
 
-  // Its items among `size`, in order. No shard has more than one item more than another.
+  // Returns the indices of this shard's items in a workload of `size` items, in ascending order. The sizes of any two
+  // shards differ by at most one.
   std::vector<std::size_t> items(std::size_t size) const;
 };
 

@@ -14,15 +14,15 @@
 
 namespace gpukern {
 
-// The items that a command works on, in a stable order. Safe to call from many threads.
+// The items that a command works on, in a stable order. It is safe to call from many threads.
 class Workload {
  public:
-  // An item, before anything is looked up.
+  // What is known about an item before it is looked up.
   struct Subject {
     std::string name;
     Params params;
     Target target;
-    std::vector<std::string> sources;  // The files that its text came from.
+    std::vector<std::string> sources;  // Its text came from these files.
   };
 
   explicit Workload(Backend& backend, std::vector<std::string> files = {})
@@ -31,7 +31,7 @@ class Workload {
 
   Backend& backend() const { return backend_; }
 
-  // The manifests, tuning files, recordings and bundles that it came from.
+  // Returns the manifests, tuning files, recordings and bundles that the workload came from.
   const std::vector<std::string>& files() const { return files_; }
 
   virtual std::size_t size() const = 0;
@@ -39,15 +39,16 @@ class Workload {
   // Returns whether its items are compiled already, and so come from no cache and go to none.
   virtual bool is_precompiled() const { return false; }
 
-  // Nothing for an item that is compiled already. The functions below go by it, unless they are overridden.
+  // Returns the item's request, or nothing if it is compiled already. The functions below use this, unless they are
+  // overridden.
   virtual std::optional<Request> request(std::size_t index) const = 0;
 
   virtual Subject subject(std::size_t index) const;
 
-  // Of each of the item's parameters.
+  // Returns the declared type of each of the item's parameters.
   virtual std::vector<DeclaredType> types(std::size_t index) const;
 
-  // Of the item's result. Null unless its kernel has been tuned.
+  // Returns what tuning says about the item's result, or null if its kernel has not been tuned.
   virtual const TuningInfo* tuning_info(std::size_t /*index*/, const Result& /*result*/) const { return nullptr; }
 
   // These behave as the backend's functions do.
@@ -62,6 +63,7 @@ class Workload {
   std::vector<std::string> files_;
 };
 
+// A workload of requests that have been built already.
 class RequestList : public Workload {
  public:
   RequestList(std::vector<Request> requests, Backend& backend) : Workload(backend), requests_(std::move(requests)) {}

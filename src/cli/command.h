@@ -1,4 +1,4 @@
-// What a shell may offer for a value or an operand that is partly typed.
+// The command line as data. The parser, the help, the man pages and the completions all come from it.
 #pragma once
 
 #include <algorithm>
@@ -18,30 +18,32 @@ namespace gpukern {
 
 class Invocation;
 
+// What a shell may offer for a value or an operand that is partly typed.
 struct Suggestions {
   enum class Paths { none, files, folders };
 
   std::vector<std::string> words;  // Those that do not fit what is typed are dropped later.
   Paths paths = Paths::none;       // The shell lists these itself.
-  std::size_t kept = 0;            // Both go after this many of the typed bytes, as after "sm_80," or "NAME=".
+  std::size_t kept = 0;            // A word or path goes after this many typed bytes, as after "sm_80," or "NAME=".
 };
 
-// Called once the takers have had the rest of the line. It may throw, and must neither compile nor write.
+// Returns the suggestions for what has been typed. It is called once the takers have had the rest of the line. It may
+// throw, and must neither compile nor write.
 using Suggester = std::function<Suggestions(const Invocation&, std::string_view typed)>;
 
-// Any file, and one of these words.
+// Suggests any file.
 Suggestions suggest_files(const Invocation& invocation, std::string_view typed);
+
+// Returns a suggester for one of the words.
 Suggester one_of(std::vector<std::string> words);
 
-// A list of them, with commas.
+// Returns a suggester for a list of the words, with commas between them.
 Suggester list_of(std::vector<std::string> words);
 
-// What a value's name in the help tells: paths for FILE, DIR or NAME=FILE, and the words of cold|warm.
+// Suggests what a value's name in the help tells: paths for FILE, DIR or NAME=FILE, and the words of cold|warm.
 Suggestions suggest_by_name(std::string_view value_name, std::string_view typed);
 
-// The command line as data. The parser, the help, the man pages and the completions all come from it.
-
-// Called with each value, in the order typed. A switch gives "1".
+// A taker is called with each value of its option, in the order typed. A switch gives "1".
 using Taker = std::function<void(const std::string&)>;
 
 inline Taker store_in(std::string& place) {
@@ -58,6 +60,7 @@ inline Taker store_in(bool& flag) {
 
 struct Command;
 
+// One of gpukern's own options, or a command's operands.
 struct Option {
   std::string names;       // They are written as in "-o,--output".
   std::string value_name;  // This is empty for a switch.
@@ -67,7 +70,8 @@ struct Option {
   ops::Repeats repeats = ops::Repeats::never;
   Suggester suggest;  // If this is not set, suggest_by_name() goes by `value_name`.
 
-  // These are only for the options that commands share.
+  // `variable` names the environment variable that sets the option too, if any. The other two are only for the options
+  // that commands share.
   std::string variable;
   bool may_be_empty = false;
   std::function<bool(const Command&)> is_used_by = [](const Command& /*command*/) { return true; };
@@ -76,6 +80,7 @@ struct Option {
   std::string_view long_name() const { return std::string_view(names).substr(names.rfind(',') + 1); }
 };
 
+// A command, with its help, its options, and what it does.
 struct Command {
   std::string name;
   std::string summary;
@@ -92,11 +97,13 @@ struct Command {
   bool has_json = true;
   bool has_verbose = true;
 
-  // A command has one or the other. `run` returns the exit code, and keeps alive what the takers store in.
+  // A command has either subcommands or `run`, which returns the exit code and keeps alive what the takers store in.
   std::vector<Command> subcommands;
   std::function<int()> run;
 
   void add_options(std::vector<Option> more);
+
+  // Sets the suggester of the option that has these names. The command must have that option.
   void suggest(std::string_view option_names, Suggester suggester);
 
   // Returns null if there is none of that name.
@@ -104,13 +111,12 @@ struct Command {
   std::vector<std::string> subcommand_names() const;
 };
 
-// Takers for options whose values are checked as they are taken.
-
+// Returns the error that a taker throws for a value that it cannot use.
 inline Error bad_value(const std::string& option, const std::string& value, const std::string& fix) {
   return {ErrorKind::input, option + " cannot be '" + value + "'", fix};
 }
 
-// Takes a list with commas, and keeps each item once.
+// Returns a taker that reads a list with commas, and keeps each item once.
 template <typename T>
 Taker store_each(std::vector<T>& items, std::vector<T> (*parse)(const std::string&)) {
   return [&items, parse](const std::string& list) {
@@ -122,6 +128,7 @@ Taker store_each(std::vector<T>& items, std::vector<T> (*parse)(const std::strin
   };
 }
 
+// Returns a taker that reads a whole number from 0 to 10^9. Its error names `option`.
 template <typename T>
 Taker store_count(T& count, const char* option) {
   return [&count, option](const std::string& text) {

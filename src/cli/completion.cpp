@@ -124,7 +124,7 @@ class Completer {
   bool options_ended_ = false;
 
   std::optional<std::size_t> program_start_;
-  Suggester suggest_;  // Empty where a name belongs.
+  Suggester suggest_;  // This is empty where the name of a command or an option belongs.
   std::size_t value_start_ = 0;
 };
 

@@ -1,5 +1,5 @@
-// `gpukern __complete COUNT WORD...`, which the scripts of completions/ call. The words are those of the line after
-// "gpukern", unquoted, and COUNT of them stand before the one that is being typed.
+// Answers `gpukern __complete COUNT WORD...`, which the scripts of completions/ call. The words are those of the line
+// after "gpukern", unquoted, and COUNT of them stand before the one that is being typed.
 //
 //   answer = "names" LF                      a command or an option goes here, which the script knows itself
 //          | "program" LF COUNT LF           another program's line starts after this many of the words
@@ -16,7 +16,7 @@
 
 namespace gpukern {
 
-// `arguments` are COUNT and the words. Whatever is wrong, the answer only has fewer suggestions.
+// Returns the answer. `arguments` are COUNT and the words. A mistake in them only leads to fewer suggestions.
 std::string complete(const Command& root, const std::vector<Option>& common, const Invocation& invocation,
                      std::span<const std::string> arguments);
 

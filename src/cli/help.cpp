@@ -91,7 +91,7 @@ Json described(const Command& command, const std::vector<Option>& common) {
           {"subcommands", subcommands}};
 }
 
-// Only those that have an effect.
+// Returns only those of the compiler's options that have an effect.
 std::vector<Option> compiler_options() {
   std::vector<Option> options;
   for (const nvrtc::OptionSpec& spec : nvrtc::option_table()) {

@@ -14,11 +14,11 @@ class Invocation {
  public:
   Console console;
 
-  // The options that commands share. Each Command says which of them it takes.
+  // Returns the options that commands share, which store into this. Each Command says which of them it takes.
   std::vector<Option> options();
 
-  // The command line over the environment. Throws an input error for a bad value, or if a setting was typed that the
-  // others leave without effect.
+  // Returns the settings of the environment, with those that were typed laid over them. Throws an input error for a bad
+  // value, or if a setting was typed that the others leave without effect.
   Settings settings() const;
 
   // Returns the variable and the value of each setting that was typed, for a program that this one starts.

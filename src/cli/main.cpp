@@ -64,7 +64,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   using namespace gpukern;
   const std::vector<std::string> words(argv + 1, argv + argc);
   Invocation invocation;
-  // Known before parsing, so that a mistake in the command line is JSON too.
+  // This is set before parsing, so that a mistake in the command line is JSON too.
   invocation.console.json = std::ranges::count(words.begin(), std::ranges::find(words, "--"), "--json") > 0;
   try {
     return run(invocation, words);

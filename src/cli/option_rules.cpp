@@ -11,7 +11,7 @@ namespace {
 struct Conflict {
   std::string_view ignored;
   std::string_view because_of;
-  std::string_view except_for;  // A command for which both have an effect.
+  std::string_view except_for;  // Both have an effect on this command.
 };
 
 constexpr auto kConflicts = std::to_array<Conflict>({

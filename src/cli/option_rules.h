@@ -1,4 +1,4 @@
-// Makes sure that each of the tool's own options on a command line has an effect. Variables of the environment are not
+// Makes sure that each of gpukern's own options on a command line has an effect. Variables of the environment are not
 // judged, since they are set for many commands at once.
 #pragma once
 

@@ -10,30 +10,31 @@
 
 namespace gpukern {
 
+// Returns whether the word starts with a dash and is not "-" alone.
 bool looks_like_option(std::string_view word);
 
-// --help and --version. They have no takers, as the parser answers them.
+// Returns --help and --version. They have no takers, as the parser answers them.
 const std::vector<Option>& help_options();
 
-// Tells the tool's own options from the compiler's, by their spellings. It starts with help_options().
+// Tells gpukern's own options from the compiler's, by their spellings. It knows help_options() from the start.
 class OwnOptions {
  public:
   struct Match {
-    const Option* option;                        // Of a cluster such as -qj4, the last.
-    std::optional<std::string_view> value;       // If it is part of the same word.
-    std::vector<const Option*> switches_before;  // The rest of a cluster.
+    const Option* option;                        // In a cluster such as -qj4, this is the last option.
+    std::optional<std::string_view> value;       // This is set if the value is part of the same word.
+    std::vector<const Option*> switches_before;  // These are the other options of a cluster.
 
     bool needs_next_word() const { return !option->value_name.empty() && !value; }
   };
 
   OwnOptions() { add(help_options()); }
 
-  // They must outlive this.
+  // The options must outlive this object.
   void add(const std::vector<Option>& options);
 
   std::optional<Match> match(std::string_view word) const;
 
-  // How many words the option at `word` takes up, itself included; 0 if it is not one of these.
+  // Returns how many words the option at `word` takes up, itself included, or 0 if it is not one of these.
   int length_of(std::string_view word) const;
 
   std::vector<std::string> spellings() const;

@@ -12,7 +12,7 @@
 namespace gpukern {
 namespace {
 
-// The paths of the commands from `command` down that `is_wanted`.
+// Returns the paths of the wanted commands, from `command` down.
 std::vector<std::string> paths_where(const Command& command, const std::string& path,
                                      const std::function<bool(const Command&)>& is_wanted) {
   std::vector<std::string> paths;

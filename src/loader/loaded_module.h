@@ -11,7 +11,7 @@
 
 namespace gpukern {
 
-// A result that is loaded into a context. Safe to call from many threads, whichever context is current.
+// A result that is loaded into a context. It is safe to call from many threads, whichever context is current.
 class LoadedModule {
  public:
   LoadedModule(Result result, ContextHandle context);
@@ -23,7 +23,8 @@ class LoadedModule {
   ContextHandle context() const { return context_; }
   const Module& module() const { return *module_; }
 
-  // `name` is as for Result::kernel_called. The kernel is allowed at least that much dynamic shared memory.
+  // Returns a kernel that is allowed at least that much dynamic shared memory. `name` is as for
+  // Result::kernel_called().
   Function function(const std::string& name, std::size_t dynamic_shared_bytes) const;
 
  private:

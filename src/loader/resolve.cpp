@@ -39,13 +39,13 @@ Digest identity_of(const Backend& backend, const Request& request) {
                           std::vector<Figure>(request.budget.begin(), request.budget.end()));
 }
 
-// Whether the manifest asks for the same in both, whatever `per_arch` and its expressions say of their architectures.
+// Returns whether two requests differ only in their targets. `per_arch` or an expression may have changed more.
 bool is_same_variant(const Backend& backend, const Request& one, Request other) {
   other.target = one.target;
   return identity_of(backend, one) == identity_of(backend, other);
 }
 
-// A kernel that is limited to 90a is built for that wherever 90 is asked for, as it is by the tool.
+// A kernel that is limited to 90a is built for that wherever 90 is asked for, as it is on the command line.
 Target within_limit(const Query& query, Target target) {
   const std::optional<ArchList>& limit = query.declared().arch;
   if (!limit || target.arch.suffix != 0 || covers(*limit, target.arch)) return target;
@@ -81,8 +81,7 @@ void for_each_runnable(const Query& query, const Platform& platform, const std::
   if (!is_any_built) throw mistake.value_or(none_is_built(query, platform));
 }
 
-// With no compiler, an empty cache would give nothing, so the same variant for another architecture is better than
-// that.
+// With no compiler, the same variant for another architecture is better than nothing.
 std::optional<Result> cached_substitute(Backend& backend, const std::vector<Request>& requests, FileView& files) {
   const Request& wanted = requests.front();
   for (const Request& other : std::span(requests).subspan(1)) {
@@ -107,7 +106,7 @@ Result best_result(Backend& backend, const Query& query, const Platform& platfor
       found = backend.get(request, files);
       return true;
     }
-    // A machine with a better compiler may have warmed the first choice.
+    // A machine with a better compiler may have warmed the preferred target.
     if (!miss) {
       Result result = backend.look_up(request, files);
       (result.status == Status::miss ? miss : found) = std::move(result);

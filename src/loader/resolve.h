@@ -1,4 +1,4 @@
-// The result for a query: for one target, or the best that a GPU can run.
+// Finds the result for a query: for one target, or the best that a GPU can run.
 #pragma once
 
 #include <functional>
@@ -10,17 +10,19 @@
 
 namespace gpukern {
 
-// An answer that is still to be fetched, so that one in memory can serve instead.
+// A result that has not been fetched yet, so that an equal one in memory can serve instead.
 struct PendingResult {
-  Digest identity;  // Equal for queries that come to the same request, folders and budget, or the same image.
-  std::function<Result()> get;  // As Backend::get. It refers to the backend and the query.
+  Digest identity;  // This is equal for queries with the same request, folders and budget, or the same image.
+  std::function<Result()> get;  // This is like Backend::get(). The backend and the query must outlive it.
 };
 
+// Resolves a query for one target. A kernel that is limited to 90a is built for that where 90 is asked for.
 PendingResult resolve(Backend& backend, const Query& query, Target target);
 
-// A bundle gives its best image that runs. Any other query gives the cubin for the GPU, or failing that the best target
-// that the manifest allows and an NVRTC here builds, whatever else is cached. Only where no NVRTC builds any does the
-// same variant serve for whichever target is cached. If nothing fits, the error names the architecture or the driver.
+// Resolves a query for a GPU. A bundle gives its best image that runs there. Any other query gives the cubin for the
+// GPU, or failing that the best target that the manifest allows and an NVRTC here builds, whatever else is cached. Only
+// if no NVRTC builds any does the same variant serve for whichever target is cached. If nothing fits, the error names
+// the architecture or the driver.
 PendingResult resolve(Backend& backend, const Query& query, const Platform& platform);
 
 // Returns every target that the GPU can run, of the architectures that NVRTC is known to build. The best comes first.

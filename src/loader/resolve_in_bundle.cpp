@@ -19,8 +19,9 @@ struct Found {
   const BundledImage* image;
 };
 
-// Nothing if no image is accepted. Variants that differ only between architectures are no ambiguity. But any two that
-// were built for one architecture are, as they are to a manifest, even if `arch_specific` has made one of them 90a.
+// Returns nothing if no image is accepted. Variants that differ only between architectures are no ambiguity. But any
+// two that were built for one architecture are, as they are to a manifest, even if `arch_specific` has made one of them
+// 90a.
 std::optional<Found> best_in_bundle(const Query& query, const std::vector<BundledVariant>& variants,
                                     const Acceptance& accept) {
   std::optional<Found> best;

@@ -1,3 +1,4 @@
+// A family is all the variants of one kernel. It is described by recipes, which are laid over each other.
 #pragma once
 
 #include <functional>
@@ -20,23 +21,24 @@
 
 namespace gpukern {
 
-// A source or in-memory header, read once and shared by all variants.
+// The text of a source file or an in-memory header. It is read once and shared by all variants.
 struct SourceFile {
-  std::string path;  // Absolute; empty for standard input.
+  std::string path;  // This is absolute, or empty for standard input.
   Digest digest;
   Template text;
 
-  // `path` may be "-". `role` is "source" or "header". Throws an input error.
+  // Reads the file, or standard input if `path` is "-". Throws an input error, which calls the file by its `role`:
+  // "source" or "header".
   static std::shared_ptr<const SourceFile> read(const std::string& path, std::string_view role);
 
-  // As if the file at `path` held `bytes`.
+  // Returns what read() would if the file at `path` held `bytes`.
   static std::shared_ptr<const SourceFile> of(const std::string& path, std::string bytes);
 };
 
-// Compiler options from one place.
+// Compiler options that were given in one place, such as a manifest's field or the command line.
 struct OptionWords {
   std::vector<Template> words;
-  std::string folder;  // Where their relative paths start.
+  std::string folder;  // Their relative paths start from here.
   std::string place;
 };
 
@@ -54,20 +56,21 @@ struct Recipe {
   std::vector<Parameter> params;
   std::vector<Row> rows;
   std::vector<Expression> where;
-  std::optional<Expression> arch_specific;  // Where it holds, the variant is built for 90a in place of 90.
+  std::optional<Expression> arch_specific;  // Where this holds, a variant is built for 90a in place of 90.
   Budget budget;
   std::shared_ptr<const Launch> launch;
 
-  // Lays `layers` over each other, the lowest first, with only the parameters that are wanted. Options, names and
-  // conditions add up. Headers, parameters and ceilings are replaced by name. The rest is replaced.
+  // Lays `layers` over each other, the lowest first, and keeps only the parameters that are wanted. Options, names and
+  // conditions add up. Headers, parameters and the budget's ceilings are replaced by name. The rest is replaced whole.
   static Recipe of_layers(const std::vector<const Recipe*>& layers,
                           const std::function<bool(const Parameter&)>& is_wanted);
 
-  // Adds the names in its placeholders and conditions.
+  // Adds to `keys` the names that the recipe's placeholders, conditions and launch use.
   void collect_keys(std::set<std::string>& keys) const;
 
-  // Adds to `uses` the places that its keys fill in all the recipe's texts, and returns the sum of the text around
-  // them. That gives the size of any variant without filling it. Throws an input error if the sum alone is too large.
+  // Adds to `uses` how many places each of its names fills in the recipe's texts, and returns the size of the text
+  // around those places. That gives the size of any variant without filling it. Throws an input error if the text
+  // around them is already too large.
   TextTotal count_uses(KeyUses& uses) const;
 };
 
@@ -76,29 +79,29 @@ struct Family {
   struct Layer {
     std::shared_ptr<const Recipe> recipe;
     std::optional<ArchList> only_for;
-    bool is_shared = false;  // With other families, each of which takes only the parameters that it uses.
+    bool is_shared = false;  // Other families have it too, and each takes only the parameters that it uses.
   };
 
   std::string name;
-  std::string manifest;  // Its absolute path; empty for a source file.
-  std::optional<ArchList> arch;
-  std::vector<Layer> layers;  // The lowest first.
+  std::string manifest;          // This is the manifest's absolute path. It is empty for a source file.
+  std::optional<ArchList> arch;  // If this is set, the kernel is built only for these architectures.
+  std::vector<Layer> layers;     // The lowest comes first.
 
-  // Which layers count for `target`. Architectures with equal answers have equal recipes.
+  // Returns for each layer whether it applies to `target`. Architectures with the same layers have the same recipe.
   std::vector<bool> layers_for(Arch target) const;
   std::vector<const Recipe*> recipes_in(const std::vector<bool>& chosen_layers) const;
 
-  // Those layers as one recipe, without the parameters and the keys of rows that the family never uses.
+  // Returns the chosen layers as one recipe, without the parameters and the values in rows that the family never uses.
   Recipe recipe_of(const std::vector<bool>& chosen_layers) const;
 
-  // On any architecture.
+  // Returns whether the kernel has a launch on any architecture.
   bool has_launch() const;
 
-  // The keys that it uses on any architecture, in a placeholder or an expression.
+  // Returns the names that the family uses in a placeholder or an expression, on any architecture.
   std::set<std::string> used_keys() const;
 };
 
-// Throws an input error for a key of `recipe` that is not among `used`.
+// Throws an input error if `recipe` has a parameter or a value in a row whose name is not in `used`. Macros are exempt.
 void refuse_unused_keys(const Recipe& recipe, const std::set<std::string>& used);
 
 }  // namespace gpukern

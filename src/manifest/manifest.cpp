@@ -42,7 +42,8 @@ Budget read_budget(const JsonField& field) {
   return budget;
 }
 
-// {"NAME": VALUE}, or a list of "NAME=VALUE". They are spelled as NVRTC's options, since nvcc's are cut at commas.
+// The field is {"NAME": VALUE}, or a list of "NAME=VALUE". The macros are spelled as NVRTC's options, since nvcc's are
+// cut at commas.
 std::vector<Template> read_defines(const JsonField& defines) {
   std::vector<Template> words;
   if (defines.kind() != JsonNode::Kind::object) {

@@ -11,7 +11,8 @@ namespace gpukern {
 
 constexpr std::uint64_t kMaxManifestBytes = 16 * kMebibyte;
 
-// Reads a manifest and the sources that it names. A mistake is an input error with the file, the place and the fix.
+// Reads a manifest and the sources that it names, and returns one family for each kernel. Throws an input error for a
+// mistake, with the file, the place and the fix.
 std::vector<Family> read_manifest(const std::string& path);
 
 }  // namespace gpukern

@@ -45,7 +45,7 @@ Matrix::Matrix(std::vector<Parameter> parameters, const Recipe& recipe)
 }
 
 void Matrix::add_rows(const std::vector<Row>& rows) {
-  std::map<std::size_t, ValueSet> selections;  // By parameter: the values that a row must have one of.
+  std::map<std::size_t, ValueSet> selections;  // A row must have one of these values in each slot.
   for (const Row& row : rows) {
     for (const auto& value : row.values) {
       const auto [slot, is_new] = slots_.emplace(value.first, slots_.size());
@@ -127,7 +127,7 @@ void Matrix::order_steps() {
   for (std::size_t slot = 0; slot < parameters_.size(); ++slot) schedule(slot, state);
 }
 
-// Depth first, with a stack of its own: a chain of derived values may be as long as the manifest.
+// The search is depth first, with a stack of its own, as a chain of derived values may be as long as the manifest.
 void Matrix::schedule(std::size_t slot, std::vector<char>& state) {
   std::vector<std::pair<Step, std::size_t>> path;  // Each step, and how many of its inputs have been visited.
   const auto visit = [&](std::size_t next) {
@@ -213,7 +213,7 @@ const Expression* Matrix::run_steps(Draft& draft) const {
       unchecked.push_back(step.index);
     }
   }
-  // Only now: a variant that is left out need not pass.
+  // The checks come last, because a variant that is left out need not pass them.
   for (const std::size_t slot : unchecked) parameters_[slot].check(*draft.values[slot], parameters_[slot].place);
   return nullptr;
 }

@@ -12,7 +12,7 @@
 
 namespace gpukern {
 
-// The limit for one command, counted before `where`.
+// One command may have this many variants, counted before `where` leaves any out.
 constexpr std::uint64_t kMaxVariants = 1'000'000;
 Error too_many_variants();
 
@@ -20,29 +20,30 @@ Error too_many_variants();
 // fastest. A variant is worked out from its number when asked for, so a large matrix takes no room.
 class Matrix {
  public:
-  // The rows, the conditions and the texts are those of `recipe`. Its parameters come apart, so that they can be moved.
-  // Throws an input error for whatever is wrong regardless of the variant: a value that fails a check, an unknown name,
-  // a cycle, too many variants.
+  // Takes the rows, the conditions and the texts from `recipe`. The parameters are passed separately, so that they can
+  // be moved. Throws an input error for whatever is wrong regardless of the variant: a value that fails a check, an
+  // unknown name, a cycle, or too many variants.
   Matrix(std::vector<Parameter> parameters, const Recipe& recipe);
 
-  // Before `where`.
+  // Returns the number of variants, with those that `where` leaves out.
   std::size_t size() const { return size_; }
 
-  // In the order of a variant's values.
+  // Returns the parameters in the order of a variant's values.
   const std::vector<Parameter>& parameters() const { return parameters_; }
   bool depends_on_arch() const { return depends_on_arch_; }
 
-  // Nothing if `where` leaves it out. Throws an input error if an expression or a derived value's check fails, or if
-  // the recipe's texts would be too large once filled with these values.
+  // Returns the values of a variant, or nothing if `where` leaves it out. Throws an input error if an expression or a
+  // derived value's check fails, or if the recipe's texts would be too large once filled with these values.
   std::optional<Params> variant(std::size_t index, int arch) const;
 
-  // The condition that leaves it out; null if none does. Throws as variant does, and copies none of its values.
+  // Returns the condition that leaves a variant out, or null if none does. It throws as variant() does, but copies none
+  // of the values.
   const Expression* failed_condition(std::size_t index, int arch) const;
 
  private:
   struct FixedRow {
     std::size_t first_variant = 0;
-    std::map<std::size_t, Value> values;  // By parameter.
+    std::map<std::size_t, Value> values;  // They are found by the parameter's slot.
   };
 
   // A `where` condition or a derived parameter, with the slots of its variables. The slot after the last parameter's
@@ -77,7 +78,7 @@ class Matrix {
   std::vector<FixedRow> rows_;
   std::vector<Step> steps_;
   TextTotal text_around_values_;
-  std::vector<std::uint64_t> uses_;  // How many places each parameter fills.
+  std::vector<std::uint64_t> uses_;  // Each parameter fills this many places.
   std::size_t size_ = 0;
   bool depends_on_arch_ = false;
 };

@@ -18,7 +18,7 @@ bool is_power_of_two(long double number) {
   return std::frexp(number, &exponent) == 0.5L;
 }
 
-// What is wrong with `value`, as the end of a sentence; empty if nothing is.
+// Returns what is wrong with `value`, as the end of a sentence. It is empty if nothing is.
 std::string failed_check(const Checks& checks, const Value& value) {
   if (!checks.one_of.empty() && !checks.one_of.contains(value)) {
     std::vector<std::string> choices;
@@ -99,7 +99,7 @@ Parameter read_parameter(const JsonField& field) {
     parameter.tune = tune->values();
     for (const Value& value : parameter.tune) parameter.accept(value, tune->place());
   }
-  // Also here, so that a mistake shows even when --set or another architecture replaces the value.
+  // Matrix checks them too, but a mistake should show even when --set or another architecture replaces the value.
   for (const Value& value : parameter.values) parameter.accept(value, parameter.place);
   return parameter;
 }

@@ -1,3 +1,4 @@
+// A kernel's parameters and rows, and how a manifest declares them.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +14,7 @@
 
 namespace gpukern {
 
+// What every value of a parameter must satisfy.
 struct Checks {
   std::optional<std::pair<Value, Value>> range;  // Both ends are allowed.
   ValueSet one_of;
@@ -22,31 +24,34 @@ struct Checks {
   bool empty() const { return !range && one_of.empty() && !power_of_two && !multiple_of; }
 };
 
+// A name that has one value in each variant.
 struct Parameter {
   std::string name;
-  std::string place;  // Where it was given its values.
+  std::string place;  // It was given its values here. Errors name this.
   std::optional<ValueType> type;
   Checks checks;
 
-  // With neither values nor an expression, the rows must supply it.
+  // If the parameter has neither values nor an expression, the rows must supply it.
   std::vector<Value> values;
   std::optional<Expression> expression;
 
-  std::vector<Value> tune;  // What `tune` may try in place of its one value or its expression.
+  std::vector<Value> tune;  // `tune` may try these in place of its one value or its expression.
 
   bool is_macro = false;      // It is defined with -D, and fills no placeholder.
   bool selects_rows = false;  // If rows give it too, only those with one of its values are kept.
 
-  // Takes the values of `top`, and its type and checks where it has any. New values end the old ones to tune.
+  // Takes from `top` whichever it has of values or an expression, a type, checks, and values to tune. New values or a
+  // new expression also drop the old values to tune. Throws an input error if only one of the two is a macro.
   void overlay(const Parameter& top);
 
-  // These throw an input error that starts with `where`.
+  // typed() converts a value to the parameter's type, check() applies its checks, and accept() does both. Each throws
+  // an input error that starts with `where`.
   Value typed(const Value& value, const std::string& where) const;
   void check(const Value& value, const std::string& where) const;
-  Value accept(const Value& value, const std::string& where) const;  // Both of them.
+  Value accept(const Value& value, const std::string& where) const;
 };
 
-// One explicit set of values.
+// One combination of values that a manifest lists in its `rows`.
 struct Row {
   std::string place;
   std::vector<std::pair<std::string, Value>> values;
@@ -55,7 +60,7 @@ struct Row {
 // Throws an input error, starting with `place`, unless `name` can be a parameter's.
 void check_parameter_name(const std::string& name, const std::string& place);
 
-// A manifest's `params` and `rows` fields.
+// These read a manifest's `params` and `rows` fields. They throw an input error for a mistake.
 std::vector<Parameter> read_params(const JsonField& params);
 std::vector<Row> read_rows(const JsonField& rows);
 

@@ -75,7 +75,7 @@ std::size_t Plan::add_columns(const Family& family, const std::vector<Target>& t
   return variants;
 }
 
-// Those that are sure to be built, as no `where` can leave them out.
+// Counts the results that are sure to be built, as no `where` can leave them out.
 std::uint64_t Plan::results_without_conditions() const {
   std::uint64_t results = 0;
   for (const Column& column : columns_) {

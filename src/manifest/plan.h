@@ -12,8 +12,8 @@
 
 namespace gpukern {
 
-// The limit for one command's variants times their architectures, counted after `where`. A command keeps a little of
-// each result until it ends, for its table, its JSON or the names of its files.
+// One command may have this many results: its variants times their architectures, counted after `where`. There is a
+// limit because a command keeps a little of each result until it ends, for its table, its JSON or its file names.
 constexpr std::uint64_t kMaxResults = 1'000'000;
 Error too_many_results();
 
@@ -23,7 +23,7 @@ class Plan {
  public:
   using TargetsOf = std::function<std::vector<Target>(const Family&)>;
 
-  // What it means if the architectures rule everything out.
+  // Says whether it is an input error if the architectures rule every variant out.
   enum class IfEmpty { refuse, allow };
 
   // Works out every variant once, so that a mistake in any of them, or too many, is an input error here.
@@ -31,12 +31,12 @@ class Plan {
 
   std::size_t size() const { return items_.size(); }
 
-  // In the order of that request's values.
+  // Returns the parameters of one request, in the order of its values.
   const std::vector<Parameter>& parameters(std::size_t index) const {
     return parts_[columns_[items_[index].column].part].matrix.parameters();
   }
 
-  // Safe to call from many threads. Throws as build_request does.
+  // Builds one request, and throws as build_request() does. It is safe to call from many threads.
   Request request(std::size_t index) const;
 
  private:

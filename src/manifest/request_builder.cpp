@@ -38,9 +38,9 @@ void add_sources(Request& request, const Recipe& recipe, const Fillings& filling
 
   std::set<std::string> folders{request.source_folder};
   for (auto source = recipe.sources.begin() + 1; source != recipe.sources.end(); ++source) {
-    // Relative to the first, so that the text is the same in every checkout.
+    // The name is relative to the first source, so that the text is the same in every checkout.
     const std::string name = std::filesystem::path((*source)->path).lexically_relative(request.source_folder);
-    // Two line feeds, in case the last file ended in a backslash.
+    // There are two line feeds, in case the last file ended in a backslash.
     program.content += fmt::format("\n\n#line 1 {}\n", as_string_literal(name));
     program.content += add_file(request, name, **source, fillings).filled;
 
@@ -65,7 +65,7 @@ void add_options(Request& request, const Recipe& recipe, const Fillings& filling
   options.apply_to(request);
 }
 
-// Debug information holds these, so two ways to spell one folder must not give two outputs.
+// Debug information holds the folders, and two ways to spell one folder must not give two outputs.
 void resolve_folders(Request& request) {
   const auto resolve = [](std::string& folder) { folder = resolved_path(folder).value_or(folder); };
   resolve(request.source_folder);

@@ -8,8 +8,8 @@
 
 namespace gpukern {
 
-// Fills a whole recipe with one variant's values. `params` follows the order of `parameters`. Throws an input error for
-// an unfilled placeholder, a bad option or too large a program.
+// Returns the request for one variant, by filling a complete recipe with its values. `params` must follow the order of
+// `parameters`. Throws an input error for an unfilled placeholder, a bad option or too large a program.
 Request build_request(const std::string& name, const Recipe& recipe, const std::vector<Parameter>& parameters,
                       Params params, Target target);
 

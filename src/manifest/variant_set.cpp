@@ -11,7 +11,7 @@
 namespace gpukern {
 namespace {
 
-// As the manifest alone has them.
+// Returns the parameters as the manifest alone has them, without the values of a command line or a query.
 std::map<std::string, Parameter> declared_parameters(const Family& family, const std::vector<bool>& chosen_layers) {
   const auto is_declared = [](const Parameter& parameter) { return !parameter.selects_rows; };
   std::map<std::string, Parameter> by_name;

@@ -1,3 +1,4 @@
+// Lists a family's variants for one target, as measuring and tuning need them.
 #pragma once
 
 #include <set>
@@ -16,26 +17,27 @@ struct TuningAxis {
   std::vector<Value> values;
 };
 
-// The parameters with `tune`. If there are none: those with several values, but for dtypes and macros. Values from the
-// command line narrow an axis.
+// Returns the parameters that have a `tune` field. If there are none, it returns those with several values, except for
+// dtypes. Macros and parameters that rows give are never tuned. Values from the command line narrow an axis.
 std::vector<TuningAxis> tuning_axes(const Family& family, Arch arch);
 
 // A family's variants for one target, with some of its parameters given other values.
 class VariantSet {
  public:
-  // What becomes of a variant for which an expression or a derived value's check fails.
+  // Says what becomes of a variant for which an expression or a derived value's check fails.
   enum class IfMistaken { refuse, leave_out };
 
-  // Throws as Matrix does, and for an axis that is no parameter.
+  // Gives each axis's parameter the values of that axis. Throws as Matrix does, and for an axis that is no parameter.
   VariantSet(const Family& family, Target target, const std::vector<TuningAxis>& axes = {});
 
-  // Those that `where` allows, in the order of a plan.
+  // Returns the variants that `where` allows, in the order that a Plan has them.
   std::vector<Params> list(IfMistaken if_mistaken = IfMistaken::refuse) const;
 
-  // The variant's values that are neither tuned nor derived, sorted by name. Variants with equal problems do one job.
+  // Returns the variant's problem: its values that are neither tuned nor derived, sorted by name. Variants with equal
+  // problems compute the same thing.
   Params problem_of(const Params& variant, const std::set<std::string>& tuned) const;
 
-  // Throws as build_request does.
+  // Builds the variant's request, and throws as build_request() does.
   Request request(Params variant) const;
 
   const Recipe& recipe() const { return recipe_; }
@@ -49,7 +51,7 @@ class VariantSet {
   std::set<std::string> derived_;
 };
 
-// Those of a variant's values that have these names.
+// Returns those of a variant's values that have these names.
 Params values_named(Params variant, const std::set<std::string>& names);
 
 }  // namespace gpukern

@@ -37,7 +37,7 @@ ArrayFile open_input(const BenchOptions& options) {
   return file;
 }
 
-// As plot_rates will judge them.
+// Returns whether plot_rates() will find a rate to draw for these cases.
 bool has_rates(const std::vector<KernelCase>& cases) {
   return std::ranges::all_of(cases,
                              [](const KernelCase& one) { return one.subject.failure || one.launch.flops > 0; }) ||

@@ -1,3 +1,4 @@
+// The operation behind `gpukern bench`.
 #pragma once
 
 #include <cstdint>

@@ -41,6 +41,7 @@ class Listener {
   // Every result has been delivered.
   virtual void on_finish() {}
 
+  // Returns a function that passes a backend's warnings to on_warning().
   Warnings::Listener warner() {
     return [this](const std::string& text) { on_warning(text); };
   }

@@ -5,7 +5,7 @@
 namespace gpukern::ops {
 namespace {
 
-// False if there is no cache yet, which upkeep is no reason to make.
+// Returns false if there is no cache yet, since upkeep is no reason to make one.
 bool is_there_to_change(const CacheSettings& settings, const DiskStorage& storage) {
   if (settings.read_only) {
     throw Error(ErrorKind::machine, "the cache cannot be changed, as it is read-only",

@@ -8,7 +8,8 @@
 namespace gpukern::ops {
 namespace {
 
-// Nobody edits a toolkit's headers under a running program, and without a compiler they have no place on this machine.
+// Only the user's own headers are checked. Nobody edits a toolkit's headers under a running program, and without a
+// compiler they have no place on this machine.
 bool still_answers(const Result& result, const Query& query, const Backend& backend, StampMemo& memo) {
   if (query.bundle() != nullptr) return true;
   const auto request = query.request_if_built(result.target);
@@ -72,7 +73,7 @@ auto Client::preferring_the_choice(const Query& query, const Destination& destin
     try {
       return fetch(*queries.chosen);
     } catch (const Error& error) {
-      // One that breaks its budget is in no bundle either, where the next nearest size serves.
+      // A choice that breaks its budget is in no bundle either, where the next nearest size serves.
       if (error.kind() == ErrorKind::kernel && query.bundle() == nullptr) {
         backend_.warnings.warn("a tuned choice is passed over: " + error.cause_and_fix());
         refused.push_back(queries.chosen->values());
@@ -191,7 +192,7 @@ void Client::forget(const LoadedModule& module) {
 }
 
 ContextHandle Client::primary_context(int device) {
-  // Retained afresh each time, which also revives one that the application has reset.
+  // The context is retained afresh each time, which also revives one that the application has reset.
   const PrimaryContext now(device);
   const std::lock_guard lock(mutex_);
   primary_contexts_.try_emplace(device, device);

@@ -19,7 +19,8 @@
 
 namespace gpukern::ops {
 
-// What an application holds: a backend, its counts, and the modules that it has loaded. Safe to call from many threads.
+// What an application holds through the C interface: a backend, its counters, and the modules that it has loaded. It is
+// safe to call from many threads.
 class Client {
  public:
   // The values are those of the C interface.
@@ -30,11 +31,12 @@ class Client {
 
   Client(const Settings& settings, const Log& log);
 
-  // These throw unless they give an image. Parameters that the query leaves open take the values that `tune` chose.
+  // Returns the result for one target, and throws unless it has an image. Parameters that the query leaves open take
+  // the values that `tune` chose.
   std::shared_ptr<const Result> get(const Query& query, Target target);
 
-  // A module stays loaded until it is forgotten or the client ends. It is given again for an equal query while the
-  // headers on disk that it was compiled from stay the same.
+  // Gets the result for the context's GPU as get() does, and loads it. A module stays loaded until it is forgotten or
+  // the client ends. An equal query gets the same module, as long as its headers on disk stay the same.
   std::shared_ptr<const LoadedModule> load(const Query& query, ContextHandle context);
 
   void forget(const LoadedModule& module);
@@ -43,7 +45,7 @@ class Client {
   // image: the error has the gravest kind among the faults, and the words of the first variant with that kind.
   void warm(const WarmOptions& options);
 
-  // The device's primary context, which is then kept as long as the client lives.
+  // Returns the device's primary context, which is then kept as long as the client lives.
   ContextHandle primary_context(int device);
 
   std::uint64_t count(Counter counter) const { return counts_.at(static_cast<std::size_t>(counter)); }
@@ -57,15 +59,15 @@ class Client {
   // Equal queries take turns here, and others pass them by. So they compile once even where nothing can be stored.
   struct Slot {
     std::mutex mutex;
-    std::shared_ptr<const Result> result;  // For those who waited for it.
+    std::shared_ptr<const Result> result;  // This is kept for the threads that waited for it.
     std::vector<Kept> modules;
   };
 
-  // A slot, held. An empty one goes with its last holder.
+  // Holds a slot's lock. A slot with no modules is removed when its last holder leaves.
   class SlotLock;
   class WarmListener;
 
-  // The context's id, or 0 for none; and the answer's identity.
+  // A slot is named by the context's id, or 0 for none, and by PendingResult::identity.
   using SlotName = std::pair<std::uint64_t, Digest>;
 
   template <typename Work>

@@ -1,3 +1,4 @@
+// The operation behind `gpukern compile`.
 #pragma once
 
 #include <functional>

@@ -40,7 +40,7 @@ std::optional<char> awkward_character_in(std::string_view path, std::string_view
   return std::nullopt;
 }
 
-// For the names that a link cannot stand in for.
+// This is for the names that no link can replace: the rule's targets, and the folder of the links.
 void check_name(const std::string& path) {
   const auto character = awkward_character_in(path, kEscapedInTargets);
   if (!character) return;
@@ -124,7 +124,7 @@ void Depfile::write(std::vector<std::string> targets) const {
   const std::string links = display_path(absolute_path(path_)) + ".links";
 
   std::string rule = join(targets, " ") + ":";
-  // An empty rule for each file, so that deleting a header does not stop Make.
+  // Each file gets an empty rule, so that deleting a header does not stop Make.
   std::string empty_rules;
   for (const std::string& file : files_) {
     if (is_embedded_path(file)) continue;

@@ -1,3 +1,4 @@
+// Writes the file of --depfile.
 #pragma once
 
 #include <mutex>
@@ -14,18 +15,19 @@ namespace gpukern::ops {
 // or could not name one of them. Call it before writing any: a build tool trusts an output that has no depfile.
 void refuse_depfile_among(const std::string& path, const std::vector<std::string>& outputs, const char* what);
 
-// The files that a command read, for Make and Ninja. One whose path they would misread is named by a symbolic link, in
-// a folder beside the depfile that has its name and ".links".
+// Gathers the files that a command read, and writes them as a rule for Make and Ninja. A file whose path they would
+// misread is named by a symbolic link. The links lie in a folder with the depfile's name and ".links" after it.
 class Depfile {
  public:
-  // With an empty path it does nothing.
+  // If `path` is empty, the other functions do nothing.
   Depfile(std::string path, const std::vector<std::string>& inputs)
       : path_(std::move(path)), files_(inputs.begin(), inputs.end()) {}
 
-  // Safe to call from many threads.
+  // Adds the result's sources and headers. It is safe to call from many threads.
   void add(const Result& result);
 
-  // With no targets, the depfile is its own. Throws an input error.
+  // Writes the rule that makes `targets`. If there are none, the rule is for the depfile itself. Throws an input error
+  // if a file cannot be named or written.
   void write(std::vector<std::string> targets) const;
 
  private:

@@ -21,7 +21,7 @@ constexpr FileKind kPtxFile{".ptx", "PTX"};
 constexpr FileKind kCubinFile{".cubin", "a cubin"};
 constexpr FileKind kLtoIrFile{".ltoir", "LTO IR"};
 
-// Only what is safe in a shell and a makefile. A digest keeps apart the texts that would otherwise become equal.
+// Keeps only what is safe in a shell and a makefile. A digest keeps apart the texts that would otherwise become equal.
 std::string as_file_name(const std::string& text, std::size_t longest) {
   std::string name = utf8_prefix(text, longest);
   for (char& character : name) {

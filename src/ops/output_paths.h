@@ -1,3 +1,4 @@
+// Chooses the names of the files that `compile` writes.
 #pragma once
 
 #include <optional>
@@ -16,7 +17,7 @@ struct FileKind {
 
   static FileKind of(const Workload::Subject& subject);
 
-  // The kind that the extension of `path` stands for, if any.
+  // Returns the kind that the extension of `path` stands for, if any.
   static std::optional<FileKind> named_by(const std::string& path);
 
   bool operator==(const FileKind&) const = default;
@@ -24,8 +25,9 @@ struct FileKind {
 
 constexpr FileKind kFatBinaryFile{".fatbin", "a fat binary"};
 
-// Where `compile -o typed` writes each of `subjects`; "-" is standard output. Several go in a folder, as
-// NAME[.KEY-VALUE...][.ARCH].EXTENSION. Throws an input error if `typed` cannot hold them or is one of their sources.
+// Returns the path of each of `subjects`, where `typed` is the value of -o and "-" is standard output. Several go in a
+// folder, as NAME[.KEY-VALUE...][.ARCH].EXTENSION. Throws an input error if `typed` cannot hold them or is one of their
+// sources.
 std::vector<std::string> output_paths(const std::vector<Workload::Subject>& subjects, const std::string& typed,
                                       bool are_fat_binaries);
 

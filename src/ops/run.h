@@ -1,3 +1,4 @@
+// The operation behind `gpukern run`, which starts a program with the interceptor in it.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The options that say what to compile, which the command line and the C interface share.
 #pragma once
 
 #include <memory>
@@ -28,13 +29,14 @@ struct Selection {
   std::string shapes;
   std::string strides;
 
-  // `name` is one of selection_table().
+  // Applies one option. `name` must be in selection_table().
   void set(std::string_view name, const std::string& value);
 
   // Returns whether anything was given beyond the inputs themselves.
   bool has_options() const;
 
-  // `unprefixed` is the output for an architecture such as 80, which names none.
+  // Returns what the selection says about targets. `unprefixed` is the output for an architecture such as 80, which
+  // names none.
   TargetOptions targets(OutputKind unprefixed) const;
 
   // Returns all that the selection stands for. Its inputs may be sources and manifests, recordings, or bundles.
@@ -52,9 +54,9 @@ enum class Repeats {
   per_key,  // It holds one value for each KEY of KEY=VALUE.
 };
 
-// An option of a selection, as the tool and the library both spell it.
+// An option of a selection, as the command line and the C interface both spell it.
 struct SelectionSpec {
-  std::string_view name;        // This is the tool's option, without its dashes.
+  std::string_view name;        // This is the option's name, without its dashes.
   std::string_view value_name;  // This is empty for a switch.
   Repeats repeats;
   std::string_view help;

@@ -1,3 +1,4 @@
+// The operation behind `gpukern tune`.
 #pragma once
 
 #include <string>
@@ -16,6 +17,7 @@ struct TuneOptions {
   TuneSettings search;  // The operation fills in its families, targets, sizes, cache and patience from the other two.
 };
 
+// Adds to the search's listener what the operation itself has to tell.
 class TuningListener : public TuneListener {
  public:
   virtual void on_warning(const std::string& text) = 0;

@@ -1,3 +1,4 @@
+// The operation behind `gpukern warm` and gpukern_warm().
 #pragma once
 
 #include <cstdint>

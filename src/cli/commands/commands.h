@@ -1,3 +1,4 @@
+// The list of commands. Each function describes one, and keeps a reference to the invocation.
 #pragma once
 
 #include <array>

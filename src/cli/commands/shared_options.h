@@ -10,6 +10,7 @@
 
 namespace gpukern {
 
+// Says whether a command only builds kernels, or runs them too. One that runs them takes fewer kinds of input.
 enum class Purpose { building, running };
 
 // Gives the command its operands, the options that say what to compile, and the compiler's options.

@@ -81,7 +81,7 @@ Suggestions suggest_parameter(const InputOptions& inputs, const Invocation& invo
   return suggestions;
 }
 
-// Not through the engine, which has a worker compile a test with each NVRTC that the cache does not know.
+// This does not use a backend, which has a worker compile a test with each NVRTC that the cache does not know.
 std::vector<Toolchain> installed_toolchains(const Settings& settings) {
   std::vector<Toolchain> toolchains;
   LibrarySearch search(settings.nvrtc);

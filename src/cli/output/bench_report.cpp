@@ -112,7 +112,7 @@ std::vector<Column> columns_of(const ops::BenchReport& report, const Measurement
   };
 }
 
-// Without the columns that are empty throughout.
+// The table leaves out the columns that are empty throughout.
 std::string table_text(const std::vector<std::vector<Column>>& rows) {
   Table::Row headings;
   std::string alignment;

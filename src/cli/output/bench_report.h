@@ -1,4 +1,4 @@
-// What `bench` found, for people and for scripts.
+// Formats what `bench` found, for people and for scripts.
 #pragma once
 
 #include <string>

@@ -6,29 +6,31 @@
 
 namespace gpukern {
 
-// Results go to standard output, and all else to standard error. Safe to call from many threads.
+// All that a command prints goes through this: results to standard output, and all else to standard error. It is safe
+// to call from many threads.
 class Console {
  public:
   bool json = false;   // Standard output is one JSON object and nothing else.
-  bool quiet = false;  // Only errors, and what a command exists to print.
+  bool quiet = false;  // Only errors are shown, and what a command exists to print.
   bool verbose = false;
 
-  // To standard output, as it is. Throws if it cannot be written.
+  // Writes the bytes to standard output as they are. Throws if they cannot be written.
   void print(std::string_view bytes);
 
-  // A line on standard output that -q and --json leave out.
+  // Writes a line to standard output, unless -q or --json was given.
   void summarise(std::string_view line);
 
-  // A line on standard error that -q leaves out.
+  // These write to standard error. With -q, only error() does.
   void note(std::string_view line);
 
   void warn(std::string_view text);
   void error(std::string_view cause, std::string_view fix = {});
 
-  // Whole lines from the compiler, with "error" and "warning" in colour.
+  // Writes whole lines from the compiler to standard error, with "error" and "warning" in colour.
   void show_diagnostic(std::string_view lines);
 
-  // On a terminal, a last line that other messages leave in place. Empty text removes it.
+  // The status line is a last line that other messages leave in place. There is one only on a terminal, and not with
+  // -q. An empty text removes it.
   bool has_status_line() const;
   void set_status_line(std::string text);
 
@@ -39,7 +41,7 @@ class Console {
   std::string status_line_;
 };
 
-// Says on a terminal what is going on, for as long as it lives.
+// Shows what is going on in the console's status line, if it has one, and removes that when it is destroyed.
 class StatusLine {
  public:
   explicit StatusLine(Console& console) : console_(console) {}

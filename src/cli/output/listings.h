@@ -1,4 +1,4 @@
-// What `inspect` tells of the machine and the cache, as a table or as JSON.
+// Prints what `inspect` tells of the machine, the built-in kernels and the cache, as text or as JSON.
 #pragma once
 
 #include <string>

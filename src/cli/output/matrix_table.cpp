@@ -21,7 +21,7 @@ class Span {
     is_over_budget_ = is_over_budget_ || (ceiling != budget.end() && figure > ceiling->second);
   }
 
-  // "512", or "512-1024" where the architectures differ.
+  // Returns "512", or "512-1024" where the architectures differ.
   std::string text() const {
     if (figures_.empty()) return "";
     const std::string least = figures_.size() > 1 ? std::to_string(*figures_.begin()) + "-" : "";

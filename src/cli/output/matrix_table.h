@@ -11,7 +11,8 @@
 
 namespace gpukern {
 
-// Many results at a glance: a row for each kernel of each variant, and a column for each architecture.
+// A table that shows many results at a glance. It has a row for each kernel of each variant, and a column for each
+// target.
 class MatrixTable {
  public:
   // The results must come in the order of their items.
@@ -23,7 +24,7 @@ class MatrixTable {
   struct Cell {
     Status status;
     Budget budget;
-    std::map<std::string, std::optional<Resources>> kernels;  // By symbol.
+    std::map<std::string, std::optional<Resources>> kernels;  // They are found by their symbols.
   };
 
   struct Variant {

@@ -45,7 +45,7 @@ void Problems::show(Console& console) const {
   for (const auto& [identity, problem] : problems_) {
     if (problem.is_error || !console.quiet) shown.push_back(&problem);
   }
-  // Errors last, where the eye lands.
+  // Errors come last, where the eye lands.
   std::ranges::sort(shown, {}, [](const Problem* problem) { return std::pair(problem->is_error, problem->order); });
 
   const std::set<std::size_t>* under_heading = nullptr;
@@ -65,7 +65,7 @@ void Problems::show(Console& console) const {
   }
 }
 
-// "a[W=1], a[W=2] for sm_80, sm_90; b for sm_90". The results of one variant are neighbours in a plan.
+// Returns "a[W=1], a[W=2] for sm_80, sm_90; b for sm_90". The results of one variant are neighbours in a workload.
 std::string Problems::name_subjects(const std::set<std::size_t>& results) const {
   std::vector<std::pair<std::string, std::vector<std::string>>> targets_by_variant;
   for (const std::size_t index : results) {

@@ -12,10 +12,10 @@
 
 namespace gpukern {
 
-// The errors and warnings of many results. Each is shown once, under the variants and architectures that have it.
+// Gathers the errors and warnings of many results, and shows each once, under the variants and targets that have it.
 class Problems {
  public:
-  // `index` gives the result's place in the plan, and so the order of showing.
+  // `index` is the result's place in the workload, which decides the order of showing.
   void add(std::size_t index, const Result& result);
 
   void show(Console& console) const;
@@ -27,7 +27,7 @@ class Problems {
   };
 
   struct Problem {
-    std::pair<std::size_t, std::size_t> order;  // The first result that has it, and its place there.
+    std::pair<std::size_t, std::size_t> order;  // This is the first result that has it, and its place there.
     std::string text;
     std::string fix;
     bool is_diagnostic = false;

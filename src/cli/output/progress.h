@@ -20,7 +20,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  // Safe to call from many threads.
+  // Counts one more compile as done. It is safe to call from many threads.
   void advance(const Result& result);
 
  private:

@@ -1,3 +1,4 @@
+// Formats one result, for scripts and for people.
 #pragma once
 
 #include <optional>
@@ -8,11 +9,11 @@
 
 namespace gpukern {
 
-// One element of "results", as JSON text.
+// Returns one element of the list "results", as JSON text.
 std::string result_json(const Result& result, const ops::ResultExtras& extras, bool with_dependencies);
 
-// All that is known of one result. The toolkit's headers and the paths that were not found are only counted, unless
-// `every_dependency` is set.
+// Returns all that is known of the result, as text. The toolkit's headers and the paths that were not found are only
+// counted, unless `every_dependency` is set.
 std::string result_text(const Result& result, bool every_dependency);
 
 }  // namespace gpukern

@@ -11,12 +11,12 @@
 
 namespace gpukern {
 
-// Text in columns, for people.
+// Lays text out in columns, for people.
 class Table {
  public:
   using Row = std::vector<std::string>;
 
-  // `alignment` has an l or an r for each column; its last letter goes for any further ones.
+  // `alignment` has an l (left) or an r (right) for each column. Its last letter also counts for any further columns.
   Table(const Row& headings, std::string alignment) : alignment_(std::move(alignment)) { add(headings); }
 
   void add(const Row& row);
@@ -24,12 +24,13 @@ class Table {
   std::string text(std::string_view indent = "") const;
 
  private:
-  std::vector<std::string> rows_;  // The cells of each with a NUL between them, which takes far less room than a Row.
+  std::vector<std::string> rows_;  // Each has its cells with NULs between, which takes far less room than a Row.
   std::vector<std::size_t> widths_;
   std::string alignment_;
 };
 
-// Labels for the rows of a table. Of a kernel with many parameters, the values that all its rows share are told once.
+// Makes short labels for the rows of a table. If a kernel has many parameters, the values that all its rows share are
+// left out, and told once in a legend.
 class ShortLabels {
  public:
   // Every row must be added before any is labelled.
@@ -37,7 +38,7 @@ class ShortLabels {
 
   std::string label(const std::string& name, Params params) const;
 
-  // A line for each kernel whose labels leave something out.
+  // Returns a line for each kernel whose labels leave something out.
   std::string legend() const;
 
  private:

@@ -11,7 +11,7 @@
 namespace gpukern {
 namespace {
 
-// How many times as fast as the default.
+// Returns how many times as fast as the default the trial was.
 std::optional<double> gain_of(const TuningResult& result, const Trial& trial) {
   const auto base = result.default_time_us();
   return base && trial.time_us() > 0 ? std::optional(*base / *trial.time_us()) : std::nullopt;

@@ -1,4 +1,4 @@
-// What `tune` found, for people and for scripts. `file` is where the choice was stored, if it was.
+// Formats what `tune` found, for people and for scripts. `file` is where the choice was stored, or empty if it was not.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace gpukern {
 
-// A table of the `top` fastest variants and the default, and what became of the others.
+// Returns a table of the `top` fastest variants, the default and any stored choice, and says what became of the others.
 std::string tuning_text(const TuningResult& result, const std::string& file, std::size_t top);
 
 Json tuning_json(const TuningResult& result, const std::string& file);

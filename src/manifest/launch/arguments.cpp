@@ -25,7 +25,7 @@ Tolerance read_tolerance(const JsonField& field) {
   return {absolute ? non_negative(*absolute) : 0, relative ? non_negative(*relative) : 0};
 }
 
-// A few roundings' worth.
+// This allows for a few roundings in the type.
 Tolerance default_tolerance(ScalarType type) {
   const double relative = type == ScalarType::f64    ? 1e-12
                           : type == ScalarType::f32  ? 1e-5

@@ -11,12 +11,13 @@ namespace gpukern {
 // Reads the `args` of a manifest's launch.
 class ArgumentReader {
  public:
-  // Paths start from `folder`.
+  // The paths of files start from `folder`.
   ArgumentReader(std::string folder, LaunchFields& fields) : folder_(std::move(folder)), fields_(fields) {}
 
+  // Reads one element of `args`. Throws an input error for a mistake.
   Steps<Argument> read(const JsonField& field);
 
-  // Whether any argument so far expects what the reference kernel leaves.
+  // Returns whether any argument read so far is to be compared with the output of the reference kernel.
   bool expects_reference() const { return expects_reference_; }
 
  private:

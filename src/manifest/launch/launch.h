@@ -1,4 +1,4 @@
-// A manifest's `launch` field, which says how to run its kernel.
+// Reads a manifest's `launch` field, which says how to run its kernel.
 #pragma once
 
 #include <cstdint>
@@ -18,20 +18,22 @@
 
 namespace gpukern {
 
-// The names that a launch's expressions and placeholders may use.
+// The names that a launch's expressions and placeholders may use, with their values.
 using Scope = std::map<std::string, Value>;
 
-// A variant's parameters, and where they leave these names free: `arch`, `multiprocessors` and `size`.
+// Returns a scope with the variant's parameters. It also has `arch`, `multiprocessors` and any `size`, unless a
+// parameter has taken that name.
 Scope launch_scope(const std::vector<Parameter>& parameters, const Params& variant, int arch, int multiprocessors,
                    std::optional<std::uint64_t> size);
 
+// How to run a kernel, for any variant and size.
 struct Launch {
   std::vector<std::uint64_t> sizes;
-  std::set<std::string> keys;                       // The names that it uses.
+  std::set<std::string> keys;                       // Its expressions and placeholders use these names.
   std::function<LaunchCase(const Scope&)> resolve;  // Throws an input error that names the field.
 };
 
-// Its paths start from `folder`. The files are not opened yet.
+// Reads the field, and throws an input error for a mistake. Its paths start from `folder`. Their files are not opened.
 std::shared_ptr<const Launch> read_launch(const JsonField& launch, const std::string& folder);
 
 }  // namespace gpukern

@@ -8,8 +8,8 @@
 
 namespace gpukern {
 
-// The grid and block for a launch's `space` field, with its `block` field if it has one. What is wrong with them
-// whatever the variant and the size is thrown at once.
+// Reads a launch's `space` field, with its `block` field if it has one, and returns how to calculate the grid and the
+// block. If the fields use no name, they are calculated at once, so that a mistake in them is thrown here.
 Deferred<LaunchGeometry> read_space(const JsonField& space, const std::optional<JsonField>& block,
                                     LaunchFields& fields);
 

@@ -19,6 +19,7 @@
 namespace gpukern {
 inline namespace v1 {
 
+// Every failure is thrown as this. Its message has the cause and the fix.
 class Error : public std::runtime_error {
  public:
   Error(gpukern_status status, const char* message) : std::runtime_error(message), status_(status) {}
@@ -72,7 +73,7 @@ class Settings {
     return *this;
   }
 
-  // It must not throw.
+  // `log` must not throw.
   Settings& set_log(Log log) {
     const auto forward = [](gpukern_log_level level, const char* message, void* target) {
       (*static_cast<Log*>(target))(level, message);
@@ -96,7 +97,7 @@ class Bundle {
   explicit Bundle(const std::string& path)
       : handle_(detail::ask<gpukern_bundle*>(gpukern_bundle_open, path.c_str()), gpukern_bundle_close) {}
 
-  // The bytes must outlive it and its requests.
+  // The bytes must outlive the bundle and its requests.
   Bundle(const void* bytes, std::size_t size)
       : handle_(detail::ask<gpukern_bundle*>(gpukern_bundle_open_memory, bytes, size), gpukern_bundle_close) {}
 
@@ -145,7 +146,7 @@ class Request {
     return set(key, std::is_same_v<Integer, bool> ? (value ? "true" : "false") : std::to_string(value));
   }
 
-  // With no shape, a flat list.
+  // With no shape, the array is a flat list.
   Request& set_int_array(const std::string& key, const std::vector<std::int64_t>& values,
                          std::vector<std::size_t> shape = {}) {
     return set_array(gpukern_request_set_int_array, key, values, std::move(shape));
@@ -184,7 +185,7 @@ class Request {
   detail::Owned<gpukern_request> handle_;
 };
 
-// Its views last as long as it does. That of a module lasts as long as the cache.
+// The view that image() returns lasts as long as the result. A module's result lasts as long as that module.
 class Result {
  public:
   std::string_view image() const& {

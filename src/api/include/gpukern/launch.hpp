@@ -11,7 +11,7 @@ inline gpukern_dimension dimension(std::int64_t start, std::int64_t stop, std::i
   return {start, stop, step, 0};
 }
 
-// The longest run of a dimension whose bounds depend on an outer index.
+// Returns a dimension whose bounds depend on an outer index. Give the bounds of its longest run.
 inline gpukern_dimension dependent_dimension(std::int64_t start, std::int64_t stop, std::int64_t step = 1) {
   return {start, stop, step, 1};
 }

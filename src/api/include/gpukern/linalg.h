@@ -15,13 +15,15 @@ extern "C" {
 typedef struct gpukern_layout {
   size_t rank;
   const uint64_t* shape;
-  const uint64_t* strides; /* In elements. NULL means dense and row-major. */
+  const uint64_t* strides; /* They are in elements. NULL means dense and row-major. */
 } gpukern_layout;
 
-/* C = A B for one type and one set of layouts, loaded into one context. It may outlive the cache that it came from. */
+/* A product computes C = A B for one type and one set of layouts, in one context. It may outlive the cache that it came
+ * from. */
 typedef struct gpukern_product gpukern_product;
 
-/* For matrices whose rows are contiguous. One module serves all shapes, unless tuning chose differently for them.
+/* Creates a product of matrices whose rows are contiguous. One module serves all shapes, unless tuning chose
+ * differently for them.
  *
  * `type` is F16, F32 or F64. `kernel` may be NULL. Otherwise it is a request for "matmul" from a bundle, or for
  * builtin:matmul with some parameters set. The code is got as by gpukern_load, and `device` is as there. */
@@ -29,14 +31,14 @@ GPUKERN_API gpukern_status gpukern_matmul_create(gpukern_cache* cache, const gpu
                                                  const gpukern_layout* a, const gpukern_layout* b,
                                                  const gpukern_layout* c, int device, gpukern_product** product);
 
-/* The same for any axes and strides, with `einsum` such as "abk,kc->abc" and the kernel "contract". The layouts are
- * compiled in, so each set of them is a module. */
+/* Does the same for any axes and strides, with `einsum` such as "abk,kc->abc" and the kernel "contract". The layouts
+ * are compiled in, so each set of them is a module. */
 GPUKERN_API gpukern_status gpukern_contraction_create(gpukern_cache* cache, const gpukern_request* kernel,
                                                       gpukern_type type, const char* einsum, const gpukern_layout* a,
                                                       const gpukern_layout* b, const gpukern_layout* c, int device,
                                                       gpukern_product** product);
 
-/* The work that it queued must have finished. */
+/* The work that the product queued must have finished. */
 GPUKERN_API void gpukern_product_destroy(gpukern_product* product);
 
 /* Queues one launch on a stream of the product's context, and never waits or allocates. It overwrites every element of
@@ -44,7 +46,8 @@ GPUKERN_API void gpukern_product_destroy(gpukern_product* product);
 GPUKERN_API gpukern_status gpukern_product_enqueue(const gpukern_product* product, const void* a, const void* b,
                                                    void* c, struct CUstream_st* stream);
 
-/* The variant that it runs, with its parameters. This cannot fail, and the result belongs to the product. */
+/* Returns the variant that the product runs, with its parameters. This cannot fail. The result belongs to the
+ * product. */
 GPUKERN_API const gpukern_result* gpukern_product_result(const gpukern_product* product);
 
 #ifdef __cplusplus

@@ -17,18 +17,18 @@ typedef enum gpukern_operation {
   GPUKERN_REDUCE_MEAN = 3,
   GPUKERN_REDUCE_VAR = 4,
   GPUKERN_REDUCE_STD = 5,
-  GPUKERN_REDUCE_COUNT = 6, /* Of the elements that are not NaN. */
+  GPUKERN_REDUCE_COUNT = 6, /* This counts the elements that are not NaN. */
   GPUKERN_REDUCE_ARGMIN = 7,
   GPUKERN_REDUCE_ARGMAX = 8,
-  GPUKERN_REDUCE_STATS = 9 /* All of the above from one pass: GPUKERN_STATS_LENGTH values, indexed by these numbers. */
+  GPUKERN_REDUCE_STATS = 9 /* One pass gives all of the above: GPUKERN_STATS_LENGTH values, indexed by these numbers. */
 } gpukern_operation;
 
 #define GPUKERN_STATS_LENGTH 9
 
 typedef enum gpukern_value_kind {
-  GPUKERN_VALUE_NONE = 0, /* As for the mean of no elements. */
+  GPUKERN_VALUE_NONE = 0, /* There is no value, as for the mean of no elements. */
   GPUKERN_VALUE_REAL = 1,
-  GPUKERN_VALUE_INTEGER = 2 /* Counts, indices, and the sum, min and max of integers. */
+  GPUKERN_VALUE_INTEGER = 2 /* This is for counts, indices, and the sum, min and max of integers. */
 } gpukern_value_kind;
 
 typedef struct gpukern_value {
@@ -36,22 +36,22 @@ typedef struct gpukern_value {
     double real;
     int64_t integer;
   } as;
-  uint64_t kind; /* A gpukern_value_kind. */
+  uint64_t kind; /* This is a gpukern_value_kind. */
 } gpukern_value;
 
-/* One operation on one type, loaded into one context. It may outlive the cache that it came from. */
+/* A reducer does one operation on one type, in one context. It may outlive the cache that it came from. */
 typedef struct gpukern_reducer gpukern_reducer;
 
 /* Gets the code as gpukern_load does, so it may compile, and may wait for the device. `device` is as there. */
 GPUKERN_API gpukern_status gpukern_reducer_create(gpukern_cache* cache, gpukern_operation operation, gpukern_type type,
                                                   int device, gpukern_reducer** reducer);
 
-/* The same from a bundle that was warmed with builtin:reduce. */
+/* Does the same from a bundle that was warmed with builtin:reduce. */
 GPUKERN_API gpukern_status gpukern_reducer_from_bundle(gpukern_cache* cache, const gpukern_bundle* bundle,
                                                        gpukern_operation operation, gpukern_type type, int device,
                                                        gpukern_reducer** reducer);
 
-/* The work that it queued must have finished. */
+/* The work that the reducer queued must have finished. */
 GPUKERN_API void gpukern_reducer_destroy(gpukern_reducer* reducer);
 
 /* Queues the reduction of `length` elements on a stream of the reducer's context, and never waits. The device must be
