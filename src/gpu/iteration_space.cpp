@@ -49,7 +49,7 @@ SpaceLoop loop_over(const SpaceDimension& dimension, const std::string& name) {
   return {name, length, is_dependent};
 }
 
-// The fastest comes first.
+// Returns the loops with the fastest first.
 std::vector<SpaceLoop> loops_of(const IterationSpace& space) {
   const std::size_t rank = space.dimensions.size();
   check_rank(space.mapping, rank);
@@ -74,7 +74,7 @@ std::vector<SpaceLoop> loops_of(const IterationSpace& space) {
   return loops;
 }
 
-// `axes` are those in which the mapping tells a block's threads apart.
+// `axes` is the number of axes in which the mapping tells a block's threads apart.
 void check_block(const Extent3& block, std::size_t axes, ThreadMapping mapping, const LaunchLimits& limits) {
   const auto refuse = [&](const std::string& cause, const std::string& fix) {
     throw Error(ErrorKind::input, fmt::format("a block of {} {}", text_of(block), cause), fix);
@@ -94,7 +94,7 @@ void check_block(const Extent3& block, std::size_t axes, ThreadMapping mapping, 
   }
 }
 
-// The least block with which the grid fits, grown to the usual size.
+// Returns the smallest block with which the grid fits, grown to the usual size.
 Extent3 choose_linear_block(const std::vector<SpaceLoop>& loops, const LaunchLimits& limits) {
   Extent3 block{1, 1, 1};
   const auto widen = [&](std::size_t axis, std::uint64_t wanted, std::uint64_t threads) {
@@ -112,8 +112,8 @@ Extent3 choose_linear_block(const std::vector<SpaceLoop>& loops, const LaunchLim
   return block;
 }
 
-// The widest block of up to the usual size that divides every loop, unless it is less than a warp. Neighbours in x read
-// neighbouring memory, so x counts first.
+// Returns the widest block of up to the usual size that divides every loop, or nothing if all such blocks are smaller
+// than a warp. Neighbours in x read neighbouring memory, so x counts first.
 std::optional<Extent3> choose_exact_block(const std::vector<SpaceLoop>& loops, const LaunchLimits& limits) {
   std::vector<Extent3> blocks{{1, 1, 1}};
   for (std::size_t axis = 0; axis < loops.size(); ++axis) {
@@ -158,7 +158,7 @@ void cover_blockwise(const std::vector<SpaceLoop>& loops, LaunchGeometry& launch
   }
 }
 
-// Why some thread has no point, if one has none. `axes` is as for check_block.
+// Returns why some thread has no point, or nothing if all have one. `axes` is as for check_block().
 std::optional<std::string> find_idle_threads(const std::vector<SpaceLoop>& loops, const LaunchGeometry& launch,
                                              std::size_t axes) {
   if (launch.is_empty) return "the space is empty";

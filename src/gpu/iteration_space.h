@@ -1,4 +1,5 @@
-// The launch calculator: the grid and block that cover a space of <gpukern/iteration.cuh>. See docs/iteration.md.
+// The launch calculator works out the grid and block that cover an iteration space of <gpukern/iteration.cuh>. See
+// docs/iteration.md.
 #pragma once
 
 #include <array>
@@ -10,31 +11,33 @@
 
 namespace gpukern {
 
+// How the points of a space are given to threads. Each is a type in <gpukern/iteration.cuh>.
 enum class ThreadMapping { linear3d, blockwise4d };
 
 inline constexpr std::array kThreadMappings{ThreadMapping::linear3d, ThreadMapping::blockwise4d};
 
-// The type's name in the header, such as "Linear3D", in any case. Throws an input error for any other.
+// Returns the mapping whose type has this name, such as "Linear3D", ignoring case. Throws an input error if none has.
 ThreadMapping parse_mapping(std::string_view name);
 
-// Throws an input error, which names both, unless the mapping can serve that many dimensions.
+// Throws an input error unless the mapping can serve `rank` dimensions. The error names the mapping and the rank.
 void check_rank(ThreadMapping mapping, std::size_t rank);
 
 struct SpaceDimension {
   std::int64_t start = 0;
   std::int64_t stop = 0;
   std::int64_t step = 1;
-  bool is_dependent = false;  // On an outer index. The bounds are then those of its longest run.
+  // A dependent dimension has bounds that vary with an outer index. Those above are then the bounds of its longest run.
+  bool is_dependent = false;
 };
 
 using Extent3 = std::array<unsigned, 3>;
 
 struct IterationSpace {
   ThreadMapping mapping = ThreadMapping::linear3d;
-  std::vector<SpaceDimension> dimensions;  // For a sparse space, one: the entries of its list.
+  std::vector<SpaceDimension> dimensions;  // A sparse space has one, which runs over the entries of its list.
   bool is_sparse = false;
-  std::vector<std::size_t> order;  // The dimensions from the outermost loop to the fastest; empty for 0, 1, 2 and on.
-  std::optional<Extent3> block;    // Nothing to have one chosen.
+  std::vector<std::size_t> order;  // It runs from the outermost loop to the fastest. Empty means 0, 1, 2 and so on.
+  std::optional<Extent3> block;    // If this is not set, the calculator chooses a block.
   bool has_range_check = true;
 };
 
@@ -49,11 +52,11 @@ struct LaunchGeometry {
   Extent3 grid{1, 1, 1};
   Extent3 block{1, 1, 1};
   bool is_exact = false;  // Every thread has a point.
-  bool is_empty = false;  // None has. There is one block all the same, since CUDA refuses an empty grid.
+  bool is_empty = false;  // No thread has a point. There is still one block, since CUDA refuses an empty grid.
 };
 
-// A launch that gives each point to one thread. Throws an input error if the limits allow none, or if the space has no
-// range check and the launch is not exact.
+// Returns a launch that gives each point to one thread. Throws an input error if the limits allow none, or if the space
+// has no range check and the launch is not exact.
 LaunchGeometry calculate_launch(const IterationSpace& space, const LaunchLimits& limits = {});
 
 }  // namespace gpukern

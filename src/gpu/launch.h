@@ -1,4 +1,4 @@
-// How to run a manifest's kernel, and what it must answer. docs/bench.md describes the fields.
+// These types describe how to run a manifest's kernel, and what it must answer. docs/bench.md describes the fields.
 #pragma once
 
 #include <array>
@@ -18,11 +18,11 @@ namespace gpukern {
 // The elements of an argument, before a run or after it.
 struct Contents {
   enum class Kind {
-    constant,   // values[0] everywhere.
-    list,       // `values`.
-    random,     // From values[0] up to values[1].
-    file,       // At `path`.
-    reference,  // What the reference kernel leaves there.
+    constant,   // Every element is values[0].
+    list,       // The elements are `values`.
+    random,     // The elements are random, from values[0] up to values[1].
+    file,       // The elements are in the file at `path`.
+    reference,  // The elements are those that the reference kernel leaves in the buffer.
   };
 
   Kind kind = Kind::constant;
@@ -32,11 +32,11 @@ struct Contents {
   static auto fields(auto& self) { return std::tie(self.kind, self.values, self.path); }
 };
 
-// An element is right within absolute + relative * |expected|.
+// An element is right if its error is at most absolute + relative * |expected|.
 struct Tolerance {
   double absolute = 0;
   double relative = 0;
-  bool follows_array = false;  // |expected| counts as no less than the mean magnitude of all expected elements.
+  bool follows_array = false;  // If set, |expected| counts as no less than the mean magnitude of the array.
 
   static auto fields(auto& self) { return std::tie(self.absolute, self.relative, self.follows_array); }
 };
@@ -45,7 +45,7 @@ struct Argument {
   std::string name;
   ScalarType type = ScalarType::f32;
   bool is_buffer = false;               // Otherwise its contents are passed by value.
-  std::optional<std::uint64_t> length;  // Nothing if a file or a list gives it.
+  std::optional<std::uint64_t> length;  // It need not be set if a file or a list gives it.
   Contents initial;
   std::optional<Contents> expected;
   Tolerance tolerance;
@@ -56,7 +56,7 @@ struct Argument {
 };
 
 struct KernelCall {
-  std::string kernel;  // Empty for the program's only one.
+  std::string kernel;  // If this is empty, the program's only kernel is meant.
   std::array<unsigned, 3> grid{1, 1, 1};
   std::array<unsigned, 3> block{1, 1, 1};
   unsigned shared_bytes = 0;
@@ -67,15 +67,18 @@ struct KernelCall {
 // A launch for one variant at one problem size.
 struct LaunchCase {
   KernelCall call;
+  // This call gives the expected contents of the kind `reference`.
   std::optional<KernelCall> reference;
   std::vector<Argument> arguments;
+  // These two are the work of one run, or 0 if that is not known.
   std::uint64_t bytes = 0;
   std::uint64_t flops = 0;
 
   static auto fields(auto& self) { return std::tie(self.call, self.reference, self.arguments, self.bytes, self.flops); }
 };
 
-// Returns a text that is equal for launches that can share their buffers, and what is expected of those.
+// Returns a text that is equal for launches with the same buffers and the same expectations of them. Such launches can
+// share their buffers.
 std::string encode_buffers(const LaunchCase& launch);
 
 }  // namespace gpukern

@@ -1,4 +1,4 @@
-// Which code a GPU and its driver can run. Nothing here needs either.
+// Tells which code a GPU and its driver can run. Nothing here needs a GPU or a driver.
 #pragma once
 
 #include <vector>
@@ -9,15 +9,17 @@ namespace gpukern {
 
 struct Platform {
   Arch arch;
-  int driver_release = 0;  // See release_number().
+  int driver_release = 0;  // This is the newest CUDA release that the driver supports, such as 13000.
 
   bool can_run(Target target) const;
 
-  // A driver loads a cubin from any NVRTC of its major release, but no PTX from one newer than itself.
+  // Returns the newest release of NVRTC whose output of this kind the driver can load. A driver loads a cubin from any
+  // NVRTC of its major release, but no PTX from one newer than itself.
   int newest_release_for(OutputKind output) const;
 };
 
-// Between two targets that run: a cubin before PTX, then the newer architecture, then the more specific.
+// Returns whether `a` is preferred to `b`, given that both can run. A cubin comes before PTX, then the newer
+// architecture comes first, and then the more specific one.
 bool is_better(Target a, Target b);
 
 }  // namespace gpukern

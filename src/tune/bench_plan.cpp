@@ -53,7 +53,7 @@ class BenchPlanner {
   BenchPlan take() { return std::move(plan_); }
 
  private:
-  // What the choice's values make of the target, which need not be the one that they were measured with.
+  // Returns the variant that the choice's values give for `target`. They may have been measured with another target.
   std::optional<Params> variant_for(const StoredChoice& choice, const Family& family, const VariantSet& set,
                                     Target target) {
     if (!tuning_.request_for(choice, family) || family.layers_for(choice.arch) != family.layers_for(target.arch))
@@ -91,7 +91,7 @@ BenchPlan plan_bench(const std::vector<Family>& families, const TargetOptions& t
   const auto target_of = [&](const Family& family) {
     return target_on(device, targets, family, backend.tools.compilers(), backend.warnings);
   };
-  // It refuses what any other command would.
+  // The plan is made only for its checks, so that `bench` refuses what any other command would.
   const Plan checked(families, [&](const Family& family) {
     const auto target = target_of(family);
     return target ? std::vector{*target} : std::vector<Target>{};

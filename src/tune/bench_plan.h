@@ -14,14 +14,15 @@
 
 namespace gpukern {
 
-// What `bench` runs: each variant at each size. Where a problem has been tuned on the device, the choice for the
-// nearest size stands in for all of its variants.
+// Lists what `bench` runs, which is each variant at each size. If a problem has been tuned on the device, the choice
+// for the nearest size stands in for all of its variants.
 struct BenchPlan {
   std::vector<Request> requests;
-  std::vector<std::vector<KernelCase>> cases;  // For each request.
+  std::vector<std::vector<KernelCase>> cases;  // cases[i] holds the cases of requests[i].
 };
 
-// Throws an input error for a mistake in any variant, or if nothing is left to run.
+// Returns the plan, in which nothing is built yet. Throws an input error for a mistake in any variant, or if nothing is
+// left to run.
 BenchPlan plan_bench(const std::vector<Family>& families, const TargetOptions& targets,
                      const std::vector<std::uint64_t>& sizes, const Device& device, Backend& backend);
 

@@ -1,4 +1,4 @@
-// Against made-up times. tests/benchmarks/tune_search.py measures the search on a GPU.
+// Tests the strategies against made-up times. tests/benchmarks/tune_search.py measures the search on a GPU.
 #include "tune/search/strategy.h"
 
 #include <doctest/doctest.h>

@@ -1,4 +1,4 @@
-// From `tune` to those who use its choices, with the real compiler and a made-up GPU.
+// Tests the way from `tune` to those who use its choices, with the real compiler and a made-up GPU.
 #include "tune/search/tuner.h"
 
 #include <doctest/doctest.h>
@@ -35,7 +35,7 @@ std::string value_of(const Params& params, const std::string& name) {
   return values_named(params, {name}).at(0).second;
 }
 
-// The larger N is, the faster.
+// On this GPU, the larger N is, the faster the variant runs.
 struct PacedMeter : KernelMeter {
   const Device& device() const override { return gpu; }
   Measurement measure(const KernelCase& job, const Effort& /*effort*/) override {
@@ -119,7 +119,7 @@ Query matmul_of(Query query, std::uint64_t m, std::uint64_t n, std::uint64_t k) 
   return ProductTask::matmul(ScalarType::f32, {"a", {m, k}}, {"b", {k, n}}, {"c", {m, n}}).variant_of(std::move(query));
 }
 
-// Small, so that they are quick to compile.
+// The tiles are small, so that the variants are quick to compile.
 InputOptions matmuls(std::vector<std::string> values) {
   values.insert(values.end(), {"TILE_M=32", "TILE_N=32", "TILE_K=8", "WARP_M=16", "WARP_N=32", "UNROLL=1"});
   return {.inputs = {"builtin:matmul"}, .set = std::move(values)};

@@ -1,3 +1,4 @@
+// Tests the writing and updating of tuning files, and which tuned size counts as the nearest.
 #include "tune/choices/tuning_file.h"
 
 #include <doctest/doctest.h>

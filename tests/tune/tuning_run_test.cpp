@@ -1,4 +1,4 @@
-// Against a made-up compiler and GPU. tests/on_gpu/test_tune_kernels.py uses the real ones.
+// Tests tuning runs against a made-up compiler and GPU. tests/on_gpu/test_tune_kernels.py uses the real ones.
 #include "tune/search/tuning_run.h"
 
 #include <doctest/doctest.h>
@@ -55,9 +55,9 @@ struct ScriptedMeter : KernelMeter {
   Device limits{.arch = {90}, .max_threads_per_block = 512, .registers_per_block = 8192};
   std::function<double(int number, int run)> script = [](int number, int /*run*/) { return 100.0 - number; };
   std::map<int, int> runs;
-  bool times_out = false;  // In place of a wrong answer.
+  bool times_out = false;  // A failing variant times out, in place of giving a wrong answer.
   bool launches_block = false;
-  bool has_reference = false;  // The last job had.
+  bool has_reference = false;  // The last job had a reference kernel.
 };
 
 struct Arena {
@@ -90,7 +90,7 @@ struct Arena {
   ScriptedMeter meter;
   TuningRules rules;
   ExtraVariants extras;
-  std::string launch;  // More fields for it.
+  std::string launch;  // These fields are added to the manifest's launch.
   bool resumes = false;
 };
 

@@ -45,8 +45,8 @@ std::vector<Axis> axes_of(const Einsum& einsum, const std::array<const Tensor*, 
   return axes;
 }
 
-// The tensor whose strides order a role's axes: an input that is contiguous along one of them, since inputs are read
-// many times, else the output. Null strides sort last.
+// Returns the tensor whose strides order a role's axes. Inputs are read many times, so it is an input that is
+// contiguous along one of the axes, or else the output, or A for the depth. Strides of 0 sort last.
 std::size_t leader_of(Role role, const std::vector<Axis>& group) {
   for (const std::size_t tensor : {kA, kB}) {
     if (std::ranges::any_of(group, [&](const Axis& axis) { return axis.strides.at(tensor) == 1; })) return tensor;

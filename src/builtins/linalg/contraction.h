@@ -10,33 +10,34 @@
 
 namespace gpukern {
 
-// A contraction as a batch of matrix products, whose four indices each stand for a group of the tensors' axes. Axes
-// that follow each other in memory are merged, so a reshaped matmul becomes a plain one.
+// Describes a contraction as a batch of matrix products, whose four indices each stand for a group of the tensors'
+// axes. Axes that follow each other in memory are merged, so a reshaped matmul becomes a plain one.
 class Contraction {
  public:
-  // In the order of kernels/linalg/contract.cu.
+  // The index of the products to which an axis belongs. The order is that of kernels/linalg/contract.cu.
   enum class Role { batch, row, column, depth };
 
   struct Axis {
     Role role;
     std::uint64_t extent;
-    std::array<std::uint64_t, 3> strides;  // In A, B and C; 0 in one that lacks the axis.
+    std::array<std::uint64_t, 3> strides;  // These are its strides in A, B and C. A tensor that lacks the axis has 0.
   };
 
   // Throws as Einsum::check does.
   Contraction(const Einsum& einsum, const Tensor& a, const Tensor& b, const Tensor& c);
 
-  // From the words of --einsum, --shapes and --strides; the last may be empty.
+  // Returns the contraction that the values of --einsum, --shapes and --strides describe. `strides` may be empty.
   static Contraction parse(std::string_view einsum, std::string_view shapes, std::string_view strides);
 
-  // By role, and within a role the fastest first. Every role has one at least.
+  // Returns the axes in the order of their roles, and within a role the fastest first. Every role has at least one.
   const std::vector<Axis>& axes() const { return axes_; }
+  // Returns the product of the extents of the role's axes.
   std::uint64_t extent(Role role) const;
 
-  // Of A, B and C, as Tensor::length.
+  // Returns the Tensor::length() of A, B and C.
   const std::array<std::uint64_t, 3>& lengths() const { return lengths_; }
 
-  // The parameters of builtin:contract that describe it.
+  // Returns the parameters that describe this contraction to builtin:contract.
   Params values() const;
 
  private:

@@ -9,17 +9,19 @@
 
 namespace gpukern {
 
-// Which axes of A, B and C belong together, as NumPy writes it: "abk,kc->abc". Everything here throws input errors.
+// Says which axes of A, B and C belong together, in NumPy's notation, such as "abk,kc->abc". Its functions throw an
+// input error for any mistake.
 class Einsum {
  public:
-  // With no arrow, C has the letters that occur once, in alphabetical order.
+  // If the text has no arrow, C has the letters that occur once, in alphabetical order.
   explicit Einsum(std::string_view text);
 
-  // Of A, B and C.
+  // Returns the letters of A, B and C.
   const std::array<std::string, 3>& subscripts() const { return subscripts_; }
 
-  // Also checks that A and B agree with their subscripts, and with each other.
+  // Returns the shape of C. Throws unless A and B agree with their subscripts, and with each other.
   Extents result_shape(const Tensor& a, const Tensor& b) const;
+  // Throws as result_shape() does, and also if C has another shape or its elements may overlap.
   void check(const Tensor& a, const Tensor& b, const Tensor& c) const;
 
  private:

@@ -1,3 +1,4 @@
+// The host side of builtin:matmul and builtin:contract: choosing the variant for a product, and launching it.
 #pragma once
 
 #include <array>
@@ -12,28 +13,31 @@
 
 namespace gpukern {
 
-// What one of the built-in kernels is to compute. These throw input errors, and need no GPU.
+// Describes what one of the two kernels is to compute. Its functions need no GPU, and throw an input error for any
+// mistake.
 struct ProductTask {
   static ProductTask matmul(ScalarType type, const Tensor& a, const Tensor& b, const Tensor& c);
   static ProductTask contraction(ScalarType type, const Einsum& einsum, const Tensor& a, const Tensor& b,
                                  const Tensor& c);
 
-  // `query` is for the built-in kernel, a bundle's copy of it, or one that has some parameters set.
+  // Returns `query` with the parameters for this task set. `query` must be for the built-in kernel or a bundle's copy
+  // of it, and may have some parameters set already.
   Query variant_of(Query query) const;
 
-  std::string kernel;  // The name of the built-in kernel, and of its entry point.
+  std::string kernel;  // This is the name of the built-in kernel, and of its entry point.
   ScalarType type;
   Contraction shape;
-  std::array<std::uint64_t, 6> matmul_arguments{};  // m, n, k and the three pitches.
+  std::array<std::uint64_t, 6> matmul_arguments{};  // These are m, n, k and the pitches of A, B and C.
 };
 
-// A task with its code. Safe to call from many threads, whichever context is current.
+// A task with its loaded code, ready to launch. It is safe to call from many threads, whichever context is current.
 class Product {
  public:
-  // `module` answers task.variant_of().
+  // `module` must have been loaded for a query from task.variant_of().
   Product(ProductTask task, std::shared_ptr<const LoadedModule> module);
 
-  // Checks the addresses, and queues C = A B.
+  // Queues C = A B, given the addresses of A, B and C. Throws an input error if an address that is needed is null or
+  // misaligned, or if the module's context is gone.
   void enqueue(std::array<DeviceAddress, 3> tensors, StreamHandle stream) const;
 
  private:

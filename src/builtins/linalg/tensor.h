@@ -9,13 +9,13 @@ namespace gpukern {
 
 using Extents = std::vector<std::uint64_t>;
 
-// Where a tensor's elements lie. Strides count elements.
+// Describes where a tensor's elements lie in memory, by its shape and strides. Strides count elements.
 class Tensor {
  public:
   static constexpr std::size_t kMaxRank = 64;
 
-  // With no strides it is dense and row-major. `name` is for messages. Throws an input error if the strides are not one
-  // for each axis, or if no memory could hold it.
+  // With no strides, the tensor is dense and row-major. Messages call it `name`. Throws an input error unless there is
+  // one stride for each axis, or if no memory could hold the tensor.
   Tensor(std::string name, Extents shape, Extents strides = {});
 
   const std::string& name() const { return name_; }
@@ -23,7 +23,7 @@ class Tensor {
   const Extents& strides() const { return strides_; }
   std::size_t rank() const { return shape_.size(); }
 
-  // From its first element to its last, with any gaps. 0 if it has no elements.
+  // Returns how many elements the tensor spans from its first to its last, with any gaps. Returns 0 if it has none.
   std::uint64_t length() const { return length_; }
 
   // Throws an input error unless its strides plainly give each element a place of its own, as an output's must.
@@ -36,10 +36,11 @@ class Tensor {
   std::uint64_t length_ = 0;
 };
 
-// "64x32"; "a scalar" for none.
+// Returns a text such as "64x32", or "a scalar" if there are no extents.
 std::string format_extents(const Extents& extents);
 
-// Reads lists such as "64x32x8,8x16", in which a scalar's is empty. Throws an input error that starts with `place`.
+// Reads lists such as "64x32x8,8x16", in which a scalar has an empty list. Throws an input error that starts with
+// `place` if a word is not a whole number.
 std::vector<Extents> parse_extent_lists(std::string_view text, std::string_view place);
 
 }  // namespace gpukern

@@ -14,8 +14,8 @@ namespace {
 constexpr std::size_t kLengthPerTask = std::size_t{1} << 18;
 constexpr std::size_t kLengthPerCopy = std::size_t{1} << 24;
 
-// Bell-shaped between -1 and 3. A mean of 1 makes lost elements show in a sum, and thin tails make the least and the
-// greatest value rare, so that a min or max has to read everything to be right.
+// The values follow a bell curve between -1 and 3. A mean of 1 makes lost elements show in a sum, and thin tails make
+// the least and the greatest value rare, so that a min or max has to read everything to be right.
 double bell_value(std::uint64_t index) {
   const std::uint64_t bits = random_bits(index);
   const auto quarters =

@@ -1,3 +1,4 @@
+// The input on which a reduction is checked and timed.
 #pragma once
 
 #include <cstddef>
@@ -10,10 +11,10 @@
 
 namespace gpukern {
 
-// Fills `elements` from the index `first` on. Called from many threads.
+// A function that fills `elements` with those of an array from the index `first` on. It is called from many threads.
 using ElementSource = std::function<void(std::uint64_t first, std::span<std::byte> elements)>;
 
-// Pseudo-random elements, the same on every machine.
+// Returns a source of pseudo-random elements, which are the same on every machine.
 ElementSource random_elements(ScalarType type);
 
 // An array on the device, with the right answers for it. It is made a part at a time, so the host needs little memory

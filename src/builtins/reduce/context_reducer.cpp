@@ -27,7 +27,7 @@ ContextReducer::~ContextReducer() {
     if (context_.is_alive()) scope.emplace(context_);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is as good as gone.
   }
-  // What was in a context went with it, and the addresses may be someone else's by now.
+  // A destroyed context took its memory with it. The addresses may have been reused since, so they must not be freed.
   if (!scope) std::ignore = on_device_.release();
   on_device_.reset();
 }

@@ -11,11 +11,11 @@
 
 namespace gpukern {
 
-// A Reducer as an application holds it: it keeps its context, and checks what it is given. Safe to call from many
-// threads, whichever context is current.
+// Wraps a Reducer for an application: it makes the module's context current for each call, and checks the call's
+// arguments. It is safe to call from many threads, whichever context is current.
 class ContextReducer {
  public:
-  // `module` is that variant of builtin:reduce.
+  // `module` must be the variant of builtin:reduce for `reduction`.
   ContextReducer(Reduction reduction, const std::shared_ptr<const LoadedModule>& module);
   ContextReducer(const ContextReducer&) = delete;
   ContextReducer& operator=(const ContextReducer&) = delete;
@@ -23,7 +23,10 @@ class ContextReducer {
 
   Reduction reduction() const { return reduction_; }
 
+  // Queues the reduction of an array on the device. Throws an input error for a bad argument, or if the context is
+  // gone.
   void enqueue(const ReduceCall& call, StreamHandle stream);
+  // Reduces an array in the host's memory, and returns the answers. Throws as enqueue() does.
   std::vector<Answer> reduce_host(const void* elements, std::uint64_t length, std::uint64_t ddof);
 
  private:
@@ -32,7 +35,7 @@ class ContextReducer {
         : reducer(device, reduction, code) {}
 
     Reducer reducer;
-    std::optional<HostReducer> host;  // Made on first use, for its buffers' sake.
+    std::optional<HostReducer> host;  // It is made on first use, since its buffers are large.
   };
 
   void check_input(bool is_null, std::uint64_t length) const;

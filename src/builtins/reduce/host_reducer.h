@@ -1,3 +1,4 @@
+// Reduces arrays that lie in the host's memory, and brings a reduction's answers back to the host.
 #pragma once
 
 #include <array>
@@ -13,7 +14,7 @@
 
 namespace gpukern {
 
-// Where a reduction leaves its answers on the device.
+// The device memory in which a reduction leaves its answers.
 class AnswerBuffer {
  public:
   AnswerBuffer(Operation operation, StreamHandle stream)
@@ -21,10 +22,11 @@ class AnswerBuffer {
 
   DeviceAddress address() const { return memory_.address(); }
 
-  // Queues filling it with absurd values, so that work that writes nothing cannot pass on an earlier answer.
+  // Queues filling the buffer with absurd values, so that work that writes nothing cannot pass off an earlier answer as
+  // its own.
   void spoil() const { memory_.fill(0xfe, stream_); }
 
-  // Waits for the stream.
+  // Waits for the stream, and returns the answers.
   std::vector<Answer> read() const {
     std::vector<Answer> answers(memory_.bytes() / sizeof(Answer));
     memory_.read(0, std::as_writable_bytes(std::span(answers)), stream_);
@@ -44,7 +46,7 @@ class HostReducer {
 
   explicit HostReducer(Reducer& reducer);
 
-  // Returns when the answers are known. One call at a time.
+  // Waits for the reduction, and returns its answers. Only one call may run at a time.
   std::vector<Answer> reduce(std::span<const std::byte> elements, std::uint64_t ddof);
 
  private:

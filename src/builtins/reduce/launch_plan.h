@@ -1,4 +1,4 @@
-// How a reduction is spread over a device.
+// Plans how a reduction is spread over a device: which kernel runs, and with how many blocks.
 #pragma once
 
 #include <array>
@@ -6,21 +6,22 @@
 
 namespace gpukern {
 
-// The kernels of kernels/reduce/reduce.cu. Only a worker of the wide grid can take more than one tile.
+// The kernels of kernels/reduce/reduce.cu. A worker is a block that reads the input, a tile at a time. Only a worker of
+// the wide grid can take more than one tile.
 enum class ReduceKernel { narrow_block, wide_block, narrow_grid, wide_grid };
 
-// What a compiled variant says of itself.
+// The sizes that a compiled variant was built with. It has the layout of the variant's variable reduce_geometry.
 struct Geometry {
   struct Shape {
     std::uint32_t threads;
-    std::uint32_t tile_length;  // The elements that a block reads at once.
+    std::uint32_t tile_length;  // A block reads this many elements at once.
   };
 
-  std::array<Shape, 4> shapes;    // By ReduceKernel.
-  std::uint32_t resident_blocks;  // Of the wide grid, on one multiprocessor. A wave fills them all.
+  std::array<Shape, 4> shapes;    // They are in the order of ReduceKernel.
+  std::uint32_t resident_blocks;  // A multiprocessor holds so many blocks of the wide grid. A wave fills them all.
   std::uint32_t most_waves;
-  std::uint32_t tiles_per_worker;  // What a wave's workers take before there is another wave.
-  std::uint32_t slot_bytes;        // The scratch memory for each worker. It also holds a whole state.
+  std::uint32_t tiles_per_worker;  // A wave is added when each worker would take more tiles than this.
+  std::uint32_t slot_bytes;        // Each worker has this much scratch memory. It can also hold a whole state.
 
   const Shape& shape_of(ReduceKernel kernel) const { return shapes.at(static_cast<std::size_t>(kernel)); }
   unsigned most_workers(unsigned multiprocessors) const { return most_waves * resident_blocks * multiprocessors; }
@@ -28,11 +29,12 @@ struct Geometry {
 
 struct LaunchPlan {
   ReduceKernel kernel;
-  unsigned workers;  // The blocks that read the input; a grid has one more, which collects.
+  unsigned workers;  // So many blocks read the input. A grid has one more, which collects their results.
 };
 
-// The best kernel for a whole input, and the best of the two for grids, which alone can take a chunk of one.
+// Returns the best launch for a whole input.
 LaunchPlan plan_launch(const Geometry& geometry, std::uint64_t length, unsigned multiprocessors);
+// Returns the best launch of one of the two grid kernels. Only those can take a chunk of an input.
 LaunchPlan plan_grid(const Geometry& geometry, std::uint64_t length, unsigned multiprocessors);
 
 }  // namespace gpukern

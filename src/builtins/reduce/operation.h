@@ -1,4 +1,4 @@
-// What the built-in reductions can do, and to which elements.
+// The operations of the built-in reductions, the types of element that they take, and the answers that they give.
 #pragma once
 
 #include <array>
@@ -20,11 +20,11 @@ inline constexpr std::array kOperations{Operation::sum,    Operation::min,  Oper
                                         Operation::var,    Operation::std,  Operation::count, Operation::argmin,
                                         Operation::argmax, Operation::stats};
 
-// As users and the kernel's parameter OP spell them.
+// These are the names as users and the kernel's parameter OP spell them.
 inline constexpr std::array<std::string_view, 10> kOperationNames{"sum", "min",   "max",    "mean",   "var",
                                                                   "std", "count", "argmin", "argmax", "stats"};
 
-// In the order of gpukern_type.
+// These are in the order of gpukern_type.
 inline constexpr std::array kReducibleTypes{ScalarType::f16, ScalarType::bf16, ScalarType::f32,
                                             ScalarType::f64, ScalarType::i32,  ScalarType::i64};
 
@@ -34,7 +34,7 @@ constexpr std::size_t answer_count(Operation operation) {
   return operation == Operation::stats ? static_cast<std::size_t>(Operation::stats) : 1;
 }
 
-// What the nth answer of `operation` is.
+// Returns the statistic that the nth answer of `operation` holds.
 constexpr Operation statistic_at(Operation operation, std::size_t nth) {
   return operation == Operation::stats ? static_cast<Operation>(nth) : operation;
 }
@@ -45,7 +45,8 @@ struct Reduction {
   ScalarType type = ScalarType::f32;
 };
 
-// What a reduction writes. It has the layout of gpukern_value, and of Answer in kernels/reduce/operations.cuh.
+// One value that a reduction writes. It has the layout of gpukern_value, and of Answer in
+// kernels/reduce/operations.cuh.
 struct Answer {
   enum class Kind : std::uint64_t { none, real, integer };
 
@@ -58,7 +59,7 @@ struct Answer {
                               : static_cast<Exact>(std::bit_cast<std::int64_t>(bits));
   }
 
-  // Empty if there is no value.
+  // Returns an empty text if there is no value.
   std::string text() const {
     return kind == Kind::none ? "" : format_scalar(kind == Kind::real ? ScalarType::f64 : ScalarType::i64, *value());
   }

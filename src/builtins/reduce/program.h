@@ -1,3 +1,4 @@
+// Asks for the variants of builtin:reduce, and compiles them.
 #pragma once
 
 #include <string>
@@ -9,15 +10,16 @@
 
 namespace gpukern {
 
+// Returns a query for builtin:reduce with no parameter set.
 Query builtin_reduce();
 
-// `kernel` is builtin_reduce(), or a bundle's copy of it.
+// Returns `kernel` with the reduction's type and operation set. `kernel` is builtin_reduce(), or a bundle's copy of it.
 Query variant_for(Reduction reduction, Query kernel);
 
-// The variant of builtin:reduce, through the cache. Throws as Result::require_image does.
+// Returns the cubin of the reduction's variant, from the cache or a compile. Throws as Result::require_image() does.
 std::string reduction_cubin(Backend& backend, Reduction reduction, Arch arch);
 
-// The same for several, side by side.
+// Returns the reduction_cubin() of each, and compiles them in parallel.
 std::vector<std::string> reduction_cubins(Backend& backend, const std::vector<Reduction>& reductions, Arch arch);
 
 }  // namespace gpukern

@@ -9,11 +9,11 @@
 namespace gpukern {
 namespace {
 
-// Of the sum of magnitudes.
+// These errors are shares of the sum of the elements' magnitudes.
 constexpr Exact kSingleSumError = 1e-6L;
 constexpr Exact kDoubleSumError = 1e-13L;
 
-// Of the answer.
+// This error is a share of the answer.
 constexpr Exact kSpreadError = 1e-11L;
 
 }  // namespace
@@ -122,7 +122,7 @@ bool Reference::accepts(Operation operation, std::optional<Exact> value, std::ui
 bool Reference::overflowed_to(Operation operation, std::optional<Exact> value, std::uint64_t ddof) const {
   const std::optional<Exact> right = answer(operation, ddof);
   if (!right || !value || std::isfinite(*value) || std::isnan(*right)) return false;
-  if (std::isinf(*right) && !std::isnan(*value)) return false;  // An infinite element meets an overflow in a NaN.
+  if (std::isinf(*right) && !std::isnan(*value)) return false;  // An overflow turns an infinity only into a NaN.
   const bool is_sum = operation == Operation::sum || operation == Operation::mean;
   const bool is_spread = operation == Operation::var || operation == Operation::std;
   return (is_sum && magnitudes_ > DBL_MAX) || (is_spread && squares_ > DBL_MAX / 64);

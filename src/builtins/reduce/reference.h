@@ -14,16 +14,17 @@ class Reference {
  public:
   explicit Reference(ScalarType type, std::span<const std::byte> elements = {});
 
-  // Extends the array by another.
+  // Makes this the reference for its own array followed by that of `other`.
   void append(const Reference& other);
 
-  // For any operation but stats.
+  // Returns the right answer, or nothing if there is none, as for the mean of no elements. `operation` is not `stats`.
   std::optional<Exact> answer(Operation operation, std::uint64_t ddof = 0) const;
 
-  // Whether `value` is as near to the answer as docs/reductions.md promises. A NaN matches only a NaN.
+  // Returns whether `value` is as near to the answer as docs/reductions.md promises. A NaN matches only a NaN.
   bool accepts(Operation operation, std::optional<Exact> value, std::uint64_t ddof = 0) const;
 
-  // Whether `value` is accepted only because doubles may overflow on the way where the host's wider type does not.
+  // Returns whether `value` is accepted only because the GPU's doubles may overflow where the host's wider type does
+  // not.
   bool overflowed_to(Operation operation, std::optional<Exact> value, std::uint64_t ddof = 0) const;
 
  private:
@@ -40,7 +41,7 @@ class Reference {
   std::uint64_t nans_ = 0;
   std::uint64_t wrapped_sum_ = 0;
   Exact sum_ = 0;
-  Exact magnitudes_ = 0;  // Of the finite elements.
+  Exact magnitudes_ = 0;  // This is the sum of the finite elements' magnitudes.
   std::optional<Extreme> least_;
   std::optional<Extreme> greatest_;
 

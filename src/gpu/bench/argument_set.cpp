@@ -61,7 +61,7 @@ constexpr std::size_t kGuardBytes = 4096;
 // what a warm run should find there.
 constexpr std::size_t kConstantBytesKept = std::size_t{1} << 18;
 
-// Each buffer's is different, or a kernel that copies too much from one to another would go unseen.
+// Each buffer has a different guard, or a kernel that copies too much from one to another would go unseen.
 Bytes make_guard(std::uint64_t seed) {
   Bytes guard(kGuardBytes);
   std::uint64_t index = seed * kGuardBytes;

@@ -29,13 +29,13 @@ Error damaged_header(const std::string& path) {
   return bad_file(path, "the .npy header is cut short or damaged", "save the array again with numpy.save");
 }
 
-// All that follows `key` and its colon, in a header without blanks or double quotes.
+// Returns all that follows `key` and its colon. The header must have no blanks or double quotes.
 std::string_view after_key(std::string_view header, std::string_view key) {
   const std::size_t at = header.find(fmt::format("'{}':", key));
   return at == std::string_view::npos ? "" : header.substr(at + key.size() + 3);
 }
 
-// "f4" and the like. NumPy has no bf16 of its own, and saves it as two bytes of no type.
+// Reads a NumPy type such as "f4". NumPy has no bf16 of its own, and saves it as two bytes of no type.
 std::optional<ScalarType> type_of_descr(std::string_view descr, std::optional<ScalarType> wanted) {
   if (descr == "V2" && wanted == ScalarType::bf16) return wanted;
   if (descr == "b1") return ScalarType::u8;

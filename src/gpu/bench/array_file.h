@@ -11,20 +11,21 @@
 
 namespace gpukern {
 
-// An array on disk: NumPy's .npy, known by its first bytes, or else raw elements in this machine's byte order.
-// It is read a part at a time, so it may be larger than the host's memory.
+// Reads an array from a file. The file is in NumPy's .npy format, which its first bytes tell, or else holds raw
+// elements in this machine's byte order. It is read a part at a time, so it may be larger than the host's memory.
 class ArrayFile {
  public:
-  // A raw file needs `type`, and a .npy file must agree with it. Throws an input error.
+  // A raw file needs `type`, and a .npy file must agree with it if it is given. Throws an input error if that is not
+  // so, or if the file is unreadable or damaged.
   ArrayFile(std::string path, std::optional<ScalarType> type);
 
   ScalarType type() const { return type_; }
   std::uint64_t length() const { return length_; }
 
-  // Whether the elements lie in Fortran's order, and that differs from C's.
+  // Returns whether the elements lie in Fortran's order. It is false for a shape in which that equals C's order.
   bool is_column_major() const { return is_column_major_; }
 
-  // Fills `elements` from the index `first` on. Safe to call from many threads.
+  // Fills `elements` with those of the array from the index `first` on. It is safe to call from many threads.
   void read(std::uint64_t first, std::span<std::byte> elements) const;
 
  private:

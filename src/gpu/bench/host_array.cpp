@@ -28,7 +28,7 @@ void for_each_piece(std::uint64_t length,
   });
 }
 
-// The length that the contents bring with them, and where that is from.
+// Returns the length of a file or a list, and what a message calls it. Other contents have no length of their own.
 std::optional<std::pair<std::uint64_t, std::string>> own_length(const Contents& contents, ScalarType type) {
   if (contents.kind == Contents::Kind::file) return {{ArrayFile(contents.path, type).length(), contents.path}};
   if (contents.kind == Contents::Kind::list) return {{contents.values.size(), "its list"}};

@@ -13,6 +13,7 @@
 
 namespace gpukern {
 
+// What a job returned, or why it failed.
 struct JobOutcome {
   std::string output;
   std::optional<Failure> failure;
@@ -20,8 +21,8 @@ struct JobOutcome {
   static auto fields(auto& self) { return std::tie(self.output, self.failure); }
 };
 
-// Does jobs, one at a time, in a copy of this process as it was when this was made. The process must then have one
-// thread, and must not have started the GPU's driver; later it may do either.
+// Runs jobs, one at a time, in a copy of this process as it was when the Isolation was made. At that moment the process
+// must have one thread, and must not have started the GPU's driver. Later it may start threads and the driver.
 class Isolation {
  public:
   using Work = std::function<std::string(const std::string& input)>;
@@ -31,17 +32,17 @@ class Isolation {
   Isolation& operator=(const Isolation&) = delete;
   ~Isolation();
 
-  // A job that throws, crashes or runs out a Watchdog fails, and the next gets a fresh copy. What it prints, as with a
-  // kernel's printf, goes to baseline error.
+  // Calls the work with `input` in the copy. A job that throws, crashes or is ended by a Watchdog fails, and the next
+  // job gets a fresh copy. What a job prints, as with a kernel's printf, goes to standard error.
   JobOutcome run(const std::string& input);
 
  private:
   class Fork;
 
-  std::unique_ptr<Fork> keeper_;  // It does no job itself, so that it can always fork one who does.
+  std::unique_ptr<Fork> keeper_;  // This child runs no job itself, so that it can always fork a fresh one that does.
 };
 
-// Inside such a job: ends it if `patience` passes without a call to reset().
+// Ends the job in which it is made if `patience` passes without a call to reset(). Use it only in an Isolation's job.
 class Watchdog {
  public:
   explicit Watchdog(Seconds patience) : patience_(patience) { reset(); }

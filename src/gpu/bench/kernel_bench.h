@@ -1,3 +1,4 @@
+// Checks and times users' kernels on a GPU, for `bench` and `tune`.
 #pragma once
 
 #include <functional>
@@ -13,13 +14,15 @@ namespace gpukern {
 struct KernelBenchSettings {
   int device = 0;
   CacheState cache = CacheState::cold;
-  Seconds patience{10};  // For one run of a kernel.
+  Seconds patience{10};  // One run of a kernel may take this long.
 };
 
 // How much a measurement may cost.
 struct Effort {
   StoppingRule stopping;
-  bool may_borrow_reference = false;  // Agreeing with the last variant's reference is enough, if the buffers are equal.
+  // If this is set and the buffers are the same as the last variant's, a variant is right if it agrees with the
+  // reference outputs that are already there. Its own reference then need not run.
+  bool may_borrow_reference = false;
 
   static auto fields(auto& self) { return std::tie(self.stopping, self.may_borrow_reference); }
 };
@@ -31,14 +34,15 @@ class KernelMeter {
 
   virtual const Device& device() const = 0;
 
-  // `job` must be built. What goes wrong with it is its measurement's failure.
+  // Checks and times `job`, which must be built. Whatever goes wrong with it becomes the measurement's failure.
   virtual Measurement measure(const KernelCase& job, const Effort& effort) = 0;
 };
 
-// The real one. Kernels run in a child process, so it must be made as an Isolation must.
+// The meter for a real GPU. It runs kernels in an Isolation, so it must be made while the process has one thread and
+// has not started the driver.
 class KernelBench : public KernelMeter {
  public:
-  // Throws as find_device does.
+  // Throws as find_device() does.
   explicit KernelBench(const KernelBenchSettings& settings);
 
   const Device& device() const override { return device_; }
@@ -49,7 +53,8 @@ class KernelBench : public KernelMeter {
   Device device_;
 };
 
-// In the order of `cases`, though those that share buffers are measured together. One that has failed is passed on.
+// Returns a measurement for each case, in the order of `cases`, though cases that share buffers are measured together.
+// A case that has already failed is not run, and keeps its failure.
 std::vector<Measurement> measure_kernels(KernelMeter& meter, const std::vector<KernelCase>& cases,
                                          const std::function<void(const Measurement&)>& on_start);
 

@@ -25,7 +25,7 @@ Measurement KernelRunner::measure(const KernelCase& job, const Effort& effort) {
   run_once(enqueue);
   Measurement measurement = job.subject;
   measurement.failure = check_outputs("");
-  // It stays wrong unless its own reference has something else to say.
+  // An answer that a borrowed reference rejects gets a second check if the variant's own reference gives other outputs.
   if (measurement.failure && borrows_reference && run_reference(module, job)) {
     run_once(enqueue);
     measurement.failure = check_outputs("");

@@ -15,30 +15,32 @@ namespace gpukern {
 
 // One kernel at one size: what it answered, whether that was right, and how long it took.
 struct Measurement {
-  std::string op;  // A reduction, or the name of a manifest's kernel.
+  std::string op;  // This is the name of a reduction, or of a manifest's kernel.
   std::string type;
   Params params;
   std::uint64_t size = 0;
   bool is_tuned = false;  // The variant is the one that `tune` chose.
 
-  std::uint64_t bytes = 0;  // The work of one run; 0 if it is not known.
+  std::uint64_t bytes = 0;  // This and `flops` are the work of one run, or 0 if that is not known.
   std::uint64_t flops = 0;
 
-  std::vector<std::pair<std::string, std::string>> answers;  // By name. An answer with no value is empty.
-  std::optional<bool> verified;                              // Nothing if there was nothing to check it against.
-  std::optional<Timing> timing;  // A kernel that fails is not timed, nor is any where launches block.
+  std::vector<std::pair<std::string, std::string>> answers;  // Each is a name and a value, which may be empty.
+  std::optional<bool> verified;                              // It is not set if there was nothing to check.
+  std::optional<Timing> timing;  // It is not set if the kernel failed, or if launches block.
   std::optional<Failure> failure;
 
   bool launches_blocked() const { return !timing && !failure; }
 
-  // "sum f32" or "saxpy[THREADS=256] f32".
+  // Returns a name without the size, such as "sum f32" or "saxpy[THREADS=256] f32". label() adds the size.
   std::string series() const;
   std::string label() const;
 
+  // These return nothing if the work or the time is not known.
   std::optional<double> gigabytes_per_second() const;
   std::optional<double> gigaflops_per_second() const;
 
-  // Of the memory's bandwidth or of the arithmetic rate, whichever it comes nearer to.
+  // Returns the share that was reached of the peak bandwidth or of the peak arithmetic rate, whichever is larger.
+  // Returns nothing if neither is known, or if the kernel passed the arithmetic peak, as only tensor cores can.
   std::optional<double> share_of_peak(const Device& device) const;
 
   static auto fields(auto& self) {
@@ -47,7 +49,7 @@ struct Measurement {
   }
 };
 
-// "1000", "64K", "256M": as --size reads it.
+// Returns a count as --size reads it, such as "1000", "64K" or "256M".
 std::string format_count(std::uint64_t count);
 
 }  // namespace gpukern

@@ -51,7 +51,7 @@ std::string line(double x1, double y1, double x2, double y2, std::string_view st
   return fmt::format("<path d='M{:.1f} {:.1f}L{:.1f} {:.1f}' {}/>\n", x1, y1, x2, y2, style);
 }
 
-// 1, 2 or 5 times a power of ten, so that there are at most eight steps.
+// Returns the step of the rate axis: 1, 2 or 5 times a power of ten, so that at most eight steps reach `highest`.
 double step_for(double highest) {
   const double power = std::pow(10, std::floor(std::log10(highest / 8)));
   for (const double factor : {1, 2, 5}) {

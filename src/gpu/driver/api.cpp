@@ -115,7 +115,7 @@ bool is_fault_of_device_code(int result) {
   }
 }
 
-// Null unless the kernel or its launch is to blame.
+// Returns null unless the kernel or its launch is to blame.
 const char* fix_for_kernel(int result) {
   switch (result) {
     case CUDA_ERROR_INVALID_PTX:
@@ -138,7 +138,7 @@ const char* fix_for_kernel(int result) {
   }
 }
 
-// Null unless the application is to blame.
+// Returns null unless the application is to blame.
 const char* fix_for_application(CUresult result) {
   switch (result) {
     case CUDA_ERROR_INVALID_HANDLE:

@@ -1,4 +1,5 @@
-// The Driver API as a table of functions. Only the sources of this folder include it, and with it cuda.h.
+// The CUDA Driver API as a table of functions, and the errors that its results become. This header brings in cuda.h, so
+// in src only the .cpp files of this folder include it.
 #pragma once
 
 #include <cuda.h>
@@ -68,23 +69,25 @@ struct DriverApi {
   decltype(&cuEventElapsedTime) event_elapsed_time;
 };
 
-// Loads and starts the driver on first use. Throws a machine error if there is no driver or no GPU.
+// Returns the driver's functions, and loads and starts the driver on first use. Throws a machine error if there is no
+// driver or no GPU.
 const DriverApi& driver();
 
 // Throws the driver_error() unless `result` is success. `action` completes "cannot ...".
 void check(CUresult result, std::string_view action);
 
-// The same for the result of a launch.
+// Throws the launch_error() unless `result` is success.
 void check_launch(CUresult result);
 
-// What the Driver API's results mean for the user. Needs no driver.
+// The functions below tell what a result of the Driver API means for the user. They need no driver.
 
-// A kernel error if device code faulted, or is itself why it cannot be loaded or launched; an input error if the
-// application's stream or context cannot be used; else a machine error.
-// `reason` is the driver's text for `result`, and `action` completes "cannot ...".
+// Returns the error for a failed call. It is a kernel error if device code faulted, or is itself the reason why it
+// cannot be loaded or launched. It is an input error if the application's stream or context cannot be used, and
+// otherwise a machine error. `reason` is the driver's text for `result`, and `action` completes "cannot ...".
 Error driver_error(CUresult result, const std::string& reason, std::string_view action);
 
-// A launch is also the kernel's fault when the driver refuses its shape, or has no room for its stack.
+// Returns the error for a failed launch. Unlike driver_error(), it also blames the kernel when the driver refuses the
+// launch's shape, or has no room for the kernel's stack.
 Error launch_error(CUresult result, const std::string& reason);
 
 }  // namespace gpukern

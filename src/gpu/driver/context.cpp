@@ -14,7 +14,7 @@ ContextHandle handle_of(CUcontext address) {
   return {address, id};
 }
 
-// It fails only for an unknown mode, or once the process is ending.
+// The result is not checked: the call fails only for an unknown mode, or once the process is ending.
 int exchange_capture_mode(int mode) {
   auto exchanged = static_cast<CUstreamCaptureMode>(mode);
   driver().exchange_capture_mode(&exchanged);
@@ -44,7 +44,7 @@ int ContextHandle::device_index() const {
   return device;
 }
 
-// Not through find_device, as the driver takes a millisecond over some of a device's other attributes.
+// This avoids find_device(), as the driver takes a millisecond over some of a device's other attributes.
 Arch ContextHandle::arch() const {
   const CUdevice device = device_index();
   int major = 0;
@@ -55,7 +55,7 @@ Arch ContextHandle::arch() const {
 }
 
 PrimaryContext::PrimaryContext(int device_index) {
-  // For the error that lists the devices.
+  // find_device() is called for its error, which lists the devices.
   if (driver().device_get(&device_, device_index) != CUDA_SUCCESS) find_device(device_index);
   check(driver().primary_ctx_retain(&address_, device_), "use the GPU");
 }

@@ -1,3 +1,4 @@
+// CUDA contexts: referring to one, keeping one alive, and making one current on a thread.
 #pragma once
 
 #include <cstdint>
@@ -8,20 +9,21 @@ struct CUctx_st;
 
 namespace gpukern {
 
-// A context that someone else owns. An address may be used again for a later context, but an id never is.
+// Refers to a context without owning it. The driver may reuse an address for a later context, but never an id.
 struct ContextHandle {
   CUctx_st* address = nullptr;
   std::uint64_t id = 0;
 
-  // This thread's. Throws an input error if it has none.
+  // Returns the context that is current on this thread. Throws an input error if there is none.
   static ContextHandle current();
 
+  // Returns false once the context has been destroyed or reset.
   bool is_alive() const;
   int device_index() const;
   Arch arch() const;
 };
 
-// Keeps a device's primary context, the one that the CUDA runtime uses too, alive.
+// Keeps a device's primary context alive. That is the context that the CUDA runtime uses too.
 class PrimaryContext {
  public:
   explicit PrimaryContext(int device_index);
@@ -50,8 +52,8 @@ class ContextScope {
   int former_capture_mode_ = 0;
 };
 
-// A device's primary context, current on this thread. Memory, modules, streams and events belong to the context that is
-// current, and must be destroyed before it.
+// Keeps a device's primary context alive and current on this thread. Memory, modules, streams and events belong to the
+// context that is current when they are made, and must be destroyed before it.
 class Context {
  public:
   explicit Context(const Device& device) : primary_(device.index), scope_(primary_.handle()) {}

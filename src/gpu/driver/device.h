@@ -1,3 +1,4 @@
+// The GPUs of this machine, and what the driver tells about them.
 #pragma once
 
 #include <array>
@@ -12,7 +13,7 @@ namespace gpukern {
 
 // A GPU and its limits.
 struct Device {
-  int index = 0;  // Among the visible devices, as CUDA counts them.
+  int index = 0;  // This is its index among the visible devices, as CUDA numbers them.
   std::string name;
   Arch arch;
   std::string pci_bus_id;
@@ -21,7 +22,8 @@ struct Device {
   int clock_khz = 0;
   std::uint64_t memory_bytes = 0;
   std::uint64_t l2_bytes = 0;
-  double peak_bytes_per_second = 0;  // From the memory's clock and bus width; 0 if the driver does not tell them.
+  // This follows from the memory's clock and bus width. It is 0 if the driver does not tell them.
+  double peak_bytes_per_second = 0;
 
   int warp_size = 0;
   int max_threads_per_block = 0;
@@ -42,23 +44,24 @@ struct Device {
   }
 };
 
-// Single-precision operations without tensor cores, at the highest clock. A fused multiply-add counts as two.
+// Returns the peak rate of single-precision operations at the highest clock, without tensor cores. A fused multiply-add
+// counts as two.
 double peak_flops_per_second(const Device& device);
 
-// Never empty: with no driver or no GPU, this and the functions below throw a machine error.
+// Returns at least one device. With no driver or no GPU, this and the functions below throw a machine error.
 std::vector<Device> list_devices();
 int count_devices();
 
-// Also throws a machine error, which lists the devices that exist, if none has this index.
+// Returns the device with this index. If there is none, it throws a machine error that lists those that exist.
 Device find_device(int index);
 
-// The newest CUDA release that the driver supports, such as "13.0".
+// Returns the newest CUDA release that the driver supports, such as "13.0".
 std::string driver_version();
 
-// The same as a number, such as 13000.
+// Returns that release as a number, such as 13000.
 int driver_release();
 
-// The most that a device takes in x, y and z.
+// These return the largest extents in x, y and z that the device accepts.
 std::array<unsigned, 3> largest_block(const Device& device);
 std::array<unsigned, 3> largest_grid(const Device& device);
 

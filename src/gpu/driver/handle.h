@@ -1,4 +1,4 @@
-// Ownership of the driver's handles, without cuda.h.
+// Declares the driver's handle types, so that other headers can hold them without including cuda.h.
 #pragma once
 
 #include <cstdint>
@@ -13,9 +13,10 @@ namespace gpukern {
 
 using DeviceAddress = std::uint64_t;
 
-// The same type as CUstream and cudaStream_t, so a caller's own stream serves wherever one is taken.
+// This is the same type as CUstream and cudaStream_t, so an application can pass its own stream wherever one is taken.
 using StreamHandle = CUstream_st*;
 
+// Owns one of the driver's objects, with the function that destroys it.
 template <typename Object>
 using Owned = std::unique_ptr<Object, void (*)(Object*)>;
 

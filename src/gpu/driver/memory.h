@@ -1,3 +1,4 @@
+// Allocates, fills and copies the memory that kernels use.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +9,7 @@
 
 namespace gpukern {
 
-// Memory on the device, aligned to at least 256 bytes and not initialised. Offsets count bytes.
+// Owns memory on the device. The memory is aligned to at least 256 bytes, and is not initialised. Offsets count bytes.
 class DeviceMemory {
  public:
   // Throws a machine error that says how much is free if `bytes` is too much.
@@ -38,8 +39,9 @@ class DeviceMemory {
 // Queues a copy between two places on the device that do not overlap.
 void enqueue_copy(DeviceAddress destination, DeviceAddress source, std::uint64_t bytes, StreamHandle stream);
 
-// Zeroed memory for the work that a stream records into a graph while this lives. The graph allocates and frees it at
-// each launch. Throws a machine error, and leaves the graph as it was, on a device with no memory pools.
+// Provides zeroed memory to the work that a stream captures into a graph while this object lives. The graph allocates
+// and frees the memory at each launch. On a device with no memory pools, the constructor throws a machine error and
+// leaves the graph as it was.
 class GraphMemory {
  public:
   GraphMemory(std::uint64_t bytes, StreamHandle stream);
@@ -54,7 +56,7 @@ class GraphMemory {
   StreamHandle stream_;
 };
 
-// Page-locked host memory that kernels can read and write while the host does. Not initialised.
+// Owns page-locked host memory, which kernels can read and write while the host does. It is not initialised.
 class MappedMemory {
  public:
   explicit MappedMemory(std::size_t bytes);
@@ -68,8 +70,8 @@ class MappedMemory {
 
 std::uint64_t free_device_bytes();
 
-// Throws an input error for an application's pointer that is null or misaligned. A kernel would fault on it, which
-// spoils the whole context. `name` is the argument's.
+// Throws an input error if an application's pointer is null or misaligned. A kernel would fault on it, which spoils the
+// whole context. The error calls the argument `name`.
 void check_address(DeviceAddress address, std::size_t alignment, const char* name);
 
 }  // namespace gpukern

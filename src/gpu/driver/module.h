@@ -1,3 +1,4 @@
+// Loads compiled code onto the GPU, and launches its kernels.
 #pragma once
 
 #include <array>
@@ -12,12 +13,12 @@ namespace gpukern {
 struct LaunchShape {
   std::array<unsigned, 3> grid{1, 1, 1};
   std::array<unsigned, 3> block{1, 1, 1};
-  unsigned shared_bytes = 0;  // Dynamic.
+  unsigned shared_bytes = 0;  // This is the dynamic shared memory of each block.
 
   static LaunchShape linear(unsigned blocks, unsigned threads) { return {{blocks, 1, 1}, {threads, 1, 1}}; }
 };
 
-// A kernel of a loaded module, valid while that lives.
+// A kernel of a loaded module. It is valid for as long as the module lives.
 class Function {
  public:
   explicit Function(CUfunc_st* handle) : handle_(handle) {}
@@ -31,19 +32,20 @@ class Function {
 
   void launch_with_addresses(LaunchShape shape, StreamHandle stream, void** arguments) const;
 
-  // A launch with more than 48 KiB of shared memory needs this first. It never lowers the allowance, and throws an
-  // input error past the device's limit.
+  // Allows launches with this much dynamic shared memory, which is needed before any with more than 48 KiB of shared
+  // memory. It never lowers the allowance. Throws an input error past the device's limit.
   void allow_shared_bytes(std::size_t dynamic_bytes) const;
 
   CUfunc_st* handle() const { return handle_; }
 
-  // How many blocks of this size one multiprocessor holds at once, with no dynamic shared memory.
+  // Returns how many blocks of this size one multiprocessor holds at once, with no dynamic shared memory.
   int resident_blocks(int threads) const;
 
  private:
   CUfunc_st* handle_;
 };
 
+// Owns an image that is loaded into the current context.
 class Module {
  public:
   // `image` is a cubin, PTX or a fat binary.
@@ -52,12 +54,12 @@ class Module {
   Function function(const std::string& symbol) const;
   CUmod_st* handle() const { return handle_.get(); }
 
-  // For when its context is gone.
+  // Keeps the destructor from unloading the module. Call it when the module's context is gone.
   void abandon() {
     handle_.get_deleter() = [](CUmod_st*) {};
   }
 
-  // Copies a __device__ variable, which must have the size of `destination`.
+  // Copies a __device__ variable to `destination`, which must have its size. It waits for the stream.
   void read_variable(const std::string& symbol, std::span<std::byte> destination, StreamHandle stream) const;
 
  private:

@@ -1,3 +1,4 @@
+// CUDA streams, and the events that order and time the work on them.
 #pragma once
 
 #include <cstdint>
@@ -19,30 +20,30 @@ class Stream {
   Owned<CUstream_st> handle_;
 };
 
-// Waits for all that is queued. A kernel's fault surfaces here, as a kernel error.
+// Waits for all the work that is queued on the stream. Throws a kernel error if a kernel faulted.
 void synchronize(StreamHandle stream);
 
-// A number that no other stream of this process has or will have. Nothing while the stream is recording a graph,
-// since that work may later run on any stream.
+// Returns a number that no other stream of this process has or will have. Returns nothing while the stream is capturing
+// a graph, since that work may later run on any stream.
 std::optional<std::uint64_t> identity_of(StreamHandle stream);
 
 // A point in a stream, stamped with the device's clock when the stream reaches it.
 class StreamEvent {
  public:
-  // One that only orders work costs less, and has no time.
+  // An event that only orders work costs less, and has no time stamp.
   enum class Use { timing, ordering };
 
   explicit StreamEvent(Use use = Use::timing);
 
   void record(StreamHandle stream) const;
 
-  // Holds back what is queued on `stream` from now on, until the last recording is reached.
+  // Makes the work that is queued on `stream` after this call wait until the event's last recording is reached.
   void hold_back(StreamHandle stream) const;
 
-  // Whether the last recording has been reached, or there has been none.
+  // Returns whether the last recording has been reached. It is true if there has been none.
   bool is_reached() const;
 
-  // Both events must have been reached.
+  // Returns the device's time from `start` to this event. Both must have been reached.
   Seconds since(const StreamEvent& start) const;
 
  private:

@@ -7,7 +7,7 @@ namespace gpukern {
 namespace {
 
 constexpr std::size_t kFewest = 48;
-constexpr std::size_t kRound = 16;  // See Timer::measure.
+constexpr std::size_t kRound = 16;  // So many runs cover each launch phase equally. See kLaunchPhases in timer.cpp.
 constexpr double kWantedPrecision = 0.0025;
 
 }  // namespace

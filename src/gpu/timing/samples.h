@@ -1,3 +1,4 @@
+// The statistics of repeated timings, and the rule for when there are enough of them.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,7 @@
 
 namespace gpukern {
 
-// For messages about work that has no Timing for this reason.
+// These are the cause and the fix to report when work has no Timing because launches block.
 constexpr const char* kLaunchesBlock = "launches block, so the device's time cannot be told from the host's";
 constexpr const char* kHowToUnblockLaunches = "run it with no profiler or debugger, and unset CUDA_LAUNCH_BLOCKING";
 
@@ -20,9 +21,9 @@ struct Timing {
   double lower_quartile_us = 0;
   double upper_quartile_us = 0;
   std::size_t runs = 0;
-  std::optional<std::vector<std::string>> throttling;  // What held the clocks down; nothing if that is not known.
+  std::optional<std::vector<std::string>> throttling;  // It lists what held the clocks down, if that is known.
 
-  // The width of the middle half of the times.
+  // Returns the interquartile range, which is the width of the middle half of the times.
   double spread_us() const { return upper_quartile_us - lower_quartile_us; }
 
   static auto fields(auto& self) {
@@ -30,10 +31,10 @@ struct Timing {
   }
 };
 
-// Limits on repeating, for times that need not be as precise as they can be.
+// Limits how often work is repeated, for times that need not be as precise as they can be.
 struct StoppingRule {
   std::size_t most_runs = 512;
-  std::size_t fewest_of_slow_work = 5;  // Once the runs have taken `seconds_allowed`.
+  std::size_t fewest_of_slow_work = 5;  // So many runs are enough once they have taken `seconds_allowed`.
   double seconds_allowed = 1;
   std::optional<double> hopeless_us;  // Two runs are enough if both took longer.
 
@@ -42,7 +43,7 @@ struct StoppingRule {
   }
 };
 
-// The times of repeated runs, and the rule for when to stop repeating. The statistics need at least one.
+// Collects the times of repeated runs, and tells when to stop repeating. The statistics need at least one time.
 class Samples {
  public:
   void add(Seconds time);
@@ -51,10 +52,10 @@ class Samples {
   Seconds quantile(double share) const;
   Seconds median() const { return quantile(0.5); }
 
-  // The width of the middle half of the times, as a share of the median.
+  // Returns the interquartile range as a share of the median.
   double spread() const;
 
-  // True once the median is known to about a quarter of a percent, or more runs would take too long.
+  // Returns true once the median is known to about a quarter of a percent, or `rule` allows no more runs.
   bool are_enough(const StoppingRule& rule = {}) const;
 
  private:

@@ -10,7 +10,8 @@ namespace {
 
 constexpr ThrottleSensor::Reasons kNotKnown = ThrottleSensor::Reasons{1} << 63;
 
-// From nvml.h, which only a whole toolkit has. An idle GPU and clocks that its owner has set are not throttling.
+// These bits are from nvml.h, which only a whole toolkit has. An idle GPU and clocks that its owner has set are not
+// throttling.
 constexpr auto kReasonNames = std::to_array<std::pair<ThrottleSensor::Reasons, const char*>>({
     {0x04, "power cap"},
     {0x08, "hardware slowdown"},
@@ -19,7 +20,7 @@ constexpr auto kReasonNames = std::to_array<std::pair<ThrottleSensor::Reasons, c
     {0x80, "power brake"},
 });
 
-// The first drivers for CUDA 12 have only the older name, which goes with CUDA 14.
+// The first drivers for CUDA 12 have only the older name, which CUDA 14 is to remove.
 void bind_reasons(const SharedLibrary& library, int (*&function)(void*, unsigned long long*)) try {
   library.bind(function, "nvmlDeviceGetCurrentClocksEventReasons");
 } catch (const Error&) {

@@ -14,7 +14,7 @@ namespace gpukern {
 // some containers, the answer is "not known".
 class ThrottleSensor {
  public:
-  using Reasons = std::uint64_t;  // A set of bits, so readings combine with |.
+  using Reasons = std::uint64_t;  // This is a set of bits, so readings combine with |.
 
   explicit ThrottleSensor(const Device& device, const char* library = "libnvidia-ml.so.1");
   ~ThrottleSensor();
@@ -23,12 +23,12 @@ class ThrottleSensor {
 
   Reasons read() const;
 
-  // Such as "power cap". Nothing if a reading failed.
+  // Returns the names of the reasons, such as "power cap". Returns nothing if any of the readings failed.
   static std::optional<std::vector<std::string>> describe(Reasons reasons);
 
  private:
   std::optional<SharedLibrary> library_;
-  int (*shut_down_)() = nullptr;  // Set once NVML has started.
+  int (*shut_down_)() = nullptr;  // This is null unless NVML has started.
   void* device_ = nullptr;
   int (*get_reasons_)(void*, unsigned long long*) = nullptr;
 };

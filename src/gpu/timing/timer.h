@@ -1,3 +1,4 @@
+// Times work on the GPU, so that neither the host's delays nor an earlier run's data in the L2 cache affect the result.
 #pragma once
 
 #include <functional>
@@ -54,9 +55,9 @@ class Timer {
 
   Timer(const Device& device, StreamHandle stream, CacheState cache = CacheState::cold);
 
-  // `work` queues the work on the stream. It is called many times, first for a run that is not timed. `prepare` is
-  // called before each run, and what it queues is not timed. There is no result where launches block, as under a
-  // profiler or CUDA_LAUNCH_BLOCKING, since the times would include the host's.
+  // Times the work that `work` queues on the stream. `work` is called many times, first for a run that is not timed.
+  // `prepare` is called before each run, and what it queues is not timed. Returns nothing if launches block, as they do
+  // under a profiler or CUDA_LAUNCH_BLOCKING, since the times would include the host's.
   std::optional<Timing> measure(
       const Enqueue& work, const Enqueue& prepare = [] {}, const StoppingRule& rule = {}) const;
 

@@ -19,7 +19,7 @@ Digest digest_of_variant(Request request, const Backend& backend) {
   return backend.keys_of(request).output;
 }
 
-// Every ending of the path of each of the toolkit's headers.
+// Returns every name by which an #include could have reached one of the toolkit's headers: each ending of its path.
 std::set<std::string_view> toolkit_names(const Dependencies& dependencies) {
   std::set<std::string_view> names;
   for (const Dependency& dependency : dependencies) {
@@ -56,7 +56,7 @@ bool has(const Params& values, const std::string& name) {
   return std::ranges::count(values, name, &Params::value_type::first) > 0;
 }
 
-// Of the values that the recipe gives the parameter.
+// Returns a digest of the values that the recipe gives the parameter.
 Digest digest_of_declaration(const std::string& name, const Recipe& recipe) {
   const auto parameter = std::ranges::find(recipe.params, name, &Parameter::name);
   if (parameter == recipe.params.end()) return {};
@@ -76,8 +76,8 @@ bool is_listed(const std::string& name, const std::string& value, const std::vec
          });
 }
 
-// The choice's values that the family still offers for tuning. Any other holds only if it is what the family gives
-// anyway, as a default is.
+// Returns those of the choice's values that the family still offers for tuning. Any other holds only if it is what the
+// family gives anyway, as a default is.
 std::vector<TuningAxis> offered_values(const StoredChoice& choice, const Family& family, const Recipe& recipe) {
   const std::vector<TuningAxis> axes = tuning_axes(family, choice.arch);
   std::vector<TuningAxis> offered;
@@ -90,7 +90,7 @@ std::vector<TuningAxis> offered_values(const StoredChoice& choice, const Family&
   return offered;
 }
 
-// The value with which the program is the measured one after all, if changing a single one does that.
+// Returns "NAME=VALUE" if changing that single tuned value gives the program that was measured.
 std::optional<std::string> measured_value(const StoredChoice& choice, const Family& family,
                                           const std::vector<TuningAxis>& offered, const Backend& backend) {
   for (const TuningAxis& axis : tuning_axes(family, choice.arch)) {
@@ -114,7 +114,7 @@ bool is_overruled(const StoredChoice& choice, const Recipe& recipe) {
   });
 }
 
-// As when a value that was derived is now set.
+// Returns whether a value is set that the choice does not name, as when a derived parameter is given with --set.
 bool is_given_more(const StoredChoice& choice, const Recipe& recipe) {
   return std::ranges::any_of(recipe.params, [&](const Parameter& parameter) {
     return parameter.selects_rows && !has(choice.problem, parameter.name) && !has(choice.values, parameter.name);
@@ -122,7 +122,7 @@ bool is_given_more(const StoredChoice& choice, const Recipe& recipe) {
 }
 
 struct ChosenVariants {
-  std::vector<Params> variants;  // Several only if the family has a parameter that the choice does not name.
+  std::vector<Params> variants;  // There are several only if the choice does not name all of the family's parameters.
   std::string why_none = "the manifest no longer allows its values";
 };
 
@@ -163,7 +163,7 @@ CheckedChoice check_chosen_variant(const StoredChoice& choice, const Family& fam
   return {.why_void = error.cause()};
 }
 
-// The values of the choice's problem for which the recipe lists others.
+// Returns the values of the choice's problem for which the recipe lists only others.
 Params unlisted_problem(const StoredChoice& choice, const Recipe& recipe) {
   std::vector<TuningAxis> lists;
   for (const Parameter& parameter : recipe.params) {
@@ -177,7 +177,7 @@ Params unlisted_problem(const StoredChoice& choice, const Recipe& recipe) {
   return unlisted;
 }
 
-// As a request for the choice's problem has it.
+// Returns the family with the values of the choice's problem set, as a request for that problem would set them.
 Family with_problem_of(const StoredChoice& choice, Family family) {
   auto top = std::make_shared<Recipe>();
   for (const auto& [name, value] : choice.problem)
@@ -200,7 +200,7 @@ void note_program(StoredChoice& choice, const Request& request, const Dependenci
                   const Backend& backend) {
   choice.arch = request.target.arch;
   choice.program = digest_of_variant(request, backend);
-  // The toolkit's headers are first looked for in every -I folder, which would be hundreds of lines.
+  // The toolkit's headers are first looked for in every -I folder. Noting those misses would add hundreds of lines.
   const std::set<std::string_view> in_toolkit = toolkit_names(dependencies);
   for (const auto& [path, kind, digest, identity] : own_headers_of(dependencies)) {
     if (kind == PathKind::file) choice.headers[path] = digest;
@@ -267,7 +267,7 @@ std::string why_no_variant_fits(const StoredChoice& choice, const Family& manife
   }
   return "";
 } catch (const Error& error) {
-  return has_mistake(manifest, choice.arch) ? "" : error.cause();  // The manifest's own shows when that is built.
+  return has_mistake(manifest, choice.arch) ? "" : error.cause();  // A manifest's mistake shows when it is built.
 }
 
 }  // namespace gpukern

@@ -1,4 +1,4 @@
-// Whether a stored choice is still about the program that was measured.
+// Checks whether a stored choice is still about the program that was measured. If it is not, the choice is void.
 #pragma once
 
 #include <optional>
@@ -12,28 +12,33 @@
 
 namespace gpukern {
 
-// Fills in what identifies the measured program: in any checkout, and with any NVRTC.
+// Fills in the fields of `choice` that identify the measured program. They hold in any checkout, and with any NVRTC.
 void note_program(StoredChoice& choice, const Request& request, const Dependencies& dependencies,
                   const Backend& backend);
 
-// Notes the values that `manifest` does not offer. They hold until it declares their parameter otherwise.
+// Notes in `choice` which of its tuned values `manifest` does not offer. Such a value stays valid until the manifest's
+// declaration of its parameter changes.
 void note_unlisted_values(StoredChoice& choice, const Family& manifest);
 
-// The same for the values of its problem, such as a type that was given with --set.
+// Does the same for the values of the choice's problem, such as a type that was given with --set.
 void note_unlisted_problem(StoredChoice& choice, const Family& manifest);
 
-// Whether the variant has none but these values for their parameters, however they are spelled.
+// Returns whether the variant has these values, however they are spelled. Parameters that it lacks are ignored.
 bool agrees(const Params& variant, const Params& values);
 
-// With neither member, the choice is for other values than the family has or was given.
+// The result of check_choice(). If both members are empty, the choice does not apply: it is for other values than the
+// family has or was given.
 struct CheckedChoice {
-  std::optional<Request> request;  // The chosen variant, as a cubin for the architecture that it was measured with.
-  std::string why_void;            // "tile.cuh changed".
+  // If the choice is valid, this asks for its variant as a cubin for the architecture that it was measured with.
+  std::optional<Request> request;
+  // If the choice is void, this is a phrase such as "tile.cuh changed".
+  std::string why_void;
 };
 
 CheckedChoice check_choice(const StoredChoice& choice, const Family& family, const Backend& backend);
 
-// Why no request could get the chosen variant from `manifest`, whatever the sources held; empty if one could.
+// Returns why no request could get the chosen variant from `manifest`, whatever the sources held. Returns an empty text
+// if one could.
 std::string why_no_variant_fits(const StoredChoice& choice, const Family& manifest, const Backend& backend);
 
 }  // namespace gpukern

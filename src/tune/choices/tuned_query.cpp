@@ -69,7 +69,7 @@ TunedQuery tuned_by_file(const Query& query, const Destination& destination, Tun
 struct UsableImage {
   const BundledVariant* variant;
   Target target;
-  const TuningInfo* tuning_info;  // Null unless its kernel was tuned.
+  const TuningInfo* tuning_info;  // It is null unless the kernel was tuned.
 
   bool is_only_chosen() const { return tuning_info != nullptr && tuning_info->is_only_chosen; }
 
@@ -77,7 +77,7 @@ struct UsableImage {
   Target plain_target() const { return {{target.arch.number}, target.output}; }
 };
 
-// Of those with these values, the default first.
+// Returns the usable images of the variants that have these values, with the default first.
 std::vector<UsableImage> usable_images_among(const std::vector<BundledVariant>& variants, const Params& values,
                                              const Destination& destination) {
   std::vector<UsableImage> images;
@@ -100,8 +100,9 @@ std::vector<UsableImage> usable_images_among(const std::vector<BundledVariant>& 
   return images;
 }
 
-// Whether the first image's problem is the one that is asked for. If not, the query will be told what it leaves open.
-// A variant for the same architecture is a rival even if the destination cannot use it, as with one for 90a alone.
+// Returns whether the first image's problem is the one that is asked for. If not, the query will be told what it leaves
+// open. A variant for the same architecture is a rival even if the destination cannot use it, as with one for 90a
+// alone.
 bool is_one_tuned_problem(const std::vector<UsableImage>& images, const std::vector<BundledVariant>& variants,
                           const Params& values) {
   if (images.empty() || images.front().tuning_info == nullptr) return false;
@@ -114,7 +115,7 @@ bool is_one_tuned_problem(const std::vector<UsableImage>& images, const std::vec
   });
 }
 
-// As a tuning file would have them, but with all of the variant's values.
+// Returns a bundle's choices as a tuning file would have them, but each with all of its variant's values.
 std::vector<StoredChoice> choices_among(const std::vector<BundledVariant>& variants, const Params& values,
                                         const Destination& destination) {
   const std::vector<UsableImage> images = usable_images_among(variants, values, destination);
@@ -128,7 +129,8 @@ std::vector<StoredChoice> choices_among(const std::vector<BundledVariant>& varia
   return choices;
 }
 
-// The job's usual values, unless a default with equal code has a better target under others.
+// Returns the usual values of the parameters that only the launch uses, unless a default with equal code has a better
+// target under other values.
 Params launch_values_among(const std::vector<BundledVariant>& variants, const Params& usual,
                            const Destination& destination) {
   if (usual.empty()) return {};

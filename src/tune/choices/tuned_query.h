@@ -1,3 +1,4 @@
+// Adds the values of a tuned choice to an application's query. The choices come from a tuning file or from a bundle.
 #pragma once
 
 #include <functional>
@@ -13,19 +14,20 @@ namespace gpukern {
 // Where the code is to run.
 struct Destination {
   Arch arch;
-  std::string device;  // As in an ChoiceContext.
+  std::string device;  // This is the GPU's name. It may be empty, as in a ChoiceContext.
   std::function<bool(const BundledImage&)> can_use;
 };
 
 struct TunedQuery {
-  std::optional<Query> chosen;  // With the values of the choice for the nearest size, if there is one.
-  Query fallback;               // With the defaults.
+  std::optional<Query> chosen;  // It has the values of the choice for the nearest size, if there is a choice.
+  Query fallback;               // It has the defaults.
 };
 
-// Whether `tuned` can make any difference. It costs next to nothing.
+// Returns whether tuned() can make any difference to the query. It costs next to nothing.
 bool has_choices(const Query& query, Tuning& tuning);
 
-// `refused` has the values of queries that were chosen before, and are now passed over.
+// Returns the query with and without its choice. `refused` holds the values of chosen queries that the caller could not
+// use, and a tuning file's choices that give those values are passed over.
 TunedQuery tuned(const Query& query, const Destination& destination, Tuning& tuning,
                  const std::vector<Params>& refused = {});
 

@@ -10,7 +10,7 @@
 namespace gpukern {
 namespace {
 
-// The parameters that change no code and that the command leaves at their one value, such as a matmul's M.
+// Returns the parameters that change no code and that the command leaves at their one value, such as a matmul's M.
 std::set<std::string> left_to_the_launch(Family family, Arch arch) {
   const Recipe whole = family.recipe_of(family.layers_for(arch));
   for (Family::Layer& layer : family.layers) {
@@ -28,7 +28,8 @@ std::set<std::string> left_to_the_launch(Family family, Arch arch) {
   return names;
 }
 
-// The application may launch with other values for those than the manifest has, so their choices count too.
+// An application may launch with other values for those parameters than the manifest has, so the choices for other
+// values count too.
 Family for_launch_of(const StoredChoice& choice, Family family) {
   auto top = std::make_shared<Recipe>();
   for (const auto& [name, value] : values_named(choice.problem, left_to_the_launch(family, choice.arch)))

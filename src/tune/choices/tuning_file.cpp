@@ -131,12 +131,12 @@ Error cannot_write(const std::string& path) {
           "name another with --tuning"};
 }
 
-// Held on a file beside the tuning file, which is there only meanwhile, so that nothing is left in a checkout.
+// Locks a file beside the tuning file. That file exists only while it is locked, so that nothing is left in a checkout.
 class UpdateLock {
  public:
   explicit UpdateLock(const std::string& tuning_file)
       : path_(resolved_path(tuning_file).value_or(tuning_file) + ".lock") {
-    // Whoever held it before has removed it, and another may have made it anew.
+    // Whoever held the lock before has removed its file, and another process may have made a new one.
     do {
       Descriptor file = Descriptor::open(path_, O_RDWR | O_CREAT);
       if (!file) throw cannot_write(tuning_file);

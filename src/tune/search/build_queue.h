@@ -29,13 +29,13 @@ class BuildQueue {
   BuildQueue& operator=(const BuildQueue&) = delete;
   ~BuildQueue();
 
-  // Unless it has been built, or is waiting.
+  // Queues the variant's build, unless it has been started already.
   void start(std::size_t variant);
 
-  // Of a variant that was started. Throws as `build` does.
+  // Waits for a variant that was started, and returns its result. Throws as `build` does.
   const Result& wait_for(std::size_t variant) { return builds_.at(variant).get(); }
 
-  // Forgets those that no thread has taken yet.
+  // Drops the builds that no thread has taken yet.
   void clear();
 
  private:

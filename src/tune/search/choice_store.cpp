@@ -12,7 +12,7 @@
 namespace gpukern {
 namespace {
 
-// Of the command line it keeps only the values that name the choice's problem.
+// Returns the family with nothing of the command line but the values that name the choice's problem.
 Family manifest_alone(const Family& family, const StoredChoice& choice) {
   Family alone = left_open(family, tuned_names({choice}));
   alone.layers.back().recipe = std::make_shared<const Recipe>(Recipe{.params = alone.layers.back().recipe->params});
@@ -46,7 +46,7 @@ bool store_choice(StoredChoice choice, const Family& family, Backend& backend) {
   const auto is_in_its_place = [&](const StoredChoice& old) {
     return old.is_for_the_same_work(choice) && old.size == choice.size;
   };
-  // Nothing else would ever end their warnings.
+  // Void choices are removed, since nothing else would ever end their warnings.
   const auto is_void = [&](const StoredChoice& old) {
     return old.is_for_the_same_work(choice) && !by_manifest(old).why_void.empty() &&
            !check_choice(old, family, backend).why_void.empty();

@@ -1,4 +1,4 @@
-// The tuning file as `tune` reads and changes it. Each family here has its command line as its last layer.
+// Reads and changes the tuning file on behalf of `tune`. Each family here must have the command line as its last layer.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,12 @@
 
 namespace gpukern {
 
-// By size, the variants that are chosen for the kernel, problem and device of `work`. They hold with the command's
-// options, whatever values it gives to the tuned parameters.
+// Returns, by size, the variants that are stored for the kernel, problem and device of `work`. A choice counts if it is
+// valid with the command's options, whatever values the command gives to the tuned parameters.
 std::map<std::uint64_t, Params> stored_variants(const StoredChoice& work, const Family& family, Backend& backend);
 
-// Says whether it did. No choice goes that the manifest by itself can use, unless it can use this one in its place.
+// Stores the choice, removes the void ones for its problem and device, and returns whether it stored it. A choice that
+// holds only with the command's options gets a warning, and never replaces one that is valid for the manifest alone.
 bool store_choice(StoredChoice choice, const Family& family, Backend& backend);
 
 }  // namespace gpukern

@@ -80,8 +80,8 @@ class Search : public Strategy {
  private:
   bool is_waiting() const { return outstanding_.size() >= most_outstanding_; }
 
-  // Only its compile shows whether a variant is valid, so the untried ones count as far as the tried ones suggest. One
-  // that has given nothing yet goes on regardless.
+  // Only its compile shows whether a variant is valid, so the untried ones count as far as the tried ones suggest. A
+  // search that has timed no variant yet goes on regardless.
   std::size_t most_runs() const {
     if (timed_.empty()) return std::max(places_.size() / 4, runs_ + 1);
     const auto found = static_cast<double>(timed_.size() + failed_.size());
@@ -99,7 +99,7 @@ class Search : public Strategy {
       places.push_back(&places_[variant]);
       speeds.push_back(timed_.front().first / time_us);
     };
-    // Past the limit: the fastest, and a thinning sample of the rest.
+    // Past kMostModelled, the model gets the fastest variants and only a sample of the rest.
     for (std::size_t rank = 0; rank < timed_.size();
          rank += rank < kMostModelled / 2 ? 1 : 1 + timed_.size() / kMostModelled)
       add(timed_[rank].second, timed_[rank].first);
@@ -116,7 +116,8 @@ class Search : public Strategy {
     return made;
   }
 
-  // Of a large space, the nearest to the fastest variant so far, and a window that moves over all the others.
+  // Returns positions in `untried_`. Of a large space it takes only the variants nearest to the fastest so far, and a
+  // window that moves over all the others.
   std::vector<std::size_t> candidates() {
     std::vector<std::pair<double, std::size_t>> by_distance;
     const Coordinates& fastest = places_[timed_.front().second];
@@ -177,7 +178,7 @@ bool follow(Strategy& strategy, const std::function<void(std::size_t)>& prepare,
   }
 }
 
-// std::shuffle differs between baseline libraries.
+// std::shuffle differs between standard libraries.
 std::vector<std::size_t> seeded_order(std::size_t count, std::uint64_t seed) {
   std::vector<std::size_t> order(count);
   std::iota(order.begin(), order.end(), 0);

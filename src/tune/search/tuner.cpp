@@ -36,7 +36,7 @@ std::vector<TuningJob> jobs_of(const TuneSettings& order, Backend& backend, cons
   return jobs;
 }
 
-// Commands that tune the same things on the same GPU share one.
+// Commands that tune the same things on the same GPU share one log.
 std::string log_path(const std::vector<TuningJob>& jobs, const TuneSettings& order, const Settings& settings,
                      const Device& device) {
   if (!settings.may_write() || settings.cache_folder.empty()) return "";
@@ -61,7 +61,7 @@ StoredChoice choice_of(const TuningJob& job, const TuningResult& result, BuildQu
   return choice;
 }
 
-// The variants that a problem's contests build: those of its space, and then the extras from outside it.
+// The variants that a problem's tuning runs build: those of its space, and then the extra variants from outside it.
 class VariantList {
  public:
   VariantList(const TuningJob& job, Backend& backend, const Device& device)

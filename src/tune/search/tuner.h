@@ -1,4 +1,4 @@
-// All that `gpukern tune` does, but for parsing and printing.
+// Does all the work of `gpukern tune`, except for parsing and printing.
 #pragma once
 
 #include <cstdint>
@@ -14,15 +14,15 @@
 namespace gpukern {
 
 struct TuneSettings {
-  std::vector<Family> families;  // As launchable_families gives them.
+  std::vector<Family> families;  // They must come from launchable_families().
   TargetOptions targets{.unprefixed = OutputKind::cubin};
-  std::vector<std::uint64_t> sizes;     // If none, each launch's own.
-  CacheState cache = CacheState::cold;  // These two are as the meter has them.
+  std::vector<std::uint64_t> sizes;     // If this is empty, each launch's own sizes are used.
+  CacheState cache = CacheState::cold;  // This and `patience` must be those of the meter.
   Seconds patience{};
 
   StrategyKind strategy = StrategyKind::automatic;
   std::uint64_t seed = 0;
-  std::optional<Seconds> budget;  // For all of it. Each contest gets an equal share of what is left.
+  std::optional<Seconds> budget;  // It covers the whole command. Each tuning run gets an equal share of what is left.
   bool resumes = true;
   bool stores = true;
 };
@@ -33,14 +33,15 @@ class TuneListener {
 
   virtual void on_progress(const TuningResult& so_far) = 0;
 
-  // `file` has the winner by now. It is empty if there is none, or if it is not stored.
+  // Is called after each tuning run. `file` is the tuning file that holds the winner. It is empty if there is no
+  // winner, or if the winner was not stored.
   virtual void on_result(const TuningResult& result, const std::string& file) = 0;
 };
 
-// Throws an input error unless the stored choices can be read, and new ones stored if that is the order.
+// Throws an input error unless the stored choices can be read, and new ones can be stored if `order` asks for that.
 void check_tuning_files(const TuneSettings& order, const Settings& settings);
 
-// Holds a contest for each kernel, problem and size, and stores each winner at once.
+// Does a tuning run for each kernel, problem and size, and stores each winner at once if `order` asks for that.
 void tune(const TuneSettings& order, Backend& backend, KernelMeter& meter, TuneListener& listener);
 
 }  // namespace gpukern

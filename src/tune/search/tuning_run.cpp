@@ -24,10 +24,10 @@ using Clock = TuningRules::Clock;
 constexpr std::size_t kLargestSmallSpace = 64;
 
 constexpr StoppingRule kScreening{.most_runs = 16, .fewest_of_slow_work = 3, .seconds_allowed = 0.015};
-constexpr double kHopeless = 1.3;  // Times the best so far.
+constexpr double kHopeless = 1.3;  // A screening is cut short if its times are this many times the best so far.
 
 constexpr std::size_t kFinalists = 5;
-constexpr double kWithinReach = 1.1;  // Of the best screening time.
+constexpr double kWithinReach = 1.1;  // A finalist takes at most this many times the best screening time.
 constexpr std::size_t kFinalRounds = 4;
 constexpr StoppingRule kFinalRound{.most_runs = 48, .fewest_of_slow_work = 3, .seconds_allowed = 0.03};
 
@@ -48,7 +48,7 @@ void reject(Trial& trial, TrialOutcome outcome, Failure failure) {
            .is_resumed = trial.is_resumed};
 }
 
-// With all that the compiler said. Whoever shows it names the variant.
+// The failure holds all that the compiler said. It leaves out the variant's name, which whoever shows it adds.
 Failure failure_of(const Result& result) try {
   result.require_image();
   return {};
@@ -64,7 +64,7 @@ void expect_equal_buffers(LaunchCase& launch) {
   }
 }
 
-// Changes when a file that the launch reads does.
+// Returns a digest that changes when a file that the launch reads does.
 Digest stamp_of_files(const LaunchCase& launch) {
   Digest stamp;
   const auto add = [&](const Contents& contents) {
@@ -138,7 +138,7 @@ class TuningRun {
     return job;
   }
 
-  // Null unless its reference can be run. To be over the budget does not stop that.
+  // Returns null unless the baseline's reference can be run. Being over the budget does not prevent that.
   std::shared_ptr<const KernelCase> baseline_case() try {
     if (!extras_.baseline) return nullptr;
     KernelCase job = case_of(extras_.baseline->variant);
@@ -172,7 +172,7 @@ class TuningRun {
     return false;
   }
 
-  // Those that are worth compiling. Their launches also decide how answers are checked.
+  // Returns the trials that are worth compiling. Their launches also decide how answers are checked.
   std::vector<std::size_t> admit() {
     std::vector<std::size_t> admitted;
     std::set<std::string> kinds_of_buffers;
@@ -205,7 +205,7 @@ class TuningRun {
     if (result_.is_stored_outside) result_.trials.push_back({extras_.stored->variant});
   }
 
-  // However little time there is.
+  // The stored choice is screened however little time there is.
   void screen_stored() {
     if (result_.stored) screen(*result_.stored);
   }
@@ -264,7 +264,7 @@ class TuningRun {
   Screening screening_for(const KernelCase& job, Trial& trial) {
     const Digest name = digest_of_fields(digest_of_case(job), job.baseline ? digest_of_case(*job.baseline) : Digest{},
                                          stamp_of_files(job.launch));
-    // A failure may be a timeout, which says nothing of another patience.
+    // A failure may be a timeout, which says nothing about a run that is allowed more time.
     const Digest name_of_failure = digest_of_fields(name, rules_.patience.count());
     for (const Digest& logged : {name, name_of_failure}) {
       const std::optional<Screening> found = log_.find(logged);
@@ -281,7 +281,7 @@ class TuningRun {
     return screening;
   }
 
-  // Unless that has been done.
+  // Screens the trial, unless it has an outcome already.
   const Trial& screen(std::size_t index) {
     Trial& trial = result_.trials[index];
     const std::optional<KernelCase> job =
@@ -304,7 +304,7 @@ class TuningRun {
     return (index == 0 && result_.has_default) || index == result_.stored;
   }
 
-  // Says whether any trial is timed. To be in every final gives no lead over those that are faster.
+  // Returns whether any trial is timed. Being in every final gives a trial no lead over those that are faster.
   bool rank() {
     result_.ranking.clear();
     for (std::size_t index = 0; index < result_.trials.size(); ++index) {
@@ -354,7 +354,7 @@ class TuningRun {
     }
   }
 
-  // In the words of the variant that came furthest.
+  // Returns the failure of the variant that came furthest.
   Failure why_none_wins() const {
     const Trial& furthest = *std::ranges::max_element(result_.trials, {}, &Trial::outcome);
     Failure failure = furthest.failure.value();
