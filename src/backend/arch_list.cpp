@@ -166,7 +166,7 @@ bool ArchItem::covers(Arch arch) const {
 }
 
 std::optional<Arch> ArchItem::ptx_among(const std::set<Arch>& archs) const {
-  // For all, nvcc takes the first of the newest major architecture.
+  // For `all`, nvcc adds the PTX of the first architecture in the newest major one.
   const auto found =
       std::find_if(archs.rbegin(), archs.rend(), [&](Arch arch) { return kind != Kind::all || arch.number % 10 == 0; });
   return with_ptx && found != archs.rend() ? std::optional(*found) : std::nullopt;

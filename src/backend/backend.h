@@ -35,15 +35,15 @@ class Backend {
   Backend(Settings chosen, Warnings::Listener listener, const BackendOptions& options = {});
   ~Backend();
 
-  // Requests that share a view check each header once between them.
+  // Returns a fresh view of the files. Requests that share a view check each header once between them.
   FileView file_view() { return {files, cache, settings.may_write()}; }
 
-  // These behave as the engine's functions do. A hit that is over its budget has failed.
+  // These behave as Engine::look_up() and Engine::get() do, except that even a hit fails if it is over its budget.
   Result look_up(const Request& request, FileView& view);
   Result get(const Request& request, FileView& view);
   Result get(const Request& request);
 
-  // Adds to the engine's result what the action's tool has to tell the user.
+  // Returns the engine's result together with what the action's tool has to tell the user. It checks no budget.
   Result reviewed(const Action& action, ActionResult found);
 
   Keys keys_of(const Action& action) const { return tools.tool_for(action).keys_of(action); }

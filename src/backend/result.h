@@ -20,12 +20,12 @@ struct Result : ActionResult {
   std::vector<std::string> sources;  // The request's text came from these files.
   Budget broken_budget;              // This is the request's budget if that is why the result has failed.
 
-  // The driver needs these beside the result's PTX, which does not hold them. An old bundle may not tell them.
+  // The driver needs these options beside the result's PTX, which does not hold them. An old bundle may not tell them.
   std::optional<std::string> assembler_options;
 
   const std::string& image() const { return output.image; }
 
-  // See Output::kernel_called().
+  // Finds a kernel as Output::kernel_called() does.
   const Kernel& kernel_called(const std::string& wanted) const { return output.kernel_called(wanted, name); }
 
   // Returns a line such as "kernel for sm_80: compiled in 85 ms (tile.cuh changed)".
@@ -34,7 +34,8 @@ struct Result : ActionResult {
   // Returns the compiler's log, in the user's files and lines.
   std::string log() const;
 
-  // Makes the whole log one diagnostic. This is for a result whose request is not at hand.
+  // Makes the whole log one diagnostic. This is for a result whose action is not at hand, so that no tool can review
+  // it.
   void keep_log_as_it_is();
 
   // Throws unless there is an image. The error says all that is known about why there is none.
@@ -44,11 +45,11 @@ struct Result : ActionResult {
 // Returns the assembler's options for the result's PTX. Throws a miss if it came from a bundle that does not tell them.
 const std::string& assembler_options_of(const Result& result);
 
-// If the result is PTX with such options, this returns the image that the driver must load in its place. It throws as
-// assembler_options_of() does.
+// If the result is PTX that needs assembler options, returns a fat binary that holds both, for the driver to load in
+// place of the PTX. Otherwise returns nothing. Throws as assembler_options_of() does.
 std::optional<std::string> ptx_with_its_options(const Result& result);
 
-// Returns the result's output, with that image in place of its PTX.
+// Returns the result's output as the driver must load it, with any image from ptx_with_its_options() in place of PTX.
 Output loadable_output(const Result& result);
 
 }  // namespace gpukern

@@ -36,18 +36,18 @@ std::vector<std::string> read_paths(std::string_view value) {
   return paths;
 }
 
-// As "host:8080/x" and "token@host/x" do. "job@2/x" does not: Jenkins names its workspaces so.
+// "host:8080/x" and "token@host/x" start like a host. "job@2/x" does not, since Jenkins names its workspaces so.
 bool starts_like_a_host(std::string_view remote) {
   const std::string_view start = split(remote, "/").front();
   return contains(start, ":") || (contains(start, "@") && !parse_integer(start.substr(start.rfind('@') + 1)));
 }
 
-// An empty one turns off the environment's.
+// An empty value cancels the remote from the environment.
 std::string read_remote(std::string_view value) {
   const std::string_view remote = trim(value);
   if (const auto folder = folder_in_file_url(remote)) return absolute_path(*folder);
   if (remote.empty() || is_remote_url(remote)) return std::string(remote);
-  // Not repeated, as it may hold a password.
+  // The error does not repeat the value, which may hold a password.
   if (starts_like_a_host(remote)) {
     throw Error(ErrorKind::input, "looks like a URL without its scheme",
                 "start it with https://, http:// or s3://, or with ./ for a folder");

@@ -1,3 +1,4 @@
+// The settings that users give as options, as GPUKERN_ variables or through the library, and the table that reads them.
 #pragma once
 
 #include <span>
@@ -10,8 +11,8 @@
 
 namespace gpukern {
 
-// In this variable `run` hands the default cache folder to its command, which may have another HOME. In
-// GPUKERN_CACHE_DIR it would pass for a folder that the user has named.
+// `gpukern run` uses this variable to hand the default cache folder to its command, which may have another HOME. In
+// GPUKERN_CACHE_DIR the folder would pass for one that the user has named.
 constexpr const char* kDefaultCacheVariable = "GPUKERN_DEFAULT_CACHE_DIR";
 
 // How the caches and the tools are used. None of this changes what a request compiles to, except for the choice of a
@@ -24,7 +25,7 @@ struct Settings : CacheSettings, WorkerSettings, ToolPaths {
   // Returns the defaults, overruled by the GPUKERN_ variables. Throws an input error for a bad value.
   static Settings from_environment();
 
-  // `name` is one of setting_table(). Throws an input error for any other, and for a bad value.
+  // Sets the setting that setting_table() calls `name`. Throws an input error for an unknown name or a bad value.
   void set(std::string_view name, std::string_view value);
 };
 
@@ -43,20 +44,21 @@ struct SettingTopic {
   };
 };
 
-// A setting as the tool, the environment and the library all spell it.
+// One setting, as the command line, the environment and the library spell it.
 struct SettingSpec {
-  std::string_view name;        // This is the tool's option, without its dashes.
+  std::string_view name;        // This is the command line's option, without its dashes.
   const char* variable;         // This is null if there is none.
   std::string_view value_name;  // This is empty for a switch.
   unsigned topic;
   std::string_view help;
   void (*apply)(Settings&, std::string_view value);
-  bool may_be_empty = false;  // An empty value turns off the environment's.
+  bool may_be_empty = false;  // An empty value is allowed, and cancels the one from the environment.
 };
 
 std::span<const SettingSpec> setting_table();
 
-// Reads the value of a switch, such as "1" or "off". Throws an input error whose cause lacks its subject.
+// Reads the value of a switch, such as "1" or "off". For a bad value it throws an input error whose cause is "cannot be
+// 'VALUE'", so the caller must put the switch's name in front.
 bool read_switch(std::string_view value);
 
 }  // namespace gpukern

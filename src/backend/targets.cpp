@@ -13,7 +13,7 @@
 namespace gpukern {
 namespace {
 
-// The same on every machine, and the oldest that CUDA 13 builds.
+// The default is the same on every machine. It is the oldest architecture that CUDA 13 builds.
 constexpr ArchItem kDefaultTarget{ArchItem::Kind::one, {75}, {75}, OutputKind::ptx};
 
 std::set<Arch> buildable_from(int oldest, Toolchains& compilers) {

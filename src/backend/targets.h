@@ -1,3 +1,4 @@
+// Works out the targets that a list of architectures stands for on this machine.
 #pragma once
 
 #include <optional>
@@ -12,13 +13,13 @@ namespace gpukern {
 // What a command says about targets.
 struct TargetOptions {
   std::optional<ArchList> arch;
-  std::optional<OutputKind> emit;           // Overrules every prefix.
-  OutputKind unprefixed = OutputKind::ptx;  // For a form such as 80 or all.
+  std::optional<OutputKind> emit;           // This overrules every sm_ or compute_ prefix.
+  OutputKind unprefixed = OutputKind::ptx;  // This is the output for an item with no prefix, such as 80 or all.
   bool is_fat_binary = false;               // The images of each variant will be put together.
 };
 
-// The targets of a kernel that is limited to `limit`, if to anything, in ascending order. Throws if an architecture
-// that was named cannot be built.
+// Returns the targets to build a kernel for, in ascending order. `limit` lists the only architectures that the kernel
+// allows, if it has such a list. Throws if an architecture that was named cannot be built.
 std::vector<Target> resolve_targets(const TargetOptions& options, const std::optional<ArchList>& limit,
                                     Toolchains& compilers, Warnings& warnings);
 

@@ -43,7 +43,7 @@ bool matches_its_checksum(std::string_view bytes) {
   return bytes.ends_with(encode(Digest::of(bytes.substr(0, bytes.size() - kChecksumBytes))));
 }
 
-// SQLite's header keeps these as four bytes, the highest first.
+// SQLite's header keeps a number as four bytes, the highest first.
 std::int64_t header_field(std::string_view bytes, std::size_t offset) {
   std::int64_t value = 0;
   for (const char byte : bytes.substr(offset, 4)) value = value << 8 | static_cast<unsigned char>(byte);
@@ -67,7 +67,7 @@ void check_header(std::string_view bytes, const std::string& name) {
 
 }  // namespace
 
-// The rows of the database, each checked. Its errors name no bundle.
+// Reads the rows of the database, and checks their seals. Its errors do not name the bundle; reading() adds the name.
 class Bundle::Reader {
  public:
   explicit Reader(std::string_view bytes) : database_(without_checksum(bytes)) {
@@ -77,7 +77,7 @@ class Bundle::Reader {
 
   bool is_tuned() const { return tuning_infos_.has_value(); }
 
-  // The value's own spelling is found at once, and any other among all the parameter's values.
+  // A value that is spelled as in the bundle is found at once. Any other is compared with all the parameter's values.
   Ids ids_with(const std::string& kernel, const std::string& parameter, const std::string& value) {
     if (row_.run(kernel, parameter, value))
       return unsealed<IndexRow>(encode(kernel, parameter, value), row_.bytes(0)).variants;

@@ -15,37 +15,38 @@
 
 namespace gpukern {
 
-// An open bundle. Damage is an input error from whichever call meets it. Safe to call from many threads, and after
-// fork. Once its file is overwritten in place, every search is an input error. A file that is replaced by another or
-// removed goes on serving.
+// Reads a bundle, which is one file that ships the compiled variants of kernels. Whichever call meets damage throws an
+// input error. It is safe to call from many threads, and after fork. Once its file is overwritten in place, every
+// search throws an input error. If the file is removed or replaced by another, the bundle goes on serving the old one.
 class Bundle {
  public:
   explicit Bundle(const std::string& path);
 
-  // Read in place, so `bytes` must outlive it. `name` stands for it in errors.
+  // Reads the bundle in place, so `bytes` must outlive it. Errors call it `name`.
   Bundle(std::string_view bytes, std::string name);
   ~Bundle();
 
   const std::string& name() const { return name_; }
 
-  // Whether any variant has a tuning_info.
+  // Returns whether any variant has a TuningInfo.
   bool is_tuned() const { return is_tuned_; }
 
-  // Checks every byte first.
+  // Returns all the variants. It first checks the whole bundle against its checksum.
   std::vector<BundledVariant> variants() const;
 
-  // Each kernel with each value of each parameter, and once with both empty. Quick, as only the index is read,
-  // unchecked.
+  // Returns {kernel, parameter, value} for each value of each parameter, and {kernel, "", ""} once for each kernel.
+  // This is quick, because it reads only the index and verifies no checksum.
   std::vector<std::array<std::string, 3>> index() const;
 
-  // The variants of `kernel` that have these values. Throws if there are none: an input error for an unknown name, and
-  // a miss for values that were not bundled.
+  // Returns the variants of `kernel` that have these values. If there are none, it throws an input error for an unknown
+  // kernel or parameter, and a miss for values that were not bundled.
   std::vector<BundledVariant> find(const std::string& kernel, const Params& values) const;
 
   Output output(const BundledImage& image) const;
   Dependencies dependencies(const BundledImage& image) const;
 
-  // Returns the options for the variant's image `ptx`, or nothing if a bundle from before version 3 cannot tell them.
+  // Returns the assembler's options for the variant's image `ptx`. Returns nothing if the bundle is from before format
+  // version 3, and its images do not imply them.
   std::optional<std::string> assembler_options(const BundledVariant& variant, const BundledImage& ptx) const;
 
  private:
@@ -62,7 +63,7 @@ class Bundle {
   std::string name_;
   std::optional<MappedFile> file_;
   std::string_view bytes_;
-  std::string checksum_;  // As it was when the bundle was opened.
+  std::string checksum_;  // This is the checksum that the bundle had when it was opened.
   bool is_tuned_ = false;
   PerProcess<Reader> reader_;
   mutable std::atomic<bool> is_verified_ = false;

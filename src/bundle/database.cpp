@@ -57,7 +57,7 @@ void Statement::bind(int position, SqlBlob blob) {
 Database::Database() : handle_(open_in_memory(), sqlite3_close_v2) {}
 
 Database::Database(std::string_view bytes) : Database() {
-  // The schema is the file's to say, and must not get to run queries of its own.
+  // The schema comes from the file, so it must not be able to run queries of its own.
   check(sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr));
   check(sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr));
   check(sqlite3_drop_modules(handle_.get(), nullptr));

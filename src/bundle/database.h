@@ -1,4 +1,4 @@
-// As much of SQLite as bundles need. Every failure is an input error with SQLite's own words as its cause.
+// Wraps as much of SQLite as bundles need. A failure is an input error with SQLite's own words as its cause.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ class Statement {
  public:
   explicit Statement(sqlite3_stmt* handle);
 
-  // Starts over with these values, and says whether there is a first row.
+  // Runs the statement afresh with these values for its parameters. Returns whether it gives a first row.
   template <typename... Values>
   bool run(const Values&... values) {
     reset();
@@ -29,9 +29,10 @@ class Statement {
     return next();
   }
 
+  // Moves to the next row, and returns whether there is one.
   bool next();
 
-  // Of the current row, counting from 0. The view lasts until the next call.
+  // Returns a column of the current row, counting from 0. The view lasts until the next call.
   std::string_view bytes(int column) const;
 
  private:
@@ -43,12 +44,12 @@ class Statement {
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
 };
 
-// A database in memory. Not for concurrent use.
+// A database in memory. Only one thread may use it at a time.
 class Database {
  public:
   Database();
 
-  // Read in place, so `bytes` must outlive it.
+  // Opens a serialised database, read-only and in place, so `bytes` must outlive it.
   explicit Database(std::string_view bytes);
 
   void execute(const std::string& sql);

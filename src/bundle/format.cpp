@@ -18,7 +18,7 @@ std::string canonical_number(std::string_view text) {
   if (!value.number) return std::string(trim(text));
   const bool is_integer = parse_c_integer(lowered).has_value();
   const std::string suffix = lowered.substr(lowered.find_last_not_of(is_integer ? "ul" : "f") + 1);
-  // Past this, C takes the type from the base too.
+  // Above INT_MAX, the type of a C literal also depends on its base.
   if (is_integer && *value.number > 0x7fffffff) return std::string(trim(text));
   return fmt::format("{} {:a} {}", is_integer, *value.number, suffix);
 }

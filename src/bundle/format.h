@@ -1,12 +1,11 @@
-// A bundle is an SQLite database, followed by the XXH3-128 of all its bytes.
+// The format of a bundle. It is an SQLite database with these tables, followed by the XXH3-128 of all its bytes.
 //
 //   variants(id, label, record)                  record = sealed BundledVariant; the label is for people
-//   choices(kernel, parameter, value, variants)  variants = sealed IndexRow; with an empty parameter and value, it
-//   lists
-//                                                all of the kernel's variants
-//   standings(variant, record)                   record = sealed list of TuningInfo; from version 2, and then a row for
-//                                                each variant or for none
-//   blobs(name, content)                         an image, its details, or Dependencies
+//   choices(kernel, parameter, value, variants)  the index; variants = sealed IndexRow; the row with an empty
+//                                                parameter and value lists all of the kernel's variants
+//   standings(variant, record)                   record = sealed list of TuningInfo; the table exists from version 2,
+//                                                and has a row either for every variant or for none
+//   blobs(name, content)                         content = an image, its details, or its Dependencies
 //
 //   details = stored output without its image, [the assembler's options]; these only for PTX, and from version 3
 //   sealed  = XXH3-128(the row's key, payload) payload
@@ -40,6 +39,7 @@ constexpr std::int64_t kBundleVersionWithOptions = 3;  // See tools/nvrtc/option
 constexpr std::size_t kBundlePageBytes = 4096;
 constexpr std::uint64_t kMaxBundledBytes = 1792 * kMebibyte;  // SQLite allocates less than 2 GiB at once.
 
+// The type of a parameter, or nothing if it was declared with none.
 using DeclaredType = std::optional<ValueType>;
 
 // Where an image came from: all that a cache needs in order to take it in.
@@ -55,6 +55,7 @@ struct Provenance {
   }
 };
 
+// One image of a variant. Each of its three digests names a blob.
 struct BundledImage {
   Target target;
   Provenance provenance;
@@ -67,51 +68,53 @@ struct BundledImage {
   }
 };
 
-// How a variant of a tuned kernel stands among the others, on one architecture.
+// What a bundle needs in order to choose among the variants of a tuned kernel. A variant has one for each architecture.
 struct TuningInfo {
-  int arch = 0;                 // With any suffix.
-  Digest problem;               // Equal for variants that do the same job.
-  std::uint32_t position = 0;   // Of those, the first is the default.
+  int arch = 0;                 // This is the architecture's number, and covers every suffix.
+  Digest problem;               // This is equal for variants that do the same job.
+  std::uint32_t position = 0;   // Among such variants, the one with the lowest position is the default.
   bool is_only_chosen = false;  // The manifest alone would not have built it, so it is no default.
-  std::vector<std::pair<std::string, std::uint64_t>> wins;  // The devices and sizes that it was chosen for.
+  std::vector<std::pair<std::string, std::uint64_t>> wins;  // `tune` chose it for these devices and sizes.
 
   static auto fields(auto& self) {
     return std::tie(self.arch, self.problem, self.position, self.is_only_chosen, self.wins);
   }
 };
 
+// One variant of a kernel, with all of its images.
 struct BundledVariant {
   std::string name;
   Params params;
-  std::vector<DeclaredType> types;       // Of each parameter.
-  std::vector<BundledImage> images;      // By target.
-  std::vector<TuningInfo> tuning_infos;  // From a row of their own.
+  std::vector<DeclaredType> types;       // There is one for each parameter.
+  std::vector<BundledImage> images;      // They are in the order of their targets.
+  std::vector<TuningInfo> tuning_infos;  // These are stored apart, in the table `standings`.
 
-  // Null if it has none.
+  // Returns the variant's TuningInfo for that architecture, or null if it has none.
   const TuningInfo* tuning_info_on(Arch arch) const;
 
-  // Returns the PTX that came from the same compile as a cubin, or the cubin that came with PTX; null if there is none.
+  // Returns the PTX that came from the same compile as a cubin, or the cubin that came with PTX. Returns null if the
+  // variant has no such image.
   const BundledImage* twin_of(const BundledImage& image) const;
 
-  // Whether it has an image for that architecture, with any suffix.
+  // Returns whether the variant has an image for that architecture, with any suffix.
   bool is_built_for(int arch_number) const;
 
   static auto fields(auto& self) { return std::tie(self.name, self.params, self.types, self.images); }
 };
 
-// The variants in which a parameter has one value.
+// One row of the index. It lists the variants of a kernel in which one parameter has one value.
 struct IndexRow {
   DeclaredType type;
-  std::vector<std::int64_t> variants;  // Ascending.
+  std::vector<std::int64_t> variants;  // These are their ids, in ascending order.
 
   static auto fields(auto& self) { return std::tie(self.type, self.variants); }
 };
 
-// Whether filling a parameter of that type with either gives the same code: f32 and float as a dtype, 0x10 and 16 as an
-// int, [1,2] and {1, 2}. Without a type, any but an array must be spelled alike.
+// Returns whether both values give the same code when they fill a parameter of that type. Examples are f32 and float as
+// a dtype, 0x10 and 16 as an int, and the arrays [1,2] and {1, 2}. With no type, only arrays may differ in spelling.
 bool means_the_same(const std::string& asked, const std::string& bundled, DeclaredType type);
 
-// Of a row with this coded key.
+// Returns `payload` with a checksum in front. The checksum also covers `key`, which is the coded key of the row.
 std::string seal_row(std::string_view key, std::string_view payload);
 
 }  // namespace gpukern

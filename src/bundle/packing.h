@@ -1,4 +1,4 @@
-// Results into bundles and out of them.
+// Puts results into a bundle, and makes results from a bundle's images.
 #pragma once
 
 #include <vector>
@@ -13,10 +13,11 @@ namespace gpukern {
 void pack(BundleWriter& writer, const Result& result, const std::vector<DeclaredType>& types,
           const TuningInfo* tuning_info);
 
-// A hit, without its dependencies or the assembler's options.
+// Returns the image as a hit, without its dependencies or the assembler's options.
 Result unpack(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image);
 
-// The same with those, and with the PTX of a cubin: all that a cache or another bundle needs.
+// Returns the image as a hit with all that a cache or another bundle needs: its dependencies, the assembler's options,
+// and for a cubin any PTX that came with it.
 Result unpack_whole(const Bundle& bundle, const BundledVariant& variant, const BundledImage& image);
 
 }  // namespace gpukern

@@ -35,7 +35,7 @@ void BundleWriter::add(const std::string& name, const Params& params, const std:
   const BundledImage added{target, provenance, add_blob(output.image), Digest::of(coded),
                            add_blob(encode(dependencies))};
   Added& held = variants_[{name, params, types}].try_emplace(target, Added{added, std::move(coded)}).first->second;
-  // Two bundles may spell them differently, or one may not know them.
+  // Two bundles may spell the options differently, or one may not know them. The greater wins, in any order of adding.
   held.assembler_options = std::max(held.assembler_options, assembler_options);
   if (encode(held.image) != encode(added)) {
     throw Error(ErrorKind::input,

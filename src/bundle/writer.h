@@ -18,22 +18,23 @@ namespace gpukern {
 // Gathers images into a bundle. The order of adding makes no difference to its bytes.
 class BundleWriter {
  public:
-  // Safe to call from many threads. Throws an input error past the size limit, or if another image was added for the
-  // same name, values and target.
+  // Adds one image of a variant. It is safe to call from many threads. Throws an input error if the bundle would pass
+  // kMaxBundledBytes, or if a different image was added for the same name, values and target.
   void add(const std::string& name, const Params& params, const std::vector<DeclaredType>& types, Target target,
            const Provenance& provenance, const Output& output, const Dependencies& dependencies,
            const std::optional<std::string>& assembler_options);
 
-  // For a variant that has been added. Standings on one architecture are merged.
+  // Adds a TuningInfo to a variant that has been added. Two for one architecture are merged.
   void add_tuning_info(const std::string& name, const Params& params, const TuningInfo& tuning_info);
 
   std::size_t variants() const { return variants_.size(); }
+  // Returns the content of the bundle's file.
   std::string bytes() const;
 
  private:
   struct Added {
     BundledImage image;
-    std::string details;  // They become a blob once it is known whether the options must follow them.
+    std::string details;  // These become a blob once it is known whether the assembler's options must follow them.
     std::optional<std::string> assembler_options;
   };
 

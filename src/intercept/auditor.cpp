@@ -1,6 +1,7 @@
-// libgpukern-shim.so, which LD_AUDIT names. The loader shows it each library once that is mapped, and before anything
-// is bound to it. If that is an NVRTC, its table of symbols is changed, in this process's copy, to lead here. So a
-// program gets the NVRTC that it would have got, with the same symbols and versions, however it loads it.
+// The auditor, libgpukern-shim.so, is the half of the interceptor that LD_AUDIT names. The loader shows it each library
+// once that is mapped, and before anything is bound to it. If that is an NVRTC, its table of symbols is changed, in
+// this process's copy, to lead here. So a program gets the NVRTC that it would have got, with the same symbols and
+// versions, however it loads it.
 //
 // An auditor has a C library of its own, which the program's threads and forks know nothing of. So it does next to
 // nothing itself, and loads the server beside the program.
@@ -37,13 +38,14 @@ std::array<const link_map*, kMostLibraries> owners;
 std::array<std::array<Elf64_Sym, kMostSymbols>, kMostLibraries> moved_symbols;
 std::array<char, PATH_MAX + NAME_MAX> server_path;
 std::size_t static_tls_bytes = 0;
-bool may_restart = true;  // Only until the program's own code may have run.
+bool may_restart = true;  // This holds only until the program's own code may have run.
 
 std::atomic<Serve*> server;
 
 void complain(std::string_view text) { std::ignore = ::write(STDERR_FILENO, text.data(), text.size()); }
 
-// Stands in for a server that cannot be loaded. It has no parser for settings, so any value but 0 forbids compiling.
+// This serves the calls if the server cannot be loaded. It has no parser for settings, so any value of
+// GPUKERN_NO_COMPILE but 0 forbids compiling.
 Word pass_on(const RealLibrary& /*library*/, const RealFunction& function, const Arguments& arguments) {
   const char* const no_compile = std::getenv("GPUKERN_NO_COMPILE");
   const bool is_forbidden = no_compile != nullptr && *no_compile != '\0' && std::strcmp(no_compile, "0") != 0;
@@ -95,7 +97,7 @@ constexpr bool kCanRunJumps = true;
 constexpr bool kCanRunJumps = false;
 #endif
 
-// Those that take no program need no server.
+// The functions that take no program need no server.
 bool is_intercepted(const Elf64_Sym& symbol, std::string_view name) {
   constexpr auto untouched = std::to_array<std::string_view>(
       {"nvrtcVersion", "nvrtcGetErrorString", "nvrtcGetNumSupportedArchs", "nvrtcGetSupportedArchs"});
@@ -140,7 +142,8 @@ bool lead_through_library(const link_map& map, std::span<Elf64_Sym> symbols, int
   return true;
 }
 
-// All of its functions or none, since each must know what the others did.
+// Intercepts all of the library's functions or none, since each must know what the others did. Returns false if it has
+// to leave them alone.
 bool intercept(const link_map& map) {
   const std::span<Elf64_Sym> symbols = symbols_of(map);
   const auto is_wanted = [&](const Elf64_Sym& symbol) { return is_intercepted(symbol, name_at(map, symbol.st_name)); };
@@ -190,7 +193,7 @@ void examine(const link_map& map) {
   }
 }
 
-// Now, since the program may change its working folder.
+// The path is resolved at the start, since the program may change its working folder.
 bool find_server() {
   Dl_info self{};
   if (dladdr(&server, &self) == 0 || ::realpath(self.dli_fname, server_path.data()) == nullptr) return false;

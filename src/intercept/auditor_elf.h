@@ -17,15 +17,16 @@ T* at(Word address) {
   return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr): ELF gives addresses as numbers.
 }
 
-// The entry of the dynamic section with this tag; null if there is none.
+// Returns the entry of the dynamic section with this tag, or null if there is none.
 Elf64_Dyn* dynamic_entry(const link_map& map, Elf64_Sxword tag);
 
-// The name at `offset` in the table of names, such as a symbol's.
+// Returns the name at `offset` in the library's table of names, such as a symbol's.
 const char* name_at(const link_map& map, Word offset);
 
-// Empty if the library has none.
+// Returns the library's soname, or an empty one if it has none.
 std::string_view soname_of(const link_map& map);
 
+// Returns the library's dynamic symbols, where they are mapped. The span is empty if no hash table tells their number.
 std::span<Elf64_Sym> symbols_of(const link_map& map);
 
 // A copy of a library's program headers. It is empty if they cannot be read.
@@ -41,10 +42,10 @@ class Segments {
   std::size_t count_ = 0;
 };
 
-// The bytes of the library's GNU build id, where they are mapped; empty if it has none.
+// Returns the bytes of the library's GNU build id, where they are mapped. The view is empty if it has none.
 std::string_view mapped_build_id(const link_map& map);
 
-// The PROT_ flags with which `address` was mapped.
+// Returns the PROT_ flags with which `address` was mapped.
 int protection_at(const link_map& map, Word address);
 
 }  // namespace gpukern

@@ -42,8 +42,8 @@ std::size_t static_bytes_of(const link_map& map) {
   return may_be_static ? block->p_memsz + block->p_align : 0;
 }
 
-// The words with which the kernel started this process, which for a script begin with its interpreter. Null if /proc
-// does not tell. The auditor links no C++ library, so this uses malloc, and the caller is about to exec.
+// Returns the words with which the kernel started this process, which for a script begin with its interpreter. Returns
+// null if /proc does not tell. The auditor links no C++ library, so this uses malloc, and the caller is about to exec.
 char** original_arguments() {
   std::FILE* const file = std::fopen("/proc/self/cmdline", "re");
   if (file == nullptr) return nullptr;

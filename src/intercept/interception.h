@@ -1,5 +1,5 @@
-// What the two halves of the stand-in for NVRTC share: the auditor, which is in every process, and the server, which
-// the auditor loads at the first call.
+// What the two halves of the interceptor share. The auditor is in every process, and it loads the server at the first
+// call of NVRTC.
 #pragma once
 
 #include <linux/limits.h>
@@ -12,12 +12,13 @@
 
 namespace gpukern {
 
-// NVRTC's functions take and return only integers and pointers, so each can be passed on as if it had this many, even
+// NVRTC's functions take and return only integers and pointers. So each can be called as if it took twelve words, even
 // one of a later release. The callee never looks at the surplus.
 using Word = std::uintptr_t;
 using Arguments = std::array<Word, 12>;
 using AnyFunction = Word(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
 
+// One of NVRTC's own functions. A call of it bypasses the interceptor.
 struct RealFunction {
   const char* name;
   AnyFunction* address;
@@ -30,14 +31,14 @@ struct RealLibrary {
   static constexpr std::size_t kMostFunctions = 64;
 
   std::array<char, PATH_MAX> path;
-  // The bytes of its GNU build id, where they are mapped; empty if it has none. The file at `path` may be another
-  // build by now.
+  // These are the bytes of its GNU build id, where they are mapped, and are empty if it has none. The file at `path`
+  // may since have been replaced by another build.
   std::string_view build_id;
   std::array<RealFunction, kMostFunctions> functions;
   std::size_t function_count;
 };
 
-// The server's only export. It is given every call of one of `library`'s functions.
+// This is the type of the server's only export, which is given every intercepted call of one of `library`'s functions.
 using Serve = Word(const RealLibrary& library, const RealFunction& function, const Arguments& arguments);
 constexpr const char* kServeSymbol = "gpukern_serve_nvrtc";
 constexpr const char* kServerFile = "libgpukern-shim-server.so";

@@ -12,7 +12,7 @@ namespace {
 
 using Strings = std::span<const char* const>;
 
-// Nothing if NVRTC would refuse them. `count` is an int, and the rest of its word means nothing.
+// Returns nothing if NVRTC would refuse the strings. `count` is an int, and the rest of its word means nothing.
 std::optional<Strings> strings_at(Word address, Word count) {
   const auto size = static_cast<int>(count);
   if (size < 0 || (size > 0 && address == 0)) return std::nullopt;
@@ -108,7 +108,8 @@ Word Program::get_lowered_name(const char* expression, const char** lowered) {
   return NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID;
 }
 
-// Nothing unless `name` is a function that copies a product. Empty if the real library has the right answer.
+// Returns the bytes that the function `name` copies out, or nothing if it is no such function. The bytes are empty if
+// the real library has the right answer.
 std::optional<std::string_view> Program::product(std::string_view name) const {
   const std::string_view none;
   const auto image = [&](OutputKind kind) { return response_.outcome ? response_.outcome->image_of(kind) : none; };
@@ -119,7 +120,7 @@ std::optional<std::string_view> Program::product(std::string_view name) const {
   return std::nullopt;
 }
 
-// Has the real library do any compile that it has missed. False if that is forbidden.
+// Has the real library do any compile that it has missed. Returns false if compiling is forbidden.
 bool Program::catch_up(const std::string& reason, Service& service) {
   if (only_real_because_.empty()) only_real_because_ = reason;
   if (!owed_options_) return true;

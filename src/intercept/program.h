@@ -13,14 +13,14 @@
 
 namespace gpukern {
 
-// What lies beside one nvrtcProgram. The handle is the real library's, and that is told all but the compile, so any
-// call can still be left to it. Like the handle, this is for one thread at a time.
+// The interceptor's state for one nvrtcProgram. The handle belongs to the real library, which is told everything but
+// the compile, so any call can still be left to it. Like the handle, this is for one thread at a time.
 class Program {
  public:
-  // From the arguments with which nvrtcCreateProgram has succeeded.
+  // Takes the arguments of a call of nvrtcCreateProgram that has succeeded.
   Program(const RealLibrary& library, const Arguments& arguments);
 
-  // Any call whose first argument is the handle. Gives an nvrtcResult.
+  // Answers any call whose first argument is the handle. Returns an nvrtcResult.
   Word serve(const RealFunction& function, const Arguments& arguments, Service& service);
 
  private:
@@ -33,10 +33,10 @@ class Program {
   const RealLibrary& library_;
   Word handle_;
   nvrtc::Call call_;
-  std::string only_real_because_;     // Not empty once the real library knows something that this does not.
+  std::string only_real_because_;     // This is a reason, set once the real library knows something that this does not.
   std::set<std::string> lent_names_;  // Lowered names last as long as the program, even past another compile.
 
-  // After a compile that the real library has not seen.
+  // These describe a compile that the real library has not seen.
   Service::Response response_;
   std::string log_;
   std::optional<std::vector<std::string>> owed_options_;

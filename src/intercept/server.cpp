@@ -1,4 +1,4 @@
-// libgpukern-shim-server.so: is given the calls that the auditor intercepts. See intercept/interception.h.
+// The server, libgpukern-shim-server.so, answers the calls that the auditor intercepts. See intercept/interception.h.
 #include <pthread.h>
 
 #include <bit>
@@ -15,8 +15,8 @@
 namespace gpukern {
 namespace {
 
-// Never destroyed, as other threads and exit handlers may call NVRTC until the very end. A child of fork keeps the
-// programs, and makes services of its own.
+// Holds the programs and the services of this process. It is never destroyed, as other threads and exit handlers may
+// call NVRTC until the very end. A child of fork keeps the programs, and makes services of its own.
 class Registry {
  public:
   static Registry& instance() {
@@ -35,7 +35,7 @@ class Registry {
     programs_.erase(handle);
   }
 
-  // Null if `handle` is none.
+  // Returns null if no known program has this handle.
   Program* find(Word handle) {
     const std::lock_guard lock(mutex_);
     const auto found = programs_.find(handle);
@@ -70,7 +70,7 @@ Word serve(const RealLibrary& library, const RealFunction& function, const Argum
     return result;
   }
   if (name == "nvrtcDestroyProgram") {
-    // First, since another thread may be given the same handle at once.
+    // The program is forgotten first, since another thread may be given the same handle at once.
     if (arguments[0] != 0) registry.remove(*std::bit_cast<Word*>(arguments[0]));
     return function(arguments);
   }

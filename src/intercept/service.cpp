@@ -18,12 +18,12 @@
 namespace gpukern {
 namespace {
 
-// Not through stdio, whose buffers are the program's.
+// This avoids stdio, whose buffers belong to the program.
 void say(const std::string& line) { std::ignore = ::write(STDERR_FILENO, line.data(), line.size()); }
 
 void warn(const std::string& text) { say(fmt::format("gpukern: warning: {}\n", text)); }
 
-// For when another variable is wrong, and there are no settings.
+// This reads the one variable by itself, for when another is wrong and so there are no settings.
 bool is_compiling_forbidden() {
   Settings settings;
   const std::string value = environment_variable("GPUKERN_NO_COMPILE");
@@ -39,7 +39,7 @@ Error variable_is_set(std::string_view name) {
   return {ErrorKind::input, fmt::format("{} is set, which NVRTC reads", name)};
 }
 
-// A worker's environment is empty.
+// A worker's environment is empty, so it would not heed a variable that changes NVRTC's output.
 void refuse_compiler_variables() {
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view whole = *entry;
@@ -123,7 +123,7 @@ Service::Response Service::through_cache(const nvrtc::Call& call, const std::str
   FileView view = backend_->file_view();
   auto [action, exposure, result] = tool.get(backend_->engine, call, std::nullopt, view);
   if (result.status == Status::miss) return refuse(label, result.reason);
-  // Only the real library can say how it fails, and a worker has limits that it has not.
+  // Only the real library can say how it fails, and it might succeed where a worker passed one of its limits.
   if (result.failure) return pass_on(label, trim(result.output.log).empty() ? result.failure->cause : "it has errors");
   if (result.uncacheable) return pass_on(label, result.reason);
   refuse_variables_among(*result.dependencies);
@@ -144,7 +144,7 @@ Service::Response Service::pass_on(const std::string& label, const std::string& 
   return {};
 }
 
-// On standard error too, since not every program shows the log.
+// The refusal goes to standard error too, since not every program shows the log.
 Service::Response Service::refuse(const std::string& label, const std::string& reason) {
   if (backend_) backend_->count_refusal();
   report({Event::Kind::refused, label, reason});

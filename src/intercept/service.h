@@ -12,23 +12,24 @@
 
 namespace gpukern {
 
-// Decides how the compiles of one NVRTC are answered, and reports them. Safe to call from many threads.
+// Decides how the intercepted compiles of one NVRTC are answered, and reports each to the journal of `gpukern run`. It
+// is safe to call from many threads.
 class Service {
  public:
-  // With neither, the real library must compile.
+  // The answer to one compile. If it has neither an outcome nor a refusal, the real library must compile.
   struct Response {
     std::optional<Outcome> outcome;
-    std::string refusal;  // The log of a compile that is forbidden.
+    std::string refusal;  // This is the log of a compile that --no-compile forbids.
   };
 
   // `build_id` is that of the library as it was loaded, whose file may since have been replaced.
   // A mistake in the environment costs a warning, and leaves every compile to the real library.
   Service(const std::string& library, const std::string& build_id);
 
-  // `call` lacks its options and its working folder.
+  // Answers a compile through the cache if it can. It fills in the options and the working folder, which `call` lacks.
   Response compile(nvrtc::Call call, const std::vector<std::string>& options);
 
-  // For a compile that only the real library can do.
+  // Answers a compile that only the real library can do. The response is empty, or a refusal if compiling is forbidden.
   Response pass_on(const std::string& label, const std::string& reason);
 
  private:

@@ -44,7 +44,7 @@ Journal::Journal() {
   if (::getentropy(&random, sizeof random) != 0) throw failure();
   path_ = join_path(folder, fmt::format("gpukern-run-{:016x}", random));
   if (::mkfifo(path_.c_str(), S_IRUSR | S_IWUSR) != 0) throw failure();
-  // Open for writing too, it does not come to an end each time that a writer closes it.
+  // The pipe is opened for writing too, so that it does not come to an end each time that a writer closes it.
   pipe_ = Descriptor::open(path_, O_RDWR | O_NONBLOCK);
   if (!pipe_) throw failure();
 }

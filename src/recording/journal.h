@@ -1,5 +1,5 @@
-// How the processes of a `gpukern run` tell it what became of their compiles. The journal is a named pipe, so it takes
-// no room on a disk, and neither a full one nor a limit on the size of files can lose an event.
+// The processes of a `gpukern run` tell it through a journal what became of their compiles. The journal is a named
+// pipe, so it takes no room on a disk, and neither a full disk nor a limit on the size of files can lose an event.
 //
 //   journal = frame(Event)*, as in base/messages.h and base/codec.h
 #pragma once
@@ -13,16 +13,17 @@
 
 namespace gpukern {
 
-// Names the pipe. Only `run` sets it.
+// This variable holds the path of the pipe. Only `run` sets it.
 constexpr const char* kJournalVariable = "GPUKERN_RUN_JOURNAL";
 
+// What became of one compile.
 struct Event {
   enum class Kind {
     hit,
     compiled,
     passed_on,
     refused,
-    unrecorded,  // Comes besides a hit or a compile, if that could not be added to the recording.
+    unrecorded,  // This comes in addition to a hit or a compile that could not be added to the recording.
   };
 
   Kind kind = Kind::hit;
@@ -33,10 +34,10 @@ struct Event {
   static auto fields(auto& self) { return std::tie(self.kind, self.label, self.reason, self.saved_seconds); }
 };
 
-// Does nothing if the journal is gone, as it is for a process that outlives its `run`.
+// Writes the event to the journal. Does nothing if the journal is gone, as it is for a process that outlives its `run`.
 void append_to_journal(const std::string& path, Event event);
 
-// The reading end. The pipe lies in the folder for temporary files for as long as this lives.
+// The reading end of a journal. The pipe lies in the folder for temporary files for as long as this lives.
 class Journal {
  public:
   // Throws a machine error if the pipe cannot be made.
@@ -49,7 +50,7 @@ class Journal {
   // Takes in what has been written, and never waits. Call it whenever the descriptor is readable, or writers will wait.
   void receive();
 
-  // All that has been written so far.
+  // Returns all the events that have been written so far.
   std::vector<Event> events();
 
  private:

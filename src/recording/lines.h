@@ -1,5 +1,5 @@
-// The lines of a recording, as text. This tells a line that gpukern wrote from one that a crash cut short, which may be
-// dropped, and from one that a person has edited, which must never be.
+// Handles the lines of a recording as text. It tells a line that gpukern wrote from one that a crash cut short, which
+// may be dropped, and from one that a person has edited, which must never be.
 #pragma once
 
 #include <cstddef>
@@ -11,11 +11,11 @@
 
 namespace gpukern {
 
-// The fields of a call's line and of a request's, in the order in which they are written.
+// These return the fields of a call's line and of a request's, in the order in which they are written.
 std::span<const std::string_view> call_fields();
 std::span<const std::string_view> request_fields();
 
-// Whether `line` is one whole record, laid out exactly as gpukern writes it. Its values are not judged.
+// Returns whether `line` is one whole record, laid out exactly as gpukern writes it. Its values are not judged.
 bool is_as_written(std::string_view line);
 
 // Returns `text` without its last line if that is what a crash leaves: a part of a record as gpukern writes it, with no
@@ -28,15 +28,13 @@ std::string_view without_cut_line(std::string_view text);
 void for_each_line(std::string_view text, const std::string& path, std::size_t lines_before,
                    const std::function<void(std::string_view)>& visit);
 
-// Keeps the reading of a recording within bounds: the file is never held whole, and a line is measured before it is
-// parsed, since the parser holds several copies of each text.
-
-// Throws an input error if the line is too long, or if its texts together pass the limit for one program.
+// Throws an input error if the line is too long, or if its texts together pass the limit for one program. Call it
+// before parsing the line, since the parser holds several copies of each text.
 void refuse_oversized_record(std::string_view line);
 
-// Reads a recording of at most `limit` bytes, and gives it to `visit` in pieces, each with the number of lines before
-// it. Every piece ends in a line feed, but for the last, which is what follows the last line feed. Throws an input
-// error if the file cannot be read, or if it or one of its lines is too large.
+// Reads a recording of at most `limit` bytes without ever holding it whole. It gives the text to `visit` in pieces,
+// each with the number of lines before it. Every piece ends in a line feed, but for the last, which is what follows the
+// last line feed. Throws an input error if the file cannot be read, or if it or one of its lines is too large.
 void read_in_whole_lines(const std::string& path, std::uint64_t limit,
                          const std::function<void(std::string_view piece, std::size_t lines_before)>& visit);
 

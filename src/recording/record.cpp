@@ -32,7 +32,7 @@ Json json_of(const std::vector<std::string>& texts) {
   return list;
 }
 
-// For elements that are two strings.
+// Each element is made of two strings.
 template <typename Element>
 Json json_of(const std::vector<Element>& pairs) {
   Json list = Json::array();

@@ -25,7 +25,8 @@ bool reads_from(const ActionResult& result, const Root& root) {
   });
 }
 
-// So that a program that runs in a fresh folder each time gives the same line each time.
+// A folder from which nothing was read is left out, so that a program that runs in a fresh folder each time gives the
+// same line each time.
 void forget_unused_folders(nvrtc::Call& call, nvrtc::Exposure exposure, const ActionResult& result) {
   if (exposure == nvrtc::Exposure::everything) return;
   if (!reads_from(result, result.roots.source())) call.working_folder = kUnusedFolder;
@@ -64,7 +65,7 @@ void RecordingWriter::add(nvrtc::Call call, nvrtc::Exposure exposure, const Acti
 }
 
 void RecordingWriter::add(const Record& record, const ActionResult& result) {
-  // Without the mark, a compile has the id that the first release gave it.
+  // The mark (see is_marked()) is left out, so that a compile has the id that the first release gave it.
   Dependencies read = *result.dependencies;
   std::erase_if(read, [](const Dependency& dependency) { return dependency.kind == PathKind::mark; });
   try {

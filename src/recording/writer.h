@@ -26,13 +26,14 @@ class RecordingWriter {
  public:
   RecordingWriter(std::string path, Warnings& warnings) : path_(std::move(path)), warnings_(warnings) {}
 
-  // The one that GPUKERN_RECORD names; null if it is not set.
+  // Returns a writer for the recording that GPUKERN_RECORD names, or null if that is not set.
   static std::unique_ptr<RecordingWriter> from_environment(Warnings& warnings);
 
-  // Creates it if need be. Throws an input error if it cannot be written, or if any line is not a record.
+  // Creates the recording if need be. Throws an input error if it cannot be written, or if any line is not a record.
   void check();
 
-  // `result` has an image.
+  // These record a request to the library, and a program's own call. `result` must have an image. A request whose
+  // result is uncacheable is left out.
   void add(const Action& request, const ActionResult& result);
   void add(nvrtc::Call call, nvrtc::Exposure exposure, const ActionResult& result);
 

@@ -24,14 +24,14 @@ struct ToolPaths {
   std::vector<std::string> nvrtc;
 };
 
-// Making one finds and loads nothing. The arguments must outlive it.
+// Owns the tools, and the workers that they share. Making one finds and loads nothing. The arguments must outlive it.
 class Toolbox {
  public:
   Toolbox(const ToolPaths& paths, const WorkerSettings& workers, const FileSystem& files, Cache& cache,
           Warnings& warnings);
   ~Toolbox();
 
-  // Throws an input error if no tool has the action's id.
+  // Returns the tool that the action names. Throws an input error if no tool has that id.
   Tool& tool_for(const Action& action) const;
 
   // Returns the toolchains that decide which architectures this machine can build.

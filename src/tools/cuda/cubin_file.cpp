@@ -11,7 +11,7 @@ namespace {
 constexpr Elf64_Word kAttributesSection = SHT_LOPROC;
 constexpr Elf64_Word kCallGraphSection = SHT_LOPROC + 1;
 
-// In a symbol's st_other.
+// These are bits of a symbol's st_other.
 constexpr unsigned kKernelFlag = 0x10;
 constexpr unsigned kSpaceMask = 0xe0;
 constexpr unsigned kSharedSpace = 0x40;
@@ -32,7 +32,7 @@ struct AttributeHeader {
 
   std::uint8_t format;
   Attribute attribute;
-  std::uint16_t value;  // Or the size of the payload that follows.
+  std::uint16_t value;  // If a payload follows, this is its size.
 };
 
 struct Pair {
@@ -40,12 +40,12 @@ struct Pair {
   std::uint32_t second;
 };
 
-// As much of that range as there is.
+// Returns as much of that range as there is.
 std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size = std::string_view::npos) {
   return bytes.substr(std::min<std::uint64_t>(offset, bytes.size()), size);
 }
 
-// All zeros if `bytes` is too short.
+// Returns a record of zeros if `bytes` is too short.
 template <typename Record>
 Record record_in(std::string_view bytes) {
   Record record{};
@@ -112,7 +112,7 @@ class Reader {
     }
   }
 
-  // Those of a section with no owner name their function by its symbol.
+  // In a section with no owner, each attribute names its function by its symbol.
   void read_attributes(std::string_view bytes, CubinFunction* owner) {
     while (bytes.size() >= sizeof(AttributeHeader)) {
       const auto [format, attribute, value] = record_in<AttributeHeader>(bytes);

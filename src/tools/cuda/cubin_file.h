@@ -1,5 +1,5 @@
-// What a cubin's ELF file says of its functions. NVIDIA does not document this, so the tests hold it to nvlink and
-// cuobjdump.
+// Reads what a cubin's ELF file says of its functions. NVIDIA does not document this, so the tests compare it with
+// nvlink and cuobjdump.
 #pragma once
 
 #include <cstddef>
@@ -24,29 +24,31 @@ struct CubinFunction {
   std::uint32_t registers = 0;
   std::uint32_t barriers = 0;
   std::uint32_t frame_bytes = 0;
-  std::optional<std::uint32_t> stack_bytes;  // With its callees. Relocatable code leaves this to the linker.
+  std::optional<std::uint32_t> stack_bytes;  // This includes its callees. Relocatable code leaves it to the linker.
   bool spills_to_shared_memory = false;
-  std::vector<const CubinFunction*> callees;                // Those that this cubin defines.
-  std::map<std::uint32_t, std::uint32_t> shared_variables;  // Their sizes by symbol; only in relocatable code.
+  std::vector<const CubinFunction*> callees;                // These are only the ones that this cubin defines.
+  std::map<std::uint32_t, std::uint32_t> shared_variables;  // Only relocatable code has these sizes, by symbol.
 
   std::string_view code;
   std::vector<std::string_view> annotations;
 
-  // From the instructions that the assembler marks as spills. Every assembler that can spill to shared memory does.
+  // Adds up the instructions that the assembler has marked as spills. Every assembler that can spill to shared memory
+  // marks them.
   Spills marked_spills() const;
 };
 
-// It refers to the bytes that it was given. Bytes that are no cubin have no functions.
+// The functions of one cubin. It refers to the bytes that it was given, so they must outlive it. Bytes that are no
+// cubin have no functions.
 class CubinFile {
  public:
   explicit CubinFile(std::string_view bytes);
   CubinFile(const CubinFile&) = delete;
   CubinFile& operator=(const CubinFile&) = delete;
 
-  // Null if it has no section of its own.
+  // Returns the function of that name, or null if it has no section of its own.
   const CubinFunction* function(std::string_view name) const;
 
-  // Whether any function but the kernels has a section of its own.
+  // Returns whether any function but the kernels has a section of its own.
   bool has_separate_functions() const;
 
  private:

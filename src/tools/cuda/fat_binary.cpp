@@ -28,7 +28,7 @@ bool is_debug(std::string_view assembler_options) {
   return std::ranges::count(split(assembler_options, " "), "-g") > 0;
 }
 
-// The options that nvFatbin and fatbinary share, for one from that major release of CUDA.
+// Returns the options that nvFatbin and fatbinary share. `major_release` is that of the maker.
 std::vector<const char*> maker_options(const FatBinaryImages& images, int major_release) {
   std::vector<const char*> options;
   const auto any_image = [&](const auto& holds) {
@@ -41,7 +41,7 @@ std::vector<const char*> maker_options(const FatBinaryImages& images, int major_
   return options;
 }
 
-// Declared here, since nvFatbin.h came with CUDA 12.4 and is packaged apart from NVRTC's headers.
+// The functions are declared here, since nvFatbin.h came with CUDA 12.4 and is packaged apart from NVRTC's headers.
 class NvFatbin {
  public:
   explicit NvFatbin(const std::string& path) : library_(path, kHowToGetIt) {
@@ -104,7 +104,7 @@ class NvFatbin {
   int (*get_)(Handle, void*) = nullptr;
 };
 
-// Leaves nothing behind, and has a path with no character that means something to fatbinary.
+// Such a file leaves nothing behind, and its path has no character that means something to fatbinary.
 class FileInMemory {
  public:
   explicit FileInMemory(std::string_view content) {
@@ -141,14 +141,14 @@ std::string run_fatbinary(const std::string& program, int major_release, const s
     if (!options.empty()) command.push_back("--cmdline=" + options);
   }
   ChildProcess process(command);
-  process.socket().read_all(0);  // Until it ends.
+  process.socket().read_all(0);  // This waits until the program ends.
   const bool succeeded = process.stop() == 0;
   std::string bytes = try_read_file(output.path(), std::numeric_limits<std::uint32_t>::max()).value_or("");
   if (succeeded && !bytes.empty()) return bytes;
   throw Error(ErrorKind::machine, fmt::format("{} failed: {}", program, process.last_words()), kHowToGetIt);
 }
 
-// One that cannot be loaded must not end the search, so its reason is only added to `failures`.
+// A library that cannot be loaded must not end the search, so its reason is only added to `failures`.
 FatBinaryMaker library_if_usable(const std::string& path, int major, std::string& failures) {
   try {
     const auto library = std::make_shared<const NvFatbin>(path);
@@ -241,7 +241,7 @@ FatBinaryMaker find_fat_binary_maker(int major, const std::vector<const Toolchai
   }
   for (const Toolchain* toolchain : toolchains) {
     if (toolchain->release / 1000 < major) continue;
-    // From lib, and from targets/x86_64-linux/lib.
+    // These lead to the toolkit's bin from lib, and from targets/x86_64-linux/lib.
     for (const char* place : {"../bin/fatbinary", "../../../bin/fatbinary"}) {
       const auto program = resolved_path(join_path(folder_of(toolchain->path), place));
       if (program) return std::bind_front(run_fatbinary, *program, toolchain->release / 1000);

@@ -1,3 +1,4 @@
+// Makes fat binaries, which hold several images of one program for the driver to choose from.
 #pragma once
 
 #include <functional>
@@ -15,17 +16,17 @@ namespace gpukern {
 struct FatBinaryImage {
   std::string code;
   std::string assembler_options;  // See tools/nvrtc/options/assembler_options.h.
-  int major_release = 0;          // Of the NVRTC that compiled it.
+  int major_release = 0;          // This is the major release of the NVRTC that compiled it.
 };
 
 using FatBinaryImages = std::map<Target, FatBinaryImage>;
 
 // Puts PTX and cubins together as a fat binary, in which tools such as cuobjdump show them under `name`. Any driver
-// that loads one of the images can read it. Throws a machine error. Not safe to call from many threads.
+// that loads one of the images can read it. Throws a machine error if it fails. Only one thread may call it at a time.
 using FatBinaryMaker = std::function<std::string(const std::string& name, const FatBinaryImages& images)>;
 
-// NVIDIA's nvFatbin library, or else a toolkit's fatbinary program. Either takes code from its own major release of
-// CUDA and earlier ones. Throws a machine error if there is none for `major`.
+// Returns a maker that uses NVIDIA's nvFatbin library, or else a toolkit's fatbinary program. Either takes code from
+// its own major release of CUDA and earlier ones. Throws a machine error if none takes code from the release `major`.
 FatBinaryMaker find_fat_binary_maker(int major, const std::vector<const Toolchain*>& toolchains);
 
 // Returns a fat binary that holds only this PTX, which is the driver's one way to take any option of ptxas. It needs

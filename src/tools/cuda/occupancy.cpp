@@ -12,13 +12,14 @@ constexpr int kWarpSize = 32;
 constexpr int kLargestBlock = 1024;
 constexpr std::size_t kKibibyte = 1024;
 
-// For one multiprocessor, from the CUDA Programming Guide's table of technical specifications. The calculator knows
-// the rest.
+// The limits of one multiprocessor, from the CUDA Programming Guide's table of technical specifications. NVIDIA's
+// occupancy calculator knows the rest.
 struct Limits {
   int arch;
   int threads;
   std::size_t shared_kibibytes;
-  int blocks = 0;  // Only for a chip that the calculator of CUDA 13.0 lacks. It is then taken for its family's first.
+  // This is set only for a chip that the calculator of CUDA 13.0 lacks, which is then taken for its family's first.
+  int blocks = 0;
 };
 
 constexpr std::array<Limits, 16> kLimits{{
@@ -56,7 +57,7 @@ cudaOccDeviceProp device_for(const Limits& limits) {
   return device;
 }
 
-// Not by the result's limitingFactors, which keep the limits that held before the barriers were counted.
+// The result's limitingFactors will not do, as they keep the limits that held before the barriers were counted.
 const char* tightest_limit(const cudaOccResult& result, int blocks) {
   if (result.blockLimitWarps == blocks) return "threads";
   if (result.blockLimitRegs == blocks) return "registers";

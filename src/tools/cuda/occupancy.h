@@ -10,13 +10,14 @@ namespace gpukern {
 
 // The most that one multiprocessor can hold of a kernel, given no dynamic shared memory.
 struct Occupancy {
-  double fraction = 0;  // Of the multiprocessor's threads.
-  int block_size = 0;   // The kernel's launch bound, or else the largest size that gives the best fraction.
+  double fraction = 0;  // This is the share of the multiprocessor's threads that are in use.
+  int block_size = 0;   // This is the kernel's launch bound, or else the largest size with the best fraction.
   int blocks = 0;
-  std::string limited_by;  // "registers", "shared memory", "barriers", "blocks" or "threads".
+  std::string limited_by;  // This is "registers", "shared memory", "barriers", "blocks" or "threads".
 };
 
-// Needs no GPU. Nothing if the kernel has no resource figures, or the architecture's limits are unknown.
+// Works out the kernel's occupancy, and needs no GPU to do so. Returns nothing if the kernel has no resource figures,
+// or if the architecture's limits are unknown.
 std::optional<Occupancy> theoretical_occupancy(const Kernel& kernel, Arch arch);
 
 }  // namespace gpukern

@@ -1,4 +1,4 @@
-// As NVRTC lays it out, one directive a line:
+// This reads PTX as NVRTC lays it out, with one directive on each line:
 //
 //   kernel    = [".visible" | ".weak" | ".extern"] ".entry" name "(" parameter,* ")" directive* ("{" | ";")
 //   parameter = ".param" [".align" number] type [".ptr" [space] ".align" number] name ["[" number "]"]
@@ -40,8 +40,8 @@ std::optional<std::string> entry_name(std::string_view line) {
   return std::string(words[entry + 1]);
 }
 
-// The functions that each calls by name. A function's name ends its first line. A callee is declared before it is
-// called, and is named on the line of the call or on the next.
+// Returns, for each function, those that it calls by name. A function's name ends its first line. A callee is declared
+// before it is called, and is named on the line of the call or on the next.
 std::map<std::string_view, std::set<std::string_view>> calls_in(std::string_view ptx) {
   std::map<std::string_view, std::set<std::string_view>> callees;
   std::string_view caller;

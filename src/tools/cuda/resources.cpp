@@ -58,12 +58,12 @@ bool is_properties(std::string_view line) { return contains(line, " bytes stack 
 
 bool is_time(std::string_view line) { return line.starts_with("ptxas info") && contains(line, ": Compile time = "); }
 
-// Notes with a code, such as (C7510) on serialised tensor instructions, are advice for the user and not part of it.
+// Notes with a code, such as (C7510) on serialised tensor instructions, are advice for the user and not the report.
 bool is_report(std::string_view line) {
   return is_properties(line) || (line.starts_with("ptxas info") && !contains(line, ": (C"));
 }
 
-// What it says of the code in each function's section.
+// Returns what the report says of the code in each function's section.
 std::map<const CubinFunction*, Resources> read_report(const std::vector<std::string_view>& lines,
                                                       const CubinFile& cubin) {
   constexpr std::string_view heading = ": Function properties for ";

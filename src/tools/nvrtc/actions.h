@@ -10,13 +10,14 @@
 
 namespace gpukern::nvrtc {
 
-// It compiles what a command line, a manifest or the library describes. The options are canonical; see OptionSet.
+// This tool compiles what a command line, a manifest or the library describes. Its options are in the canonical form
+// that OptionSet gives.
 constexpr std::string_view kCompileTool = "nvrtc";
 
-// It does the same after it has taken out the host code.
+// This tool does the same, after it has taken out the host code.
 constexpr std::string_view kDeviceOnlyTool = "nvrtc-device-only";
 
-// It answers a program's own call of NVRTC, and adds nothing that changes the output. See calls/call.h.
+// This tool answers a program's own call of NVRTC, and adds nothing that changes the output. See calls/call.h.
 constexpr std::string_view kCallTool = "nvrtc-call";
 
 inline bool is_device_only(const Action& action) { return action.tool == kDeviceOnlyTool; }
@@ -30,13 +31,13 @@ constexpr std::string_view kLastFolderOption = "--idirafter=";
 // This option says that a system folder holds a CUDA toolkit's headers, which may be the compiler's own.
 constexpr std::string_view kSystemToolkitOption = "--system-include=toolkit";
 
-// Returns a digest of all in the action but the kind of its output. Each of its keys is made from this.
+// Returns the digest from which each of the action's keys is made. It leaves out the kind of the output.
 Digest digest_of_program(const Action& action);
 
 // Returns the key under which the program's output of that kind is cached.
 Digest key_for(const Digest& program, OutputKind kind);
 
-// An action for a cubin has the PTX as its by-product.
+// Returns the action's keys. An action for a cubin has the PTX as its by-product.
 Keys keys_of(const Action& action);
 
 }  // namespace gpukern::nvrtc

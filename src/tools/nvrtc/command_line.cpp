@@ -14,7 +14,7 @@
 namespace gpukern::nvrtc {
 namespace {
 
-// A seed, or asking for the assembler's report, would show in the output.
+// A call gets no seed and no request for the assembler's report, since either would show in the output.
 std::vector<std::string> command_line_of_call(const Action& action, const Toolchain& toolchain) {
   std::vector<std::string> options = action.options;
   const auto turns_cache_off = [](const std::string& option) { return option.ends_with("-no-cache"); };
@@ -95,7 +95,7 @@ std::vector<std::string> command_line_for(const Action& action, const Roots& roo
       options.push_back("--frandom-seed=" + std::to_string(ptx_key.first_64_bits() >> 33));
     }
   }
-  // The only source of spill figures.
+  // The assembler's report is the only source of spill figures.
   if (action.target.output == OutputKind::cubin && !asks_for_assembler_report(action)) {
     options.emplace_back("--ptxas-options=-v");
   }

@@ -1,3 +1,4 @@
+// Turns an action into the options that NVRTC is given.
 #pragma once
 
 #include <string>
@@ -8,12 +9,14 @@
 
 namespace gpukern::nvrtc {
 
+// This option makes NVRTC give LTO IR.
 constexpr const char* kLtoOption = "--dlink-time-opt";
 
-// Every option that NVRTC is given for an action: the user's, and ours for the target, the folders and repeatability.
+// Returns every option that NVRTC is given for an action: the user's, and those that gpukern adds for the target, the
+// folders, the assembler's report and repeatability.
 std::vector<std::string> command_line_for(const Action& action, const Roots& roots, const Toolchain& toolchain);
 
-// Whether the user's own options ask for the assembler's report, which is otherwise kept out of the log.
+// Returns whether the user's own options ask for the assembler's report, which is otherwise kept out of the log.
 bool asks_for_assembler_report(const Action& action);
 
 }  // namespace gpukern::nvrtc

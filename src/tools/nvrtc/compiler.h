@@ -24,7 +24,7 @@ namespace gpukern::nvrtc {
 // cache what each can do, so that a hit starts no worker.
 class Compiler : public NvrtcToolchains {
  public:
-  // `places` are libraries or toolkit folders to use instead of the search.
+  // If there are `places`, which are libraries or toolkit folders, it looks nowhere else.
   Compiler(const std::vector<std::string>& places, WorkerPool& workers, Cache& cache, Warnings& warnings)
       : workers_(workers), cache_(cache), warnings_(warnings), search_(places) {}
 

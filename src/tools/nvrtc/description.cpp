@@ -122,7 +122,7 @@ class FactFinder {
     facts_.push_back({topic, stored_text(std::string(subject)), Digest::of(text), "", false, stored_text(text)});
   }
 
-  // For text that has a folder in the middle.
+  // Adds a fact whose text has a folder in the middle.
   void add_folder(Topic topic, const char* subject, const std::string& before, const std::string& folder,
                   const std::string& after) {
     if (!folder.starts_with('/')) return add(topic, subject, before + folder + after);

@@ -1,4 +1,4 @@
-// NVRTC's actions in the words that explain a miss.
+// Describes NVRTC's actions in the words that explain a miss. See Tool::describe().
 #pragma once
 
 #include "base/action.h"

@@ -51,7 +51,7 @@ class NameSearch {
   bool may_paste_ = false;
 };
 
-// The release looked for these names only as whole words, and not in a header that passed for NVIDIA's.
+// The first release looked for these names only as whole words, and not in a header that passed for NVIDIA's.
 bool may_use_clock_or_hidden_path(const Action& action, const Roots& roots, const Toolchain* toolchain,
                                   const Dependencies& dependencies, const FileSystem& files) {
   NameSearch search(kClockNames);
@@ -88,8 +88,8 @@ std::string signature_in(const Output& sample) {
   return sample.image.substr(start, sample.image.find('\n', start) - start);
 }
 
-// From this release at the latest, the report shows which functions are separate. The first release then left those
-// out. Before, it counted them for whichever kernel came before them.
+// From this NVRTC release at the latest, the report shows which functions are separate, and gpukern's first release
+// left those out. With an earlier NVRTC, it counted them for whichever kernel came before them.
 constexpr int kFirstToTellFunctionsApart = 12090;
 
 }  // namespace
@@ -101,7 +101,7 @@ std::string Vetting::doubt_about(const Action& action, const Roots& roots, const
   return toolchain == nullptr || is_from(*toolchain, action.target, outcome) ? "" : "it may be from another NVRTC";
 }
 
-// If NVRTC's file was replaced under a running program, the release stored the new one's code as the old one's.
+// If NVRTC's file was replaced under a running program, the first release stored the new one's code as the old one's.
 bool Vetting::is_from(const Toolchain& toolchain, Target target, const Outcome& outcome) {
   const Action sample{.tool = std::string(kCompileTool),
                       .inputs = {{"empty.cu", ""}},

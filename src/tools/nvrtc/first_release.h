@@ -1,4 +1,5 @@
-// The faults of gpukern's first release. An output that it stored is served only if none of them can have touched it.
+// Checks for the faults of gpukern's first release. An output that it stored is served only if none of them can have
+// touched it.
 #pragma once
 
 #include <map>
@@ -17,7 +18,7 @@
 
 namespace gpukern::nvrtc {
 
-// It is safe to call from many threads.
+// Tells whether the first release may have stored wrong code for an action. It is safe to call from many threads.
 class Vetting {
  public:
   Vetting(Compiler& compiler, const FileSystem& files) : compiler_(compiler), files_(files) {}

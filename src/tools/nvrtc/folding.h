@@ -12,7 +12,7 @@
 
 namespace gpukern::nvrtc {
 
-// The files that one compile read. The arguments must outlive it.
+// Checks whether that folding can have confused the files that one compile read. The arguments must outlive it.
 class Folding {
  public:
   Folding(const Dependencies& dependencies, const Roots& roots);

@@ -13,14 +13,15 @@ namespace gpukern::nvrtc {
 // An NVRTC loaded into this process. A compile can hang, crash and exhaust memory, so only a worker does one.
 class Library {
  public:
-  // Throws a machine error.
+  // Loads the library and its libnvrtc-builtins. Throws a machine error if it cannot.
   Library(const std::string& library, const std::string& builtins);
   ~Library();
 
-  // The version and the architectures.
+  // Returns the version and the architectures. It leaves `is_observable` false.
   Capabilities capabilities() const;
 
-  // Gives the images or a failure. The output has the whole log and the lowered names, and a by-product only its image.
+  // Compiles once, and returns the images or a failure. The output has the whole log and the lowered names, and a
+  // by-product has only its image. Throws if NVRTC produces no code, or if a call other than the compile fails.
   Outcome compile(const Action& action, const std::vector<std::string>& command_line) const;
 
  private:

@@ -1,4 +1,6 @@
-// line = address TAB name TAB kind TAB file TAB line TAB column LF
+// Each line of NVRTC's list has this form:
+//
+//   line = address TAB name TAB kind TAB file TAB line TAB column LF
 #include "tools/nvrtc/references.h"
 
 #include <fmt/core.h>
@@ -27,7 +29,7 @@ void References::read_line(std::string_view line) {
   line.remove_prefix(line.find('\t') + 1);
   const std::string_view name = line.substr(0, line.find('\t'));
   were_listed_ = were_listed_ || name == "__device__";  // NVRTC's own header is full of it.
-  // Each of those macros expands another just before its __FILE__.
+  // assert and CubDebug each expand another macro just before their __FILE__.
   const bool follows_cub_debug = std::exchange(is_in_cub_debug_, name == "CubDebug");
   const bool is_passed_on = std::exchange(
       passes_next_path_on_, name == "__ASSERT_STR_HELPER" || (follows_cub_debug && name == "CUB_NS_QUALIFIER"));

@@ -8,7 +8,7 @@
 
 namespace gpukern::nvrtc {
 
-// The file that the list is written to, which the worker keeps off the disk, and the option that asks for it.
+// NVRTC writes the list to this file, which the worker keeps off the disk. The option asks for the list.
 constexpr std::string_view kReferencesFile = "/.gpukern/references";
 constexpr std::string_view kReferencesOption = "-Xcudafe=--xref=/.gpukern/references";
 
@@ -19,20 +19,21 @@ constexpr auto kPathNames =
     std::to_array<std::string_view>({"__FILE__", "__BASE_FILE__", "__FILE_NAME__", "__builtin_FILE",
                                      "__builtin_FILE_NAME", "__builtin_source_location"});
 
-// Reads that list as it is written.
+// Reads NVRTC's list of names while it is being written, and notes any use of the clock or of a path.
 class References {
  public:
-  // The list may be cut into parts anywhere.
+  // Reads the next part of the list. The list may be cut into parts anywhere.
   void read(std::string_view part);
 
-  // False if NVRTC wrote no list, so that nothing is known.
+  // Returns false if NVRTC wrote no list, so that nothing is known.
   bool were_listed() const { return were_listed_; }
 
-  // The first use of one of kClockNames, as a phrase such as "tile.cuh uses __DATE__"; empty if there was none.
+  // Returns the first use of one of kClockNames, as a phrase such as "tile.cuh uses __DATE__". The phrase is empty if
+  // there was none.
   const std::string& clock_use() const { return clock_use_; }
 
-  // Whether code may depend on a path that one of kPathNames gave it. NVRTC's assert and CUB's CubDebug do not count,
-  // since they only pass the path on as a string, which shows in the code if it matters.
+  // Returns whether code may depend on a path that one of kPathNames gave it. NVRTC's assert and CUB's CubDebug do not
+  // count, since they only pass the path on as a string, which shows in the code if it matters.
   bool uses_paths() const { return uses_paths_; }
 
  private:

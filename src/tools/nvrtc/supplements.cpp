@@ -22,7 +22,8 @@
 namespace gpukern::nvrtc {
 namespace {
 
-// The headers in kernels/include/gpukern/stand_in explain those that are about headers.
+// What a program may lack under plain NVRTC. The files in kernels/include/gpukern/stand_in explain the needs that
+// concern the standard headers.
 enum class Need {
   int128,
   float128,
@@ -70,7 +71,7 @@ bool is_toolkit_header(std::string_view name) {
                              [&](const char* start) { return name.starts_with(start); });
 }
 
-// An error about a name that nvcc would have known.
+// Adds the need that an error shows, if it is about a name that nvcc would have known.
 void add_needs_of_name(std::string_view error, Needs& needs) {
   const std::string_view in_std = name_after(error, "namespace \"std\" has no member");
   std::string_view name = in_std;
@@ -187,7 +188,7 @@ Action supplemented(Action action, const Needs& needs) {
   return action;
 }
 
-// The questions of the attempts as one list, with its files numbered as Dependency::identity says.
+// Returns the dependencies of the attempts as one list, with its files numbered as Dependency::identity says.
 Dependencies merged(const std::vector<std::shared_ptr<const Dependencies>>& attempts) {
   Dependencies all;
   std::map<std::string, std::size_t> places;

@@ -18,7 +18,7 @@ constexpr const char* kHowToReinstall = "reinstall NVRTC, or name another with -
 constexpr const char* kHowToGetCuda12 =
     "install NVRTC 12.9 beside it (`./dev build` does, where micromamba or conda is present), or name one with --nvrtc";
 
-// What only the loaded library can tell. The cache remembers it for each identity.
+// What only the loaded library can tell. The cache keeps it as a note for each toolchain's identity.
 struct Capabilities {
   int major = 0;
   int minor = 0;
@@ -32,11 +32,12 @@ struct Capabilities {
 // error if `library` is not a shared library, or has no builtins beside it.
 Toolchain examine(const std::string& library);
 
-// Completes what examine() gave.
+// Completes a toolchain from examine() with its release, its architectures and whether it is observable.
 Toolchain with_capabilities(Toolchain toolchain, const Capabilities& capabilities);
 
-// From 12.9, NVRTC takes a random seed, and has a cache of its own that must be turned off. Earlier releases have
-// neither option, and their output depends on what the process compiled before.
+// Returns whether the toolchain can be made to repeat its output. From 12.9, NVRTC takes a random seed, and has a cache
+// of its own that must be turned off. Earlier releases have neither option, and their output depends on what the
+// process compiled before.
 inline bool is_repeatable(const Toolchain& toolchain) { return toolchain.release >= 12090; }
 
 // Returns the releases that are known to build `arch`, as a phrase. It is empty if there are none.
@@ -45,7 +46,7 @@ std::string releases_that_build(Arch arch);
 // Returns whether `path` leads into one of the `folders`, whatever links either is named by.
 bool lies_in_any(const std::vector<std::string>& folders, const std::string& path);
 
-// Gives any set of NVRTCs its name and its errors.
+// The base of every set of NVRTC toolchains. It supplies their name and their errors.
 class NvrtcToolchains : public Toolchains {
  public:
   std::string_view name() const override { return "NVRTC"; }
@@ -53,7 +54,7 @@ class NvrtcToolchains : public Toolchains {
   Error none_found() const override;
 };
 
-// The toolchains as a program sees them, which has loaded only one.
+// A set of just one toolchain, which is all that a program sees once it has loaded its NVRTC.
 class OneToolchain : public NvrtcToolchains {
  public:
   explicit OneToolchain(const Toolchain& only) : only_(only) {}

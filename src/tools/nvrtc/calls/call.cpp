@@ -109,7 +109,8 @@ std::optional<Target> target_in(const GivenOption& option, const std::string& wo
 bool asks_for_lto_ir(const GivenOption& option) { return option.spec->short_name == "dlto"; }
 bool asks_for_debug(const GivenOption& option) { return option.spec->use == Use::debug_setting; }
 
-// The first long run of hexadecimal digits in a program's file name. CuPy's is a digest of the architecture too.
+// Returns the first long run of hexadecimal digits in a program's file name. CuPy's is a digest of the architecture
+// too.
 std::string_view digest_in(std::string_view name) {
   constexpr const char* digits = "0123456789abcdef";
   for (std::size_t start = name.rfind('/') + 1; (start = name.find_first_of(digits, start)) != std::string::npos;) {
@@ -187,7 +188,7 @@ void Call::change_paths(const std::function<std::string(std::string_view)>& chan
 }
 
 std::vector<Exposure> exposures_of(const Call& call) {
-  // Both hold the paths of their files and the working folder.
+  // Debug information and LTO IR both hold the paths of their files and the working folder.
   if (call.is_debug() || call.gives_lto_ir()) return {Exposure::everything};
   // An in-memory header with an absolute name may be found by way of a folder.
   const auto is_absolute = [](const InputFile& header) { return header.name.starts_with('/'); };

@@ -70,7 +70,7 @@ Outcome CallTool::run(const Action& action, const Roots& roots, const Toolchain&
 
 Review CallTool::review(const Action& action, const Roots& roots, const Outcome& outcome) const {
   std::string log = outcome.output.log;
-  std::erase(log, '\0');  // It is stored as NVRTC gave it, which may be with one of these.
+  std::erase(log, '\0');  // The log is stored as NVRTC gave it, which may be with a NUL.
   Review review{read_diagnostics(log, action, roots), outcome.failure};
   if (outcome.find_output(OutputKind::ptx) != nullptr)
     review.assembler_options = assembler_options_among(action.options);

@@ -28,13 +28,14 @@ struct CallResult {
   ActionResult result;  // It still has the hidden names; see with_own_names(). If it is uncacheable, it may be inexact.
 };
 
-// The tool for kCallTool. The program did not ask for gpukern, so this neither mends its calls nor advises on them.
+// The tool for kCallTool, which answers a program's own calls of NVRTC. The program did not ask for gpukern, so this
+// neither mends its calls nor advises on them.
 class CallTool : public Tool {
  public:
   CallTool(Compiler& compiler, Vetting& vetting) : compiler_(compiler), vetting_(vetting) {}
 
-  // These do for a call what the engine's functions do for an action. A call may take up to three actions, one for each
-  // exposure. `toolchain` is as in an Action.
+  // These do for a call what Engine::look_up() and Engine::get() do for an action. A call may take up to three actions,
+  // one for each exposure. `toolchain` means what Action::toolchain does.
   CallResult look_up(Engine& engine, const Call& call, const std::optional<Digest>& toolchain, FileView& files);
   CallResult get(Engine& engine, const Call& call, const std::optional<Digest>& toolchain, FileView& files);
 

@@ -1,5 +1,5 @@
-// The environment variables that NVRTC reads. A worker has none, so a result of its stands for a program's own call of
-// NVRTC only if the program has none that matters.
+// The environment variables that NVRTC reads. A worker has no variables, so its outcome can answer a program's own call
+// only if the program has set none that matters.
 #pragma once
 
 #include <string_view>

@@ -61,7 +61,7 @@ const char* fellow_cuda_header(std::string_view name) {
   return is_runtimes ? "cuda_fp16.h" : nullptr;
 }
 
-// What the statement has between its first two quotation marks.
+// Returns what the statement has between its first two quotation marks.
 std::string_view name_in(const LogMessage& error) {
   const std::vector<std::string_view> parts = split(error.statement, "\"");
   return parts.size() > 2 ? parts[1] : std::string_view();
@@ -175,7 +175,7 @@ class Adviser {
     });
   }
 
-  // Such an error ends the compile, so it is the last.
+  // A missing header ends the compile, so its error is the last.
   std::optional<Advice> missing_header() const {
     const LogMessage& error = errors_.back();
     if (!contains(error.statement, "open source file")) return std::nullopt;
@@ -203,7 +203,7 @@ class Adviser {
       return advice;
     }
 
-    // --device-only passes over only those in angle brackets.
+    // --device-only passes over only headers in angle brackets.
     const bool can_drop = !is_device_only(action_) && contains(error.quoted(), "<");
     const std::string drop = fmt::format("if only host code needs it, drop that with {}", kDeviceOnly);
     if (!is_hosts) {
@@ -261,7 +261,7 @@ class Adviser {
     return path.substr(path.find('/') + 1);
   }
 
-  // Returns its path, or nothing if the default include folders do not have it.
+  // Returns the header's path, or an empty one if the default include folders do not have it.
   std::string toolkit_header(const std::string& name) const {
     for (const Root& root : roots_.all()) {
       std::string path = join_path(root.real, name);

@@ -24,7 +24,7 @@ struct NamedFile {
   std::vector<std::string_view> lines;
 };
 
-// 12.9 is chosen for the oldest architectures because later releases drop them, which it need not say each time.
+// NVRTC 12.9 is used for the oldest architectures because later releases drop them, so it need not warn of that.
 bool is_noise(std::string_view line) {
   return line.starts_with("nvrtc: warning: Architectures prior to ") ||
          contains(line, " detected in the compilation of ") ||
@@ -133,8 +133,8 @@ class LogReader {
                        line.ends_with(')') ? ")" : "");
   }
 
-  // Nothing unless the quoted line is the one at that place, which a user's own #line can undo.
-  // Without its host code, a program is compiled with macros expanded, so such a line is shown with no pointer.
+  // Returns nothing unless the quoted line is the one at that place, which a user's own #line can undo. But a program
+  // without its host code is compiled with its macros expanded, so its line is shown anyway, with no pointer.
   std::optional<std::string> source_around(const LogMessage::Place& place, std::string_view quoted,
                                            std::string_view pointer) {
     const NamedFile& file = file_named(place.file);

@@ -11,13 +11,13 @@
 
 namespace gpukern::nvrtc {
 
-// What the log calls the declarations that NVRTC reads before every program.
+// This is what the log calls the declarations that NVRTC reads before every program.
 constexpr std::string_view kNvrtcOwnHeader = "__nv_nvrtc_builtin_header.h";
 
 // A longer line of source is quoted only in part.
 constexpr std::size_t kLongestQuotedLine = 400;
 
-// One message. It holds views into the log.
+// One message of a log. It holds views into the log.
 struct LogMessage {
   struct Place {
     std::string_view file;
@@ -28,14 +28,15 @@ struct LogMessage {
 
   std::vector<std::string_view> lines;
   std::optional<Place> place;
-  std::string_view statement;  // The first line after its place, as in "error: expected a ';'".
+  std::string_view statement;  // This is the rest of the first line after the place, as in "error: expected a ';'".
 
   bool is_error() const;
 
-  // Whether `lines[index]` quotes the source.
+  // Returns whether `lines[index]` quotes the source.
   bool is_quotation(std::size_t index) const;
 
-  // The first line that the message quotes, and the part of it from the ^ onwards. Both are empty if it quotes none.
+  // These return the first line that the message quotes, and the part of it from the ^ onwards. Both are empty if the
+  // message quotes none.
   std::string_view quoted() const;
   std::string_view pointed_at() const;
 };

@@ -1,3 +1,4 @@
+// Works out the options that the driver's assembler needs beside a piece of PTX.
 #pragma once
 
 #include <optional>
@@ -12,13 +13,12 @@ namespace gpukern::nvrtc {
 // nvcc puts into a fat binary, less those that only change what ptxas prints.
 std::string assembler_options_among(const std::vector<std::string>& nvrtc_options);
 
-// A bundle stores the assembler's options for its PTX only where its images do not imply them. Before format version 3
-// it never did, so for such a bundle the images are all that there is to go by.
-
-// Returns the options for `ptx`, in the form of tools/nvrtc/options/assembler_options.h. `cubin` came from the same
-// compile, or is empty. NVRTC 13 notes them in every cubin, and NVRTC 12 from sm_100 on. With no such note, none are
-// assumed; but nothing is returned if --fmad would change what the PTX computes, and the PTX does not show which was
-// meant.
+// Returns the assembler's options as far as the images imply them, in the form that assembler_options_among() gives. A
+// bundle stores the options only where its images do not imply them, and before format version 3 it never does.
+//
+// `cubin` came from the same compile as `ptx`, or is empty. NVRTC 13 notes the options in every cubin, and NVRTC 12
+// from sm_100 on. With no such note, the result is an empty string. But it is nothing if --fmad would change what the
+// PTX computes, and the PTX does not show which value was meant.
 std::optional<std::string> implied_options(std::string_view ptx, std::string_view cubin);
 
 }  // namespace gpukern::nvrtc

@@ -24,7 +24,7 @@ constexpr std::string_view kHarmless =
     "-O0 -W* -w -pedantic* -g* -pg -pipe -m64 -rdynamic -shared* -static* -l* -L* --coverage -fexceptions -frtti "
     "-fno-stack-protector -fno-sanitize*";
 
-// The same, after -f or -fno-.
+// These are just as harmless after -f or -fno-.
 constexpr std::string_view kHarmlessFeatures =
     "PIC pic PIE pie plt common visibility* semantic-interposition strict-aliasing strict-overflow wrapv permissive "
     "omit-frame-pointer function-sections data-sections unwind-tables asynchronous-unwind-tables "
@@ -32,7 +32,7 @@ constexpr std::string_view kHarmlessFeatures =
     "use-ld=* profile-arcs test-coverage debug-prefix-map=* random-seed=* diagnostics-* color-diagnostics "
     "message-length=* max-errors=* template-backtrace-limit=*";
 
-// These would change the sizes of the host's types, and no longer match the device's.
+// These would change the sizes of the host's types, which would then not match the device's.
 constexpr std::string_view kOtherLayouts = "-m16 -m32 -mx32 -mabi=* -mlong-double-* -mms-bitfields -malign-double";
 
 struct Definition {

@@ -16,7 +16,8 @@ namespace gpukern::nvrtc {
 std::vector<std::string> macros_of_host_option(std::string_view option);
 
 // Returns false only if the action's program cannot depend on the macro or marker `name`: it reads no file of the
-// user's, and its own text does not name the macro. Such an action keeps the key that it has without the option.
+// user's, and its own text does not name the macro. Such an action keeps the key that it has without the option that
+// defines the macro.
 bool may_depend_on_macro(const Action& action, const std::string& name);
 
 // Throws an input error if `text`, from the file `place`, names a macro that a marker among `options` stands for.

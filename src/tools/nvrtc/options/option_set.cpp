@@ -41,7 +41,7 @@ Error not_supported(const OptionSpec& spec) {
 bool is_macro(const OptionSpec& spec) { return spec.use == Use::define || spec.use == Use::undefine; }
 bool is_path(const OptionSpec& spec) { return spec.use == Use::include_folder || spec.use == Use::forced_include; }
 
-// gcc's -D, -U, -I and their kin, whose value is joined to them or is the next word.
+// Matches gcc's -D, -U, -I and their kin, whose value is joined to them or is the next word.
 std::optional<OptionMatch> match_host_option(std::string_view word) {
   for (const std::string_view name : {"-D", "-U", "-I", "-isystem", "-idirafter", "-include"}) {
     if (!consume_prefix(word, name)) continue;

@@ -1,3 +1,4 @@
+// Turns the compiler options that users write into the options and folders of an action.
 #pragma once
 
 #include <map>
@@ -13,25 +14,26 @@ namespace gpukern::nvrtc {
 
 enum class OptLevel { none, basic, aggressive, advanced };
 
-// Throws an input error that starts with `place`.
+// Returns the level of that name. Throws an input error that starts with `place` if there is none.
 OptLevel parse_opt_level(std::string_view name, std::string_view place);
 
-// The NVRTC options that a level stands for.
+// Returns the NVRTC options that a level stands for.
 std::vector<std::string> options_of(OptLevel level);
 
 // Gathers compiler options, typed as for NVRTC or nvcc, into the canonical form that an Action holds.
 class OptionSet {
  public:
-  // Later words overrule earlier ones. Relative paths start from `folder`, which is absolute. Throws an input error
-  // that starts with `place`.
+  // Adds the options in `words`. Later words overrule earlier ones. Relative paths start from `folder`, which is
+  // absolute. For a bad option, it throws an input error that starts with `place`.
   void add(const std::vector<std::string>& words, const std::string& folder, std::string_view place);
 
-  // Sets the options of an action that has its texts and its target, and adds to its include folders and its origin.
-  // Throws an input error.
+  // Sets the options and forced includes of an action that already has its inputs and its target, and adds to its
+  // include folders and its origin. Throws an input error if the action depends on the host compiler in a way that
+  // NVRTC cannot match.
   void apply_to(Action& action) const;
 
  private:
-  using Macros = std::map<std::string, std::string>;  // The last -D or -U of each name.
+  using Macros = std::map<std::string, std::string>;  // It maps each name to its last -D or -U.
 
   // What the preprocessor is told.
   struct Preprocessing {
@@ -59,17 +61,17 @@ class OptionSet {
   void refuse_other_host_standard() const;
 
   // The preprocessor reads these in this order.
-  Preprocessing host_;  // From -Xcompiler.
+  Preprocessing host_;  // This comes from -Xcompiler.
   Preprocessing own_;
-  Preprocessing last_;  // From the host compiler's -Wp.
+  Preprocessing last_;  // This comes from the host compiler's -Wp.
 
   std::map<const OptionSpec*, std::string> settings_;
   std::vector<std::string> lists_;
   std::vector<std::string> untouched_;
   std::set<std::string> options_files_;
 
-  std::set<std::string> implied_;  // NAME=VALUE for each macro that an option defines under nvcc.
-  std::string optimization_;       // nvcc's -O, which overrules the host compiler's.
+  std::set<std::string> implied_;  // This has NAME=VALUE for each macro that an option defines under nvcc.
+  std::string optimization_;       // This is nvcc's -O, which overrules the host compiler's.
   std::string host_optimization_;
   std::string host_standard_;
   bool per_thread_streams_ = false;

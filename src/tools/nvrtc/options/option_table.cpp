@@ -36,7 +36,7 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"nvrtc-option", "", value, untouched},
 
     {"std", "", value, setting},
-    // Before the options that it implies, so that they can overrule it.
+    // This comes before the options that it implies, so that they can overrule it.
     {"use_fast_math", "use-fast-math", nothing, setting},
     {"ftz", "", boolean, setting},
     {"prec-sqrt", "", boolean, setting},
@@ -235,7 +235,7 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
   return std::ranges::count(words, word) > 0;
 }
 
-// What to write in place of an option of the assembler or the front end; empty if it may stay.
+// Returns what to write in place of an option of the assembler or the front end, or an empty text if it may stay.
 std::string_view in_place_of_inner_option(const OptionSpec& tool, std::string_view name) {
   if (is_among(name, {"options-file", "optf"})) return "write the file's options out";
   if (is_among(name, {"o", "output", "output-file"})) return "use -o PATH";

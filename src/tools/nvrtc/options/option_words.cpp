@@ -19,7 +19,7 @@
 namespace gpukern::nvrtc {
 namespace {
 
-// For all the options files of one list of words together.
+// These limits hold for all the options files of one list of words together.
 constexpr std::uint64_t kMaxOptionsFileBytes = 4 * kMebibyte;
 constexpr std::size_t kMaxOptionsFiles = 256;
 

@@ -29,10 +29,10 @@ void refuse_second_option(std::string_view word, std::string_view value, bool is
 // file. As for nvcc, relative paths start from `folder` even inside a file.
 std::vector<std::string> with_options_files_read(const std::vector<std::string>& words, const std::string& folder);
 
-// Followed by an absolute path, it makes the file an input of the action, which a depfile then names.
+// This option is followed by an absolute path. It adds that file to the action's origin, so that a depfile names it.
 constexpr std::string_view kOptionsFileWasRead = "--options-file-was-read=";
 
-// Whether the words ask nvcc to give the options that it does not know to the host compiler.
+// Returns whether the words ask nvcc to give the options that it does not know to the host compiler.
 bool forwards_unknown_options(const std::vector<std::string>& words);
 
 // Returns the -Xcompiler option that stands for `word`, if nvcc does not know the word and so would forward it.

@@ -19,20 +19,20 @@ namespace gpukern::nvrtc {
 namespace {
 
 struct Preprocessed {
-  Outcome outcome;  // Its log, and its failure if it had one.
+  Outcome outcome;  // This has the preprocessor's log, and its failure if it had one.
   std::string text;
 };
 
 Action for_preprocessor(Action action) {
   for (InputFile& input : action.inputs) input.content = hostcode::relax_includes(input.content);
   std::string& source = action.inputs.front().content;
-  // The macros in these will be gone by the time they are compiled.
+  // The name expressions are preprocessed too, since their macros will be gone by the time they are compiled.
   source += fmt::format("\n\n#line 1 \"{}\"\n", hostcode::kNamesFile);
   for (const std::string& name : std::exchange(action.name_expressions, {})) source += name + ";\n";
   return action;
 }
 
-// NVRTC has no option for this, but its front end has. It then reports a failure, whether it had one or not.
+// NVRTC has no option to preprocess, but its front end has. NVRTC then reports a failure, whether it had one or not.
 Preprocessed preprocess(const Library& nvrtc, const Job& job, Observer& observer) {
   const Descriptor output(memfd_create("preprocessed", MFD_CLOEXEC));
   if (!output) throw Error(ErrorKind::machine, "cannot make a file in memory: " + last_system_error());

@@ -28,7 +28,7 @@ const Recorder::Answer& Observer::look(const char* path) {
   if (!relaxes_includes_) return recorder_.look(path);
   Recorder::Answer& answer = rewritten_[portable];
   if (auto text = hostcode::optional_header(path)) {
-    // On a device that no real file has.
+    // The header lies on a device that no real file has.
     return answer = {PathKind::file, {.device = ~std::uint64_t{0}, .inode = rewritten_.size()}, std::move(*text)};
   }
   answer = recorder_.look(path);

@@ -25,7 +25,7 @@ class Observer : public FileCalls {
   int status(const char* path, struct stat& status) override;
   const std::string& working_folder() const override { return roots_.source().visible; }
 
-  // NVRTC asks after a file before it writes to it, which does not make it an input.
+  // Lets NVRTC write to `path`. It asks after a file before it writes to it, which must not make the file a dependency.
   void allow_output(const std::string& path);
 
   Recorder& recorder() { return recorder_; }
@@ -37,7 +37,7 @@ class Observer : public FileCalls {
   const Roots& roots_;
   bool relaxes_includes_;
   Recorder recorder_;
-  std::map<std::string, Recorder::Answer> rewritten_;  // By portable path.
+  std::map<std::string, Recorder::Answer> rewritten_;  // Its keys are portable paths.
   std::set<std::string> root_labels_;
   std::set<std::string> in_memory_;
   FileNumbering inodes_;

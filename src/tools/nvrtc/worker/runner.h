@@ -8,8 +8,9 @@
 
 namespace gpukern::nvrtc {
 
-// Loads an NVRTC into this worker. The arguments are its library, its builtins, and the identity that the two must
-// have. The details of the greeting are its Capabilities.
+// Loads an NVRTC into this worker, and returns the runner of its jobs. The arguments are its library, its builtins, and
+// the identity that the two must have. The details of the greeting are its Capabilities. Throws a machine error if it
+// cannot be loaded, or has another identity.
 std::unique_ptr<JobRunner> make_runner(std::span<const std::string> arguments);
 
 }  // namespace gpukern::nvrtc
