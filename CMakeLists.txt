@@ -60,6 +60,11 @@ endif()
 
 include(cmake/Dependencies.cmake)
 
+# These are precompiled, to shorten a clean build. GCC before 15 then forgets which warnings <string> turns off, so moving a
+# long string can draw a false -Warray-bounds.
+set(common_headers <algorithm> <array> <chrono> <functional> <map> <memory> <mutex> <optional> <set> <span> <string>
+                   <vector> <fmt/core.h>)
+
 file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS kernels/*)
 add_custom_command(
   OUTPUT embedded_table.cpp
@@ -77,12 +82,14 @@ add_library(gpukern_core STATIC ${core_sources} embedded_table.cpp)
 target_include_directories(gpukern_core PUBLIC src)
 target_compile_definitions(gpukern_core PUBLIC GPUKERN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpukern_core PUBLIC gpukern_dependencies)
+target_precompile_headers(gpukern_core PRIVATE ${common_headers})
 
 file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.cpp)
 add_library(gpukern SHARED ${api_sources})
 add_library(gpukern::gpukern ALIAS gpukern)
 target_include_directories(gpukern PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/api/include>)
 target_link_libraries(gpukern PRIVATE gpukern_core)
+target_precompile_headers(gpukern PRIVATE ${common_headers})
 target_link_options(gpukern PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/api/exports.map
                     LINKER:--no-undefined)
 set_target_properties(gpukern PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
@@ -120,6 +127,7 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(gpukern_cli ${cli_sources})
 add_executable(gpukern::tool ALIAS gpukern_cli)
 target_link_libraries(gpukern_cli PRIVATE gpukern_core)
+target_precompile_headers(gpukern_cli PRIVATE ${common_headers} <nlohmann/json.hpp>)
 set_target_properties(gpukern_cli PROPERTIES OUTPUT_NAME gpukern EXPORT_NAME tool)
 add_dependencies(gpukern_cli gpukern-worker gpukern-shim gpukern-shim-server)
 

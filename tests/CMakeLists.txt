@@ -13,6 +13,7 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 list(FILTER unit_sources EXCLUDE REGEX "^(api|on_gpu)/")
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE gpukern_core test_main)
+target_precompile_headers(unit_tests PRIVATE ${common_headers})
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_compile_definitions(unit_tests PRIVATE GPUKERN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_test(NAME unit COMMAND unit_tests)

@@ -86,7 +86,7 @@ class Replacement {
     // Process ids repeat across the containers and machines that share a folder.
     std::uint64_t random = 0;
     if (::getentropy(&random, sizeof random) != 0) throw cannot_write(path_, blame_);
-    return join_path(folder_of(path_), fmt::format(".gpukern-{:016x}.tmp", random));
+    return join_path(folder_of(path_), temporary_name(fmt::format("{:016x}", random)));
   }
 
   Descriptor create(const std::string& place, int flags) const {
@@ -231,5 +231,12 @@ void make_folders(const std::string& path, ErrorKind blame) {
     throw Error(blame, fmt::format("cannot make the folder {}: {}", path, error.message()), "choose a writable place");
   }
 }
+
+std::int64_t nanoseconds(const timespec& time) {
+  // Unsigned, so that an absurd date wraps instead of overflowing.
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000U + time.tv_nsec);
+}
+
+std::string temporary_name(std::string_view hex_digits) { return fmt::format(".gpukern-{}.tmp", hex_digits); }
 
 }  // namespace gpukern

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,5 +45,12 @@ void write_output(const std::string& path, std::string_view bytes);
 
 // Makes the folder and any missing ones above it. Throws an error of the kind `blame` if it fails.
 void make_folders(const std::string& path, ErrorKind blame);
+
+// Returns a time as the nanoseconds since 1970.
+std::int64_t nanoseconds(const timespec& time);
+
+// Returns the name of a temporary file, given its 16 hexadecimal digits or a pattern for them. A trim of the cache
+// removes old files with such names.
+std::string temporary_name(std::string_view hex_digits);
 
 }  // namespace gpukern

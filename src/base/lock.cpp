@@ -51,4 +51,10 @@ Lock lock_place(Descriptor file, off_t place, short type, Seconds patience) {
   return held;
 }
 
+bool is_locked(const Descriptor& file) {
+  struct flock everything{};
+  everything.l_type = F_WRLCK;
+  return ::fcntl(file.number(), F_OFD_GETLK, &everything) == 0 && everything.l_type != F_UNLCK;
+}
+
 }  // namespace gpukern

@@ -38,4 +38,7 @@ class Lock {
 // is a stopped process, or if the file system has no locks.
 Lock lock_place(Descriptor file, off_t place, short type, Seconds patience);
 
+// Returns whether someone else holds a lock anywhere in `file`.
+bool is_locked(const Descriptor& file);
+
 }  // namespace gpukern

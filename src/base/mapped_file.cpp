@@ -12,9 +12,7 @@
 namespace gpukern {
 namespace {
 
-std::int64_t modified_ns(const struct stat& status) {
-  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
-}
+std::int64_t modified_ns(const struct stat& status) { return nanoseconds(status.st_mtim); }
 
 }  // namespace
 

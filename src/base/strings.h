@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,5 +51,12 @@ std::string counted(std::uint64_t count, std::string_view noun, std::string_view
 
 // Returns the value of an environment variable, or an empty text if it is not set.
 std::string environment_variable(const char* name);
+
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  for (const std::string_view each : words) {
+    if (each == word) return true;
+  }
+  return false;
+}
 
 }  // namespace gpukern

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -39,12 +40,11 @@ std::optional<Seconds> parse_duration(std::string_view text, std::optional<Secon
   const char* const end = lowered.data() + lowered.size();
   double number = -1;
   const std::string_view name = trim({std::from_chars(lowered.data(), end, number).ptr, end});
-  std::optional<Seconds> unit = name.empty() ? default_unit : std::nullopt;
-  for (const auto& [known, seconds] : units) {
-    if (name == known) unit = Seconds(seconds);
-  }
-  if (!unit || number < 0 || !std::isfinite(number * unit->count())) return std::nullopt;
-  return number * *unit;
+  const auto* const named = std::ranges::find(units, name, &decltype(units)::value_type::first);
+  if (named == units.end() && !(name.empty() && default_unit)) return std::nullopt;
+
+  const Seconds duration = number * (named != units.end() ? Seconds(named->second) : default_unit.value_or(Seconds()));
+  return number >= 0 && std::isfinite(duration.count()) ? std::optional(duration) : std::nullopt;
 }
 
 std::string format_bytes(std::uint64_t bytes) {

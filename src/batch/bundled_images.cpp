@@ -72,8 +72,8 @@ std::vector<PackedImage> images_of_chosen_variants(const std::vector<std::string
   return images;
 }
 
-std::vector<PackedImage> select_from_bundles(const std::vector<std::string>& paths, const InputOptions& inputs,
-                                             const TargetOptions& targets) {
+std::vector<PackedImage> select_from_bundles(const InputOptions& inputs, const TargetOptions& targets) {
+  const std::vector<std::string>& paths = inputs.inputs;
   if (changes_the_compile(inputs)) {
     throw Error(ErrorKind::input, "a bundle is compiled already, so it takes no compiler options, headers or names",
                 "choose from it with --kernel, --set and --arch");
@@ -115,7 +115,7 @@ std::vector<PackedImage> images_of(const std::shared_ptr<const Bundle>& bundle) 
 }
 
 BundledImages::BundledImages(const InputOptions& inputs, const TargetOptions& targets, Backend& backend)
-    : Workload(backend, inputs.inputs), images_(select_from_bundles(inputs.inputs, inputs, targets)) {}
+    : Workload(backend, inputs.inputs), images_(select_from_bundles(inputs, targets)) {}
 
 Workload::Subject BundledImages::subject(std::size_t index) const {
   return {images_[index].variant->name, images_[index].variant->params, images_[index].image->target};

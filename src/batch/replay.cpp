@@ -63,10 +63,10 @@ class FolderMap {
 };
 
 // Returns the places in which a recorded compile looks for headers, and that are not on this machine.
-std::vector<std::string> absent_places(const Action& request, const std::optional<nvrtc::Call>& call) {
-  std::vector<std::string> places = request.include_folders;
-  places.push_back(request.source_folder);
-  for (const ForcedInclude& header : request.forced_includes) places.push_back(header.folder);
+std::vector<std::string> absent_places(const Action& action, const std::optional<nvrtc::Call>& call) {
+  std::vector<std::string> places = action.include_folders;
+  places.push_back(action.source_folder);
+  for (const ForcedInclude& header : action.forced_includes) places.push_back(header.folder);
   if (call) {
     if (call->name.starts_with('/')) places.push_back(folder_of(call->name));
     for (const std::string_view path : call->paths_in_options())
@@ -90,12 +90,12 @@ std::string name_of(const Action& recorded) {
 }
 
 // The digest is equal for records that differ only in their architecture.
-Digest identity_of(const Record& record, Action request) {
-  request.target.arch = {};
-  const bool is_own_call = nvrtc::is_call(request);
-  if (!is_own_call) request.target.output = OutputKind::ptx;
-  return digest_of_fields(nvrtc::keys_of(request).output, is_own_call ? record.compiler : Digest{},
-                          request.source_folder, request.include_folders, request.forced_includes);
+Digest identity_of(const Record& record, Action action) {
+  action.target.arch = {};
+  const bool is_own_call = nvrtc::is_call(action);
+  if (!is_own_call) action.target.output = OutputKind::ptx;
+  return digest_of_fields(nvrtc::keys_of(action).output, is_own_call ? record.toolchain : Digest{},
+                          action.source_folder, action.include_folders, action.forced_includes);
 }
 
 // Adapts a wanted target to the way in which the application asked. One that asked for a chip's own features, as with
@@ -147,14 +147,14 @@ void Replay::add_subjects(std::vector<Record> records) {
   std::map<Digest, std::size_t> by_identity;
   std::set<std::pair<std::string, Params>> labels;
   for (Record& record : records) {
-    const Action request = first_action_of(record);
+    const Action action = first_action_of(record);
     const auto* const call = std::get_if<nvrtc::Call>(&record.asked);
-    const std::optional<Target> target = call != nullptr ? call->target : request.target;
-    const auto [entry, is_new] = by_identity.try_emplace(identity_of(record, request), subjects_.size());
+    const std::optional<Target> target = call != nullptr ? call->target : action.target;
+    const auto [entry, is_new] = by_identity.try_emplace(identity_of(record, action), subjects_.size());
     if (is_new) {
-      Recorded& subject = subjects_.emplace_back(Recorded{std::move(record), name_of(request), request.origin.params});
+      Recorded& subject = subjects_.emplace_back(Recorded{std::move(record), name_of(action), action.origin.params});
       // Applications give many programs one name, and a bundle needs a label for each.
-      if (nvrtc::is_call(request) || !labels.emplace(subject.name, subject.params).second) {
+      if (nvrtc::is_call(action) || !labels.emplace(subject.name, subject.params).second) {
         subject.params.emplace_back("record", entry->first.hex().substr(0, 12));
       }
     }
@@ -190,12 +190,12 @@ const Toolchain* Replay::toolchain_for(const Record& record) {
   if (!std::holds_alternative<nvrtc::Call>(record.asked)) return nullptr;
   const std::vector<const Toolchain*> all = backend().tools.nvrtc_calls().toolchains().all();
   const auto distance = [&](const Toolchain* toolchain) {
-    return std::pair(toolchain->identity != record.compiler,
+    return std::pair(toolchain->identity != record.toolchain,
                      std::abs(toolchain->release - release_number(record.toolchain_version)));
   };
   const auto nearest = std::ranges::min_element(all, {}, distance);
   if (nearest == all.end()) return nullptr;
-  if ((*nearest)->identity == record.compiler) return *nearest;
+  if ((*nearest)->identity == record.toolchain) return *nearest;
 
   const std::string version = abbreviated(record.toolchain_version);
   if (backend().settings.nvrtc.empty()) {
@@ -241,7 +241,7 @@ Result Replay::result_of(std::size_t index, const nvrtc::Call& call, nvrtc::Call
       *text = nvrtc::with_own_names(*text, call, found.action);
   }
   // On a machine with no NVRTC, the engine accepts the result of any build.
-  if (result.has_image() && !subject.toolchain && result.toolchain != subject.record.compiler) {
+  if (result.has_image() && !subject.toolchain && result.toolchain != subject.record.toolchain) {
     result.status = Status::miss;
     result.reason = "it was compiled by another build of NVRTC than the recorded one";
   }

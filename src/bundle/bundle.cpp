@@ -244,17 +244,17 @@ Error Bundle::nothing_found(const std::string& kernel, const Params& values) con
 
     const auto parameters =
         reader.column("SELECT DISTINCT parameter FROM choices WHERE kernel = ? AND parameter != ''", kernel);
-    std::vector<std::string> index;
+    std::vector<std::string> choices;
     for (const auto& [parameter, value] : values) {
       if (std::ranges::count(parameters, parameter) == 0)
         return unknown(fmt::format("gives {} no parameter called", kernel), parameter, parameters);
       const auto bundled =
           reader.column("SELECT value FROM choices WHERE kernel = ? AND parameter = ? ORDER BY length(value), value",
                         kernel, parameter);
-      index.push_back(fmt::format("{} = {}", parameter, join_some(bundled, 12, ", ")));
+      choices.push_back(fmt::format("{} = {}", parameter, join_some(bundled, 12, ", ")));
     }
     return Error(ErrorKind::miss, fmt::format("{} does not hold {}", name_, variant_label(kernel, values)),
-                 "bundle it too, or choose a variant among " + join(index, "; "));
+                 "bundle it too, or choose a variant among " + join(choices, "; "));
   });
 }
 

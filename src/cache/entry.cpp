@@ -5,7 +5,8 @@
 namespace gpukern {
 
 const Candidate* Entry::find(const Candidate& like) const {
-  const auto found = std::ranges::find_if(candidates, [&](const Candidate& one) { return one.has_inputs_of(like); });
+  const auto found =
+      std::ranges::find_if(candidates, [&](const Candidate& one) { return one.has_same_conditions(like); });
   return found == candidates.end() ? nullptr : &*found;
 }
 
@@ -17,7 +18,7 @@ bool Entry::has(const Candidate& candidate) const {
 void Entry::add(const Candidate& candidate) {
   // This is enough for a developer's branches and toolchains, and few enough that a miss checks them all quickly.
   constexpr std::size_t most_candidates = 32;
-  std::erase_if(candidates, [&](const Candidate& old) { return old.has_inputs_of(candidate); });
+  std::erase_if(candidates, [&](const Candidate& old) { return old.has_same_conditions(candidate); });
   candidates.insert(candidates.begin(), candidate);
   if (candidates.size() > most_candidates) candidates.resize(most_candidates);
 }

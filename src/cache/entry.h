@@ -23,7 +23,7 @@ struct Candidate {
   std::uint32_t compile_ms = 0;
 
   // Returns whether both runs had the same toolchain, default include folders and dependencies.
-  bool has_inputs_of(const Candidate& other) const {
+  bool has_same_conditions(const Candidate& other) const {
     return toolchain == other.toolchain && default_includes == other.default_includes &&
            dependencies == other.dependencies;
   }

@@ -57,7 +57,7 @@ class Reader {
     read_template_heads(declaration);
     const std::size_t start = declaration.start;
 
-    if (is_any(tokens_[start], {"public", "protected", "private"}) && tokens_[start + 1] == ":") {
+    if (is_among(tokens_[start], {"public", "protected", "private"}) && tokens_[start + 1] == ":") {
       declaration.all.end = start + 2;
     } else if (tokens_[start] == "_Pragma") {
       declaration.all.end = tokens_.after(start + 1);
@@ -94,14 +94,14 @@ class Reader {
   }
 
   bool is_keyword_led(std::size_t i) const {
-    return is_any(tokens_[i], {"using", "namespace", "concept", "static_assert", "asm", "__asm__"});
+    return is_among(tokens_[i], {"using", "namespace", "concept", "static_assert", "asm", "__asm__"});
   }
 
   void read_keyword_led(Declaration& declaration, Range text) const {
     const std::string_view keyword = tokens_[text.begin];
-    if (keyword == "static_assert" || is_any(tokens_[text.begin + 1], {"namespace", "enum"})) {
+    if (keyword == "static_assert" || is_among(tokens_[text.begin + 1], {"namespace", "enum"})) {
       declaration.kind = Kind::directive;
-    } else if (!is_any(keyword, {"asm", "__asm__"})) {
+    } else if (!is_among(keyword, {"asm", "__asm__"})) {
       declaration.kind = Kind::type;
       declaration.names = {tokens_[tokens_.has(text, {"="}) ? text.begin + 1 : text.end - 1]};
     }
@@ -146,7 +146,7 @@ class Reader {
     for (std::size_t i = range.begin; i < range.end; i = tokens_.after(i)) {
       if (tokens_[i] != "__attribute__") continue;
       const std::string_view space = tokens_[i + 3];
-      if (is_any(space, {"device", "global", "constant", "shared", "managed"})) declaration.on_device = true;
+      if (is_among(space, {"device", "global", "constant", "shared", "managed"})) declaration.on_device = true;
       if (space == "global") declaration.is_kernel = true;
       if (space == "host") declaration.on_host = true;
     }

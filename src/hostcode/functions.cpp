@@ -17,17 +17,17 @@ bool holds_parameters(const Tokens& tokens, std::size_t parenthesis) {
   const std::size_t first = parenthesis + 1;
   if (tokens.is(first, TokenKind::identifier)) {
     const bool is_value = tokens.is_number_name(first) && !tokens[first].ends_with("_t") &&
-                          is_any(tokens[tokens.after(parenthesis)], {";", ","}) &&
-                          is_any(tokens[first + 1], {",", ")", "/", "+", "-"});
-    return !is_value && !is_any(tokens[first], {"true", "false", "nullptr", "sizeof", "new", "static_cast"});
+                          is_among(tokens[tokens.after(parenthesis)], {";", ","}) &&
+                          is_among(tokens[first + 1], {",", ")", "/", "+", "-"});
+    return !is_value && !is_among(tokens[first], {"true", "false", "nullptr", "sizeof", "new", "static_cast"});
   }
-  return is_any(tokens[first], {")", "::", "...", "["});
+  return is_among(tokens[first], {")", "::", "...", "["});
 }
 
 std::optional<NameAndParameters> find_name(const Tokens& tokens, Range range) {
   for (std::size_t i = tokens.after_attributes(range.begin); i < range.end;
        i = tokens.after_attributes(tokens.after(i))) {
-    if (is_any(tokens[i], {";", "=", "{", "typedef"})) break;
+    if (is_among(tokens[i], {";", "=", "{", "typedef"})) break;
     if (tokens[i] == "operator") {
       return NameAndParameters{i, tokens.find({tokens.after(i + 1), range.end}, {"(", ";"})};
     }
@@ -57,8 +57,8 @@ std::size_t after_body(const Tokens& tokens, Range range) {
 }  // namespace
 
 std::size_t start_of_qualified_name(const Tokens& tokens, std::size_t name) {
-  std::size_t i = is_any(tokens[name - 1], {"~", "template"}) ? name - 1 : name;
-  if (tokens[i] == "template" && !is_any(tokens[i - 1], {"::", ".", "->"})) return name;
+  std::size_t i = is_among(tokens[name - 1], {"~", "template"}) ? name - 1 : name;
+  if (tokens[i] == "template" && !is_among(tokens[i - 1], {"::", ".", "->"})) return name;
   while (tokens[i - 1] == "::") {
     const std::size_t qualifier = name_before(tokens, --i);
     if (tokens.is_name(qualifier)) i = qualifier;
@@ -83,8 +83,8 @@ bool read_function(const Tokens& tokens, Declaration& declaration) {
   declaration.parameters = tokens.inside(found->parenthesis);
 
   const std::size_t next = tokens.find({declaration.parameters.end + 1, limit}, {";", "=", "{", ":", "try"});
-  if (next == limit || is_any(tokens[next], {";", "="})) {
-    declaration.is_defaulted = tokens[next] == "=" && is_any(tokens[next + 1], {"default", "delete"});
+  if (next == limit || is_among(tokens[next], {";", "="})) {
+    declaration.is_defaulted = tokens[next] == "=" && is_among(tokens[next + 1], {"default", "delete"});
     declaration.all.end = tokens.find({next, limit}, {";"}) + 1;
   } else {
     declaration.body = {next, after_body(tokens, {next, limit})};

@@ -13,11 +13,11 @@ namespace {
 // These need the host's own headers, or say #error under NVRTC.
 bool is_host_library(std::string_view name) {
   if (consume_prefix(name, "thrust/")) {
-    return !is_any(name, {"complex.h", "functional.h", "pair.h", "swap.h", "tuple.h", "version.h"});
+    return !is_among(name, {"complex.h", "functional.h", "pair.h", "swap.h", "tuple.h", "version.h"});
   }
   return name.starts_with("cub/device/") || name.starts_with("nvtx3/") || name.starts_with("nvToolsExt") ||
          (name.starts_with("cuda_") && name.ends_with("_interop.h")) ||
-         is_any(name, {"cub/util_allocator.cuh", "cudaEGL.h", "cudaGL.h", "cudaVDPAU.h"});
+         is_among(name, {"cub/util_allocator.cuh", "cudaEGL.h", "cudaGL.h", "cudaVDPAU.h"});
 }
 
 // What to put in the place of the directive from `include` to the end of `header`; nothing to leave it.
@@ -70,11 +70,11 @@ bool is_host_header(std::string_view name) {
   const std::size_t end = name.find_first_of("/.");
   if (end == std::string_view::npos || is_host_library(name)) return true;
   const std::string_view stem = name.substr(0, end);
-  if (name[end] == '/') return is_any(stem, {"arpa", "bits", "linux", "netinet", "sys"});
+  if (name[end] == '/') return is_among(stem, {"arpa", "bits", "linux", "netinet", "sys"});
   return name.substr(end) == ".h" &&
-         is_any(stem, {"complex", "ctype",  "dirent", "dlfcn",   "errno",   "fcntl",   "fenv",  "getopt",
-                       "libgen",  "locale", "malloc", "omp",     "poll",    "pthread", "sched", "semaphore",
-                       "setjmp",  "signal", "spawn",  "strings", "termios", "unistd",  "wchar", "wctype"});
+         is_among(stem, {"complex", "ctype",  "dirent", "dlfcn",   "errno",   "fcntl",   "fenv",  "getopt",
+                         "libgen",  "locale", "malloc", "omp",     "poll",    "pthread", "sched", "semaphore",
+                         "setjmp",  "signal", "spawn",  "strings", "termios", "unistd",  "wchar", "wctype"});
 }
 
 }  // namespace gpukern::hostcode

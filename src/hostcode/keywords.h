@@ -4,11 +4,9 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace gpukern::hostcode {
+#include "base/strings.h"
 
-inline bool is_any(std::string_view word, std::initializer_list<std::string_view> choices) {
-  return std::ranges::find(choices, word) != choices.end();
-}
+namespace gpukern::hostcode {
 
 bool is_keyword(std::string_view word);
 
@@ -18,7 +16,7 @@ bool is_type_keyword(std::string_view word);
 // `const`, `static`, `typedef` and the like, which may stand around a type.
 bool is_specifier(std::string_view word);
 
-inline bool is_class_key(std::string_view word) { return is_any(word, {"struct", "class", "union", "enum"}); }
-inline bool is_decltype(std::string_view word) { return is_any(word, {"decltype", "__typeof__", "typeof"}); }
+inline bool is_class_key(std::string_view word) { return is_among(word, {"struct", "class", "union", "enum"}); }
+inline bool is_decltype(std::string_view word) { return is_among(word, {"decltype", "__typeof__", "typeof"}); }
 
 }  // namespace gpukern::hostcode

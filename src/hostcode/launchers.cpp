@@ -22,7 +22,7 @@ Users find_users(const Program& program) {
     if (!is_variable && declaration.kind != Kind::function) continue;
     const Range code = declaration.code();
     for (std::size_t i = code.begin; i < code.end; ++i) {
-      if (tokens.is_name(i) && is_any(tokens[i + 1], {"<", "<<", "("})) users[tokens[i]].push_back(index);
+      if (tokens.is_name(i) && is_among(tokens[i + 1], {"<", "<<", "("})) users[tokens[i]].push_back(index);
     }
   }
   return users;

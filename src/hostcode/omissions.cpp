@@ -12,13 +12,13 @@ namespace {
 bool is_library_call(const Tokens& tokens, std::size_t i) {
   if (tokens[i + 1] != "::") return false;
   if (tokens[i] == "cub") return tokens[i + 2].starts_with("Device");
-  return tokens[i] == "thrust" && !is_any(tokens[i + 2], {"complex", "host_vector", "raw_pointer_cast"});
+  return tokens[i] == "thrust" && !is_among(tokens[i + 2], {"complex", "host_vector", "raw_pointer_cast"});
 }
 
 // As in `void (*pointer)(float*) = kernel;`.
 bool is_deduced_from_pointer(const Program& program, const Launchers& launchers, std::size_t i) {
   const Tokens& tokens = program.tokens();
-  if (!is_any(tokens[i - 1], {"=", "&", ")"}) || !is_any(tokens[i + 1], {";", ",", ")"})) return false;
+  if (!is_among(tokens[i - 1], {"=", "&", ")"}) || !is_among(tokens[i + 1], {";", ",", ")"})) return false;
   return launchers.kernel(tokens[i]) != nullptr && program.host_variable(tokens[i]) == nullptr;
 }
 

@@ -67,7 +67,7 @@ class Reader {
       i = after_labels({i, range.end});
       const bool is_constexpr = tokens_[i] == "if" && tokens_[i + 1] == "constexpr";
       const std::size_t parenthesis = i + (is_constexpr ? 2 : 1);
-      if (i < range.end && is_any(tokens_[i], {"if", "for", "while", "switch", "catch"}) &&
+      if (i < range.end && is_among(tokens_[i], {"if", "for", "while", "switch", "catch"}) &&
           tokens_.opens(parenthesis, "(")) {
         open(i, is_constexpr ? Range{i, tokens_.after(parenthesis)} : Range{});
         if (!is_constexpr) read_simple_statements(tokens_.inside(parenthesis));
@@ -129,7 +129,7 @@ class Reader {
     bind(range);
     const std::vector<Variable> variables = read_variables(tokens_, range);
     const Range type = variables.empty() ? range : variables[0].type;
-    if (is_any(tokens_[range.begin], {"using", "namespace"}) || tokens_.has(type, {"typedef"}) ||
+    if (is_among(tokens_[range.begin], {"using", "namespace"}) || tokens_.has(type, {"typedef"}) ||
         (is_class_key(tokens_[range.begin]) && tokens_.has(type, {"{"}))) {
       read_type(range, variables);
     } else if (variables.empty()) {
@@ -181,7 +181,7 @@ class Reader {
   // The brace of the lambda that starts the range, or kNowhere.
   std::size_t lambda_body(Range range) const {
     const std::size_t i = range.begin;
-    if (!tokens_.opens(i, "[") || tokens_.is_name(i - 1) || is_any(tokens_[i - 1], {")", "]", ">"})) return kNowhere;
+    if (!tokens_.opens(i, "[") || tokens_.is_name(i - 1) || is_among(tokens_[i - 1], {")", "]", ">"})) return kNowhere;
     const std::size_t brace = tokens_.find({tokens_.after(i), range.end}, {"{", "[", ",", ")", "]", "}"});
     return brace < range.end && tokens_.opens(brace, "{") ? brace : kNowhere;
   }

@@ -78,8 +78,8 @@ void Program::sort_names() {
 bool Program::needs_run_time(Range initializer) const {
   for (std::size_t i = initializer.begin; i < initializer.end; ++i) {
     if (!tokens_.is_name(i) || tokens_[i + 1] != "(" || !unit_.is_standard_function(tokens_[i])) continue;
-    if (!named(tokens_[i]).empty() || tokens_[i] == "dim3" || is_any(tokens_[i - 1], {".", "->"})) continue;
-    if (tokens_[i - 1] != "::" || (tokens_[i - 2] == "std" && !is_any(tokens_[i], {"min", "max", "clamp"})))
+    if (!named(tokens_[i]).empty() || tokens_[i] == "dim3" || is_among(tokens_[i - 1], {".", "->"})) continue;
+    if (tokens_[i - 1] != "::" || (tokens_[i - 2] == "std" && !is_among(tokens_[i], {"min", "max", "clamp"})))
       return true;
   }
   return false;
@@ -107,7 +107,7 @@ const Variable* Program::host_variable(std::string_view name) const {
 
 // Only the first part of a qualified name can be judged, and the second if the first is a library's namespace.
 bool Program::is_unknown(std::size_t token, const NameSet& locals) const {
-  if (!tokens_.is_name(token) || is_any(tokens_[token - 1], {".", "->", "template"})) return false;
+  if (!tokens_.is_name(token) || is_among(tokens_[token - 1], {".", "->", "template"})) return false;
   if (tokens_[token - 1] == "::" && (tokens_.is_name(token - 2) || tokens_[token - 2] == ">")) return false;
   const std::string_view name = tokens_[token];
   if (tokens_[token + 1] == "::") {

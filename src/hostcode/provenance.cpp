@@ -10,8 +10,8 @@ namespace {
 bool is_library_header(std::string_view name) {
   // A project may have a folder called cuda, but not with names like these in it.
   if (consume_prefix(name, "cuda/")) return name.starts_with("std/") || name.starts_with("__") || !contains(name, ".");
-  return is_any(name.substr(0, name.find('/')),
-                {"cccl", "cooperative_groups", "cooperative_groups.h", "cub", "thrust"}) ||
+  return is_among(name.substr(0, name.find('/')),
+                  {"cccl", "cooperative_groups", "cooperative_groups.h", "cub", "thrust"}) ||
          name == "nv/target" || name.starts_with("nv/detail/");
 }
 

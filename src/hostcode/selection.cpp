@@ -74,7 +74,7 @@ Purpose Selection::wanted_function(std::size_t index, Purpose named) const {
   const Declaration& function = program_.declarations()[index];
   // Some functions are called without being named.
   const bool is_wanted = named != Purpose::none || function.is_constructor || function.is_destructor ||
-                         is_any(function.names[0], {"operator", "begin", "end", "get"}) ||
+                         is_among(function.names[0], {"operator", "begin", "end", "get"}) ||
                          tokens_.in_toolkit(function.start);
   const bool lacks_class = !program_.named(function.owner).empty() && need_for(function.owner) == Purpose::none;
 

@@ -116,7 +116,7 @@ class Builder {
 
   std::string declaration_of(const Variable& variable, Need need) {
     Range type = variable.type;
-    while (is_any(tokens_[type.begin], {"static", "extern", "thread_local", "register", "inline"})) ++type.begin;
+    while (is_among(tokens_[type.begin], {"static", "extern", "thread_local", "register", "inline"})) ++type.begin;
     take(type, Need::type);
     const std::string start = fmt::format("{} {} ", kUnused, program_.masked(type, locals_));
 
@@ -168,7 +168,7 @@ class Builder {
 
   // The length of what device code does without: a lambda's __device__, and the cast from Thrust's pointers.
   std::size_t host_only_tokens(std::size_t i) const {
-    if (tokens_[i] == "__attribute__" && is_any(tokens_[i + 3], {"device", "host"})) return tokens_.after(i + 1) - i;
+    if (tokens_[i] == "__attribute__" && is_among(tokens_[i + 3], {"device", "host"})) return tokens_.after(i + 1) - i;
     return tokens_[i] == "thrust" && tokens_[i + 2] == "raw_pointer_cast" ? 3 : 0;
   }
 

@@ -37,7 +37,7 @@ void Tokens::join_operators(const std::vector<CodeToken>& code) {
   for (const CodeToken& token : code) {
     if (!tokens_.empty() && token.kind == TokenKind::punctuation && touch(tokens_.back().text, token.text)) {
       const std::string_view joined(tokens_.back().text.data(), tokens_.back().text.size() + 1);
-      if (is_any(joined, {"::", "->", "<<", "<=", ">=", "==", "!=", "&&", "..", "..."})) {
+      if (is_among(joined, {"::", "->", "<<", "<=", ">=", "==", "!=", "&&", "..", "..."})) {
         tokens_.back().text = joined;
         continue;
       }
@@ -71,11 +71,11 @@ void Tokens::find_number_names() {
   for (std::size_t i = 0; i < size(); ++i) {
     if (!is_name(i)) continue;
     const std::string_view before = tokens[i - 1];
-    if (tokens[i + 1] == "(" || is_class_key(before) || is_any(before, {"using", "template"}) ||
+    if (tokens[i + 1] == "(" || is_class_key(before) || is_among(before, {"using", "template"}) ||
         follows_template_head(tokens, i)) {
       others.push_back(tokens[i]);
     } else if ((is_type_keyword(before) || before.ends_with("_t")) &&
-               is_any(tokens[i + 1], {",", ">", "=", ";", ")"})) {
+               is_among(tokens[i + 1], {",", ">", "=", ";", ")"})) {
       number_names_.insert(tokens[i]);
     }
   }
@@ -104,13 +104,13 @@ void Tokens::pair_angles() {
   }
 }
 
-bool Tokens::is_qualified(std::size_t i) const { return is_any((*this)[i - 1], {".", "->", "::"}); }
+bool Tokens::is_qualified(std::size_t i) const { return is_among((*this)[i - 1], {".", "->", "::"}); }
 
 std::size_t Tokens::after_attributes(std::size_t i) const {
   while (true) {
     if (opens(i, "[") && opens(i + 1, "[")) {
       i = after(i);
-    } else if (opens(i + 1, "(") && is_any((*this)[i], {"__attribute__", "alignas", "_Pragma", "__declspec"})) {
+    } else if (opens(i + 1, "(") && is_among((*this)[i], {"__attribute__", "alignas", "_Pragma", "__declspec"})) {
       i = after(i + 1);
     } else {
       return i;
@@ -120,7 +120,7 @@ std::size_t Tokens::after_attributes(std::size_t i) const {
 
 std::size_t Tokens::find(Range range, std::initializer_list<std::string_view> words) const {
   for (std::size_t i = range.begin; i < range.end; i = after(i)) {
-    if (is_any((*this)[i], words)) return i;
+    if (is_among((*this)[i], words)) return i;
   }
   return range.end;
 }

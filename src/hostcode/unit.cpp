@@ -34,7 +34,7 @@ Unit::Unit(std::string_view text, std::vector<Root> roots)
 
 Unit::Kind Unit::kind_of(std::string_view file) const {
   if (file == kNamesFile) return Kind::names;
-  if (is_any(file, {"__nv_nvrtc_builtin_header.h", "__nv_name_map"})) return Kind::built_in;
+  if (is_among(file, {"__nv_nvrtc_builtin_header.h", "__nv_name_map"})) return Kind::built_in;
   if (path_below(join_path(kEmbeddedFolder, "include"), file)) return Kind::stand_in;
   const Provenance provenance = provenance_of(file, roots_);
   return provenance == Provenance::user      ? Kind::user
@@ -58,7 +58,7 @@ void Unit::read_directive(Lexer& lexer, const Token& hash) {
   if (words[0] == "line") {
     const std::string_view file = quoted.empty() ? sections_.back().file : quoted;
     enter({end, file, parse_integer(words[1].substr(0, 10)).value_or(1) - 1, kind_of(file)}, &hash.text.front());
-  } else if (words[0] == "pragma" && is_any(words[1], {"once", "nv_hdrstop", kMissingHeaderPragma})) {
+  } else if (words[0] == "pragma" && is_among(words[1], {"once", "nv_hdrstop", kMissingHeaderPragma})) {
     if (words[1] == kMissingHeaderPragma) missing_header_ = quoted;
     if (sections_.back().kind < Kind::built_in) spent_.emplace_back(hash.text.data(), end);
   }

@@ -82,7 +82,7 @@ class Finder {
       const auto found = classes_.find(tokens_[i]);
       if (found == classes_.end() || tokens_[i] == own_class || is_class_key(tokens_[i - 1])) continue;
       const Range type{i, tokens_.opens(i + 1, "<") ? tokens_.after(i + 1) : i + 1};
-      if (tokens_[type.end] == "::" || is_any(tokens_[i - 1], {".", "->"})) continue;
+      if (tokens_[type.end] == "::" || is_among(tokens_[i - 1], {".", "->"})) continue;
       if (!found->second.has_own_parameters && instantiated_.contains(spelling(type))) continue;
       if (const char* const member = member_out_of_sight(found->second, index, type)) {
         calls_.push_back({i, std::string(member).append(" of ").append(tokens_[i])});
@@ -94,7 +94,7 @@ class Finder {
   // Null if the skeleton of the declaration that holds `type` does all that its code can.
   const char* member_out_of_sight(const LaunchingMembers& members, std::size_t index, Range type) const {
     const Declaration& declaration = program_.declarations()[index];
-    const bool is_indirect = is_any(tokens_[type.end], {"&", "&&", "*"});
+    const bool is_indirect = is_among(tokens_[type.end], {"&", "&&", "*"});
     if (members.other_operator) return "an operator";
     if (members.virtual_function && !is_indirect) return "a virtual function";
 

@@ -9,10 +9,10 @@ namespace {
 // The start of `a.b()->c::name`.
 std::size_t start_of_callee(const Tokens& tokens, std::size_t name) {
   std::size_t i = start_of_qualified_name(tokens, name);
-  for (std::size_t links = 0; links < kMaxNesting && is_any(tokens[i - 1], {".", "->"}); ++links) {
+  for (std::size_t links = 0; links < kMaxNesting && is_among(tokens[i - 1], {".", "->"}); ++links) {
     for (--i; tokens.partner(i - 1) < i - 1 && tokens[i - 1] != "}";) {
       i = tokens.partner(i - 1);
-      if (!is_any(tokens[i - 1], {"]", ">"})) break;
+      if (!is_among(tokens[i - 1], {"]", ">"})) break;
     }
     if (tokens.is_name(i - 1) || tokens[i - 1] == "this") i = start_of_qualified_name(tokens, i - 1);
   }
@@ -21,7 +21,7 @@ std::size_t start_of_callee(const Tokens& tokens, std::size_t name) {
 
 // The index after the `<<<...>>>` at `i`.
 std::size_t after_configuration(const Tokens& tokens, std::size_t i) {
-  for (i += 2; i < tokens.size() && !is_any(tokens[i], {";", "<<"}); i = tokens[i] == "<" ? i + 1 : tokens.after(i)) {
+  for (i += 2; i < tokens.size() && !is_among(tokens[i], {";", "<<"}); i = tokens[i] == "<" ? i + 1 : tokens.after(i)) {
     if (tokens[i] == ">" && tokens[i + 1] == ">" && tokens[i + 2] == ">" && tokens[i + 3] == "(") return i + 3;
   }
   return i;
@@ -59,7 +59,7 @@ std::optional<Use> use_at(const Tokens& tokens, const Launchers& launchers, std:
   const std::size_t given = has_template_arguments ? tokens.split(tokens.inside(name + 1)).size() : 0;
   const Range callee{start_of_callee(tokens, name), has_template_arguments ? tokens.after(name + 1) : name + 1};
   const bool has_object = tokens.has(callee, {".", "->"});
-  const bool is_library = !has_object && is_any(tokens[callee.begin], {"std", "thrust"});
+  const bool is_library = !has_object && is_among(tokens[callee.begin], {"std", "thrust"});
   if (is_library || (has_object && !launchers.is_method(tokens[name]))) return std::nullopt;
 
   if (host != nullptr && launchers.launches_when_constructed(tokens[name])) return construction(tokens, callee, *host);

@@ -10,7 +10,7 @@ namespace {
 // Passes `struct Name`, and any definition after it.
 std::size_t after_class(const Tokens& tokens, Range range) {
   const std::size_t i = after_qualified_name(tokens, after_class_key(tokens, range.begin));
-  if (!is_any(tokens[i], {"final", ":", "{"})) return i;
+  if (!is_among(tokens[i], {"final", ":", "{"})) return i;
   return tokens.after(tokens.find({i, range.end}, {"{"}));
 }
 
@@ -42,7 +42,7 @@ std::size_t after_type(const Tokens& tokens, Range range) {
 Variable read_declarator(const Tokens& tokens, Range type, Range range) {
   Variable variable{.type = type};
   std::size_t i = tokens.after_attributes(range.begin);
-  const auto is_pointer = [&](std::size_t at) { return is_any(tokens[at], {"*", "&", "&&"}); };
+  const auto is_pointer = [&](std::size_t at) { return is_among(tokens[at], {"*", "&", "&&"}); };
   while (i < range.end &&
          (is_pointer(i) || is_specifier(tokens[i]) || tokens[i] == "..." || (tokens[i] == "(" && is_pointer(i + 1)))) {
     i = tokens.after_attributes(i + 1);
@@ -89,7 +89,7 @@ std::vector<Variable> read_variables(const Tokens& tokens, Range range) {
   for (const Range piece : tokens.split({type.end, range.end})) {
     const Variable variable = read_declarator(tokens, type, piece);
     // `call(*p)` looks like `Type (*p)`, which nobody writes with nothing after it.
-    const bool is_call = tokens[piece.begin] == "(" && !is_any(tokens[tokens.after(piece.begin)], {"(", "["});
+    const bool is_call = tokens[piece.begin] == "(" && !is_among(tokens[tokens.after(piece.begin)], {"(", "["});
     if (variable.name == kNowhere || is_call) break;
     variables.push_back(variable);
   }
@@ -101,8 +101,8 @@ std::vector<Variable> read_parameters(const Tokens& tokens, Range list) {
   for (const Range piece : tokens.split(list)) {
     // In a template's head, `class` and `typename` are the whole type.
     const std::size_t start = tokens[piece.begin] == "template" ? tokens.after(piece.begin + 1) : piece.begin;
-    const bool is_type_parameter = tokens[list.begin - 1] == "<" && is_any(tokens[start], {"class", "typename"}) &&
-                                   !is_any(tokens[start + 2], {"::", "<"});
+    const bool is_type_parameter = tokens[list.begin - 1] == "<" && is_among(tokens[start], {"class", "typename"}) &&
+                                   !is_among(tokens[start + 2], {"::", "<"});
     const Range type{piece.begin, is_type_parameter ? start + 1 : after_type(tokens, piece)};
     parameters.push_back(read_declarator(tokens, type, {type.end, piece.end}));
   }

@@ -160,10 +160,10 @@ bool intercept(const link_map& map) {
   library.function_count = 0;
   for (Elf64_Sym& symbol : symbols) {
     if (!is_wanted(symbol)) continue;
-    AnyFunction* const stand_in = kTrampolines[index * RealLibrary::kMostFunctions + library.function_count];
+    AnyFunction* const trampoline = kTrampolines[index * RealLibrary::kMostFunctions + library.function_count];
     library.functions[library.function_count++] = {name_at(map, symbol.st_name),
                                                    at<AnyFunction>(map.l_addr + symbol.st_value)};
-    symbol.st_value = reinterpret_cast<Word>(stand_in) - map.l_addr;
+    symbol.st_value = reinterpret_cast<Word>(trampoline) - map.l_addr;
   }
   if (!lead_through_library(map, symbols, protection, moved_symbols[index])) protect(symbols, protection);
   owners[index] = &map;

@@ -47,9 +47,9 @@ void Query::describe_problem(ProblemSpellings spellings) {
   const auto is_set = [&](const auto& value) {
     return std::ranges::count(values_, value.first, &Params::value_type::first) > 0;
   };
-  job_ = std::move(spellings);
-  for (ProblemSpellings::Exact& spelling : job_.exact) std::erase_if(spelling.values, is_set);
-  std::erase_if(job_.usual, is_set);
+  problem_ = std::move(spellings);
+  for (ProblemSpellings::Exact& spelling : problem_.exact) std::erase_if(spelling.values, is_set);
+  std::erase_if(problem_.usual, is_set);
 }
 
 Recipe& Query::recipe() {

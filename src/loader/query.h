@@ -61,7 +61,7 @@ class Query {
   const std::string& name() const { return family_.name; }
   const Params& values() const { return values_; }
   std::optional<std::uint64_t> size() const { return size_; }
-  const ProblemSpellings& job() const { return job_; }
+  const ProblemSpellings& problem() const { return problem_; }
   const Bundle* bundle() const { return bundle_.get(); }
 
   // declared() returns the manifest's kernel as it was read. family() lays over it all that was set and added.
@@ -79,7 +79,7 @@ class Query {
   Params values_;
   TextTotal texts_;  // This is the size of the texts in `top_` and `values_`.
   std::optional<std::uint64_t> size_;
-  ProblemSpellings job_;
+  ProblemSpellings problem_;
   std::shared_ptr<const Bundle> bundle_;
 };
 

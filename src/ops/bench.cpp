@@ -129,7 +129,7 @@ std::vector<std::string> doubts_about(const BenchReport& report) {
   const std::vector<Measurement>& all = report.measurements;
   std::vector<std::string> doubts;
   if (std::ranges::any_of(all, &Measurement::launches_blocked))
-    doubts.push_back(std::string(kLaunchesBlock) + "; the answers are still checked");
+    doubts.push_back(fmt::format("{}; the answers are still checked", kLaunchesBlock));
   if (std::ranges::any_of(all, [](const Measurement& one) { return one.timing && !one.timing->throttling; }))
     doubts.emplace_back("NVML does not answer, so it is not known whether the clocks were throttled");
 

@@ -10,7 +10,7 @@ namespace {
 
 // Only the user's own headers are checked. Nobody edits a toolkit's headers under a running program, and without a
 // compiler they have no place on this machine.
-bool still_answers(const Result& result, const Query& query, const Backend& backend, StampMemo& memo) {
+bool is_still_valid(const Result& result, const Query& query, const Backend& backend, StampMemo& memo) {
   if (query.bundle() != nullptr) return true;
   const auto request = query.request_if_built(result.target);
   return request && backend.keys_of(*request).output == result.keys.output &&
@@ -110,7 +110,7 @@ std::shared_ptr<const Result> Client::get_exactly(const Query& query, Target tar
   const SlotLock slot(*this, {0, wanted.identity});
   StampMemo no_memo;
   const bool is_shared =
-      slot->result && !slot->result->uncacheable && still_answers(*slot->result, query, backend_, no_memo);
+      slot->result && !slot->result->uncacheable && is_still_valid(*slot->result, query, backend_, no_memo);
   Result result = is_shared ? *slot->result : wanted.get();
   if (is_shared) std::tie(result.status, result.reason) = std::pair(Status::hit, "");
   result.require_image();
@@ -126,7 +126,7 @@ std::shared_ptr<const LoadedModule> Client::load_exactly(const Query& query, Con
   const SlotName name{context.id, wanted.identity};
   const SlotLock slot(*this, name);
   for (Kept& kept : slot->modules) {
-    if (still_answers(kept.module->result(), query, backend_, kept.memo)) return kept.module;
+    if (is_still_valid(kept.module->result(), query, backend_, kept.memo)) return kept.module;
   }
 
   Result result = wanted.get();

@@ -4,7 +4,7 @@
 
 namespace gpukern::ops {
 
-void tune(const TuneOptions& options, const Settings& settings, TuningListener& listener) {
+void tune(const TuneOptions& options, const Settings& settings, TuneListener& listener) {
   if (options.selection.inputs.inputs.empty())
     throw Error(ErrorKind::input, "no input was given", "name a manifest, or builtin:matmul");
 

@@ -18,7 +18,7 @@ struct TuneOptions {
 };
 
 // Adds to the search's listener what the operation itself has to tell.
-class TuningListener : public TuneListener {
+class TuneListener : public SearchListener {
  public:
   virtual void on_warning(const std::string& text) = 0;
 
@@ -28,6 +28,6 @@ class TuningListener : public TuneListener {
 
 // Finds the fastest correct variant of each selected kernel, for each problem and size, and stores each choice at once.
 // The process must be as bench() needs it.
-void tune(const TuneOptions& options, const Settings& settings, TuningListener& listener);
+void tune(const TuneOptions& options, const Settings& settings, TuneListener& listener);
 
 }  // namespace gpukern::ops

@@ -46,7 +46,10 @@ Journal::Journal() {
   if (::mkfifo(path_.c_str(), S_IRUSR | S_IWUSR) != 0) throw failure();
   // The pipe is opened for writing too, so that it does not come to an end each time that a writer closes it.
   pipe_ = Descriptor::open(path_, O_RDWR | O_NONBLOCK);
-  if (!pipe_) throw failure();
+  if (pipe_) return;
+  const Error error = failure();
+  ::unlink(path_.c_str());
+  throw Error(error);
 }
 
 Journal::~Journal() { ::unlink(path_.c_str()); }

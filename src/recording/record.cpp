@@ -90,20 +90,20 @@ void add_fields(Json& line, const nvrtc::Call& call) {
   add_texts(line, call.options, call.name_expressions, call.source, call.headers);
 }
 
-void add_fields(Json& line, const Action& request) {
-  nvrtc::Call().set_options(request.options);
+void add_fields(Json& line, const Action& action) {
+  nvrtc::Call().set_options(action.options);
   line["kind"] = "request";
-  line["arch"] = request.target.name();
-  line["name"] = json_of(request.origin.name);
-  line["params"] = json_of(request.origin.params);
-  line["program"] = json_of(request.program().name);
-  line["folder"] = json_of(request.source_folder);
-  line["include"] = json_of(request.include_folders);
-  line["pre_include"] = json_of(request.forced_includes);
-  line["default_includes"] = request.default_includes;
-  line["device_only"] = nvrtc::is_device_only(request);
-  const std::vector<InputFile> headers(request.headers().begin(), request.headers().end());
-  add_texts(line, request.options, request.name_expressions, request.program().content, headers);
+  line["arch"] = action.target.name();
+  line["name"] = json_of(action.origin.name);
+  line["params"] = json_of(action.origin.params);
+  line["program"] = json_of(action.program().name);
+  line["folder"] = json_of(action.source_folder);
+  line["include"] = json_of(action.include_folders);
+  line["pre_include"] = json_of(action.forced_includes);
+  line["default_includes"] = action.default_includes;
+  line["device_only"] = nvrtc::is_device_only(action);
+  const std::vector<InputFile> headers(action.headers().begin(), action.headers().end());
+  add_texts(line, action.options, action.name_expressions, action.program().content, headers);
 }
 
 // Reading the options as a call's also keeps out any that would make NVRTC write a file.
@@ -120,22 +120,22 @@ nvrtc::Call call_in(const Json& line, const PathMap& mapped) {
   return call;
 }
 
-Action request_in(const Json& line, const PathMap& mapped) {
+Action action_in(const Json& line, const PathMap& mapped) {
   const nvrtc::Call call = call_in(line, mapped);
   if (!call.target) throw Error(ErrorKind::input, "it names no architecture");
-  Action request = nvrtc::action_for(call, nvrtc::Exposure::spelling);
-  request.tool = line.at("device_only").get<bool>() ? nvrtc::kDeviceOnlyTool : nvrtc::kCompileTool;
-  request.options = call.options;
-  request.embeds_paths = call.is_debug();
-  request.origin.name = text_of(line.at("name"));
-  request.origin.params = pairs_in<Pairs::value_type>(line, "params");
-  request.include_folders = texts_in(line, "include");
-  request.forced_includes = pairs_in<ForcedInclude>(line, "pre_include");
-  request.default_includes = line.at("default_includes").get<bool>();
+  Action action = nvrtc::action_for(call, nvrtc::Exposure::spelling);
+  action.tool = line.at("device_only").get<bool>() ? nvrtc::kDeviceOnlyTool : nvrtc::kCompileTool;
+  action.options = call.options;
+  action.embeds_paths = call.is_debug();
+  action.origin.name = text_of(line.at("name"));
+  action.origin.params = pairs_in<Pairs::value_type>(line, "params");
+  action.include_folders = texts_in(line, "include");
+  action.forced_includes = pairs_in<ForcedInclude>(line, "pre_include");
+  action.default_includes = line.at("default_includes").get<bool>();
 
-  for (std::string& folder : request.include_folders) folder = mapped(folder);
-  for (ForcedInclude& header : request.forced_includes) header.folder = mapped(header.folder);
-  return request;
+  for (std::string& folder : action.include_folders) folder = mapped(folder);
+  for (ForcedInclude& header : action.forced_includes) header.folder = mapped(header.folder);
+  return action;
 }
 
 // A misspelt "arch" would otherwise pass for a call that named none.
@@ -174,11 +174,11 @@ std::pair<Record, Digest> record_in(std::string_view text, const PathMap& mapped
       throw Error(ErrorKind::input, fmt::format("its kind, '{}', is unknown", abbreviated(kind)));
     }
     refuse_unknown_fields(line, kind == "call" ? call_fields() : request_fields());
-    Record record{.toolchain_version = text_of(line.at("nvrtc")), .compiler = digest_in(line, "nvrtc_build")};
+    Record record{.toolchain_version = text_of(line.at("nvrtc")), .toolchain = digest_in(line, "nvrtc_build")};
     if (kind == "call") {
       record.asked = call_in(line, mapped);
     } else {
-      record.asked = request_in(line, mapped);
+      record.asked = action_in(line, mapped);
     }
     return {std::move(record), line.contains("id") ? digest_in(line, "id") : Digest{}};
   } catch (const Json::exception& error) {
@@ -197,7 +197,7 @@ std::string line_of(const Record& record, const Digest& id) {
   Json line{{"gpukern", kVersion},
             {"id", id.hex()},
             {"nvrtc", record.toolchain_version},
-            {"nvrtc_build", record.compiler.hex()}};
+            {"nvrtc_build", record.toolchain.hex()}};
   std::visit([&](const auto& asked) { add_fields(line, asked); }, record.asked);
   std::string text = line.dump() + "\n";
   refuse_oversized_record(text);

@@ -23,7 +23,7 @@ constexpr const char* kUnusedFolder = "/.gpukern/unused";
 struct Record {
   std::variant<nvrtc::Call, Action> asked;  // A Call was made of NVRTC itself, and an Action of gpukern's library.
   std::string toolchain_version;
-  Digest compiler;
+  Digest toolchain;
 };
 
 // Returns the record as one line, with its line feed. Records with the same `id` stand for one compile, wherever their

@@ -55,8 +55,8 @@ void RecordingWriter::check() {
   catch_up(open_locked().file());
 }
 
-void RecordingWriter::add(const Action& request, const ActionResult& result) {
-  if (!result.uncacheable) add({request, result.toolchain_version, result.toolchain}, result);
+void RecordingWriter::add(const Action& action, const ActionResult& result) {
+  if (!result.uncacheable) add({action, result.toolchain_version, result.toolchain}, result);
 }
 
 void RecordingWriter::add(nvrtc::Call call, nvrtc::Exposure exposure, const ActionResult& result) {

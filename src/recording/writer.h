@@ -34,7 +34,7 @@ class RecordingWriter {
 
   // These record a request to the library, and a program's own call. `result` must have an image. A request whose
   // result is uncacheable is left out.
-  void add(const Action& request, const ActionResult& result);
+  void add(const Action& action, const ActionResult& result);
   void add(nvrtc::Call call, nvrtc::Exposure exposure, const ActionResult& result);
 
  private:

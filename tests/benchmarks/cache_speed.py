@@ -135,9 +135,17 @@ def baseline() -> None:
             run(*command)
         own, other = median_seconds(1000, *[functools.partial(run, *command, "--no-compile") for command in commands])
         print(f"hits of {words[1]}: {own * 1e3:.2f} ms beside {other * 1e3:.2f} ms: {own / other:.2f} times the time")
-    own, other = median_seconds(5, *[functools.partial(run, tool, *samples[-1], "-q", "--no-cache")
-                                     for tool in tools.values()])
-    print(f"a compile of block_sort.cu: {own:.2f} s beside {other:.2f} s: {own / other:.2f} times the time")
+
+    def warm_cold(tool: str, words: list[str]) -> None:
+        run(tool, "warm", "-q", *words, "--cache-dir", tempfile.mkdtemp(dir="."))
+
+    widths = ",".join(map(str, range(1, 51)))
+    cold_work = {"kernel.cu": ["kernel.cu", f"--each-define=W={widths}", "--arch", "80,90"],
+                 "builtin:reduce": ["builtin:reduce", "--arch", "80"],
+                 "block_sort.cu": [*BLOCK_SORT, "--arch", "80,90"]}
+    for name, words in cold_work.items():
+        own, other = median_seconds(5, *[functools.partial(warm_cold, tool, words) for tool in tools.values()])
+        print(f"a cold warm of {name}: {own:.2f} s beside {other:.2f} s: {own / other:.2f} times the time")
 
 
 def main() -> None:

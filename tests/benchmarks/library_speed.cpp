@@ -63,6 +63,23 @@ void compile_plainly(void* nvrtc, const std::string& source) {
   call("nvrtcDestroyProgram", &program);
 }
 
+double take_one(const Cache& cache, const char* bundle) {
+  return microseconds_of(
+      [&] { cache.get(Request::from_bundle(Bundle(bundle), "tiny").set("A", 7).set("B", 7), "compute_75"); });
+}
+
+double load_one(const Bundle& bundle, const std::string& name, const std::string& symbol) {
+  const Cache cache;  // A new one, which has loaded nothing yet.
+  cache.counter(GPUKERN_COUNTER_HITS);
+  return microseconds_of([&] { cache.load(Request::from_bundle(bundle, name)).function(symbol); });
+}
+
+void print_median(const std::function<double()>& measure) {
+  std::vector<double> times(301);
+  std::ranges::generate(times, measure);
+  std::printf("%f\n", median(times));
+}
+
 void without_gpu(const char* nvrtc_path) {
   const std::string source = read("kernel.cu");
   void* const nvrtc = dlopen(nvrtc_path, RTLD_NOW);
@@ -73,23 +90,15 @@ void without_gpu(const char* nvrtc_path) {
       [&] { return microseconds_of([&] { cache.get(small_request(source), "sm_80"); }); }, "NVRTC's compile",
       [&] { return microseconds_of([&] { compile_plainly(nvrtc, source); }); });
 
-  const auto take_one = [&](const char* path) {
-    return microseconds_of(
-        [&] { cache.get(Request::from_bundle(Bundle(path), "tiny").set("A", 7).set("B", 7), "compute_75"); });
-  };
   compare(
-      "opening a bundle of 10,000 variants and taking one", 501, [&] { return take_one("10000.gpkb"); }, "one of 100",
-      [&] { return take_one("100.gpkb"); });
+      "opening a bundle of 10,000 variants and taking one", 501, [&] { return take_one(cache, "10000.gpkb"); },
+      "one of 100", [&] { return take_one(cache, "100.gpkb"); });
 }
 
 void from_bundle(const std::string& name, const std::string& symbol, const std::string& arch) {
   const Bundle bundle("native.gpkb");
   const std::string cubin(Cache().get(Request::from_bundle(bundle, name), arch).image());
-  const auto ours = [&] {
-    const Cache cache;  // A new one, which has loaded nothing yet.
-    cache.counter(GPUKERN_COUNTER_HITS);
-    return microseconds_of([&] { cache.load(Request::from_bundle(bundle, name)).function(symbol); });
-  };
+  const auto ours = [&] { return load_one(bundle, name, symbol); };
   const auto bare = [&](bool with_function) {
     const auto load = driver_function<void**, const char*>("cuModuleLoadData");
     const auto get = driver_function<void**, void*, const char*>("cuModuleGetFunction");
@@ -145,6 +154,13 @@ int main(int argc, char** argv) try {
     std::printf("%f\n", microseconds_of([&] {
                   (cache = std::make_unique<Cache>())->load(small_request(source)).function("row_weight");
                 }));
+  } else if (mode == "take") {
+    const Cache cache;
+    print_median([&] { return take_one(cache, "100.gpkb"); });
+  } else if (mode == "load") {
+    make_context();
+    const Bundle bundle("native.gpkb");
+    print_median([&] { return load_one(bundle, "kernel", "row_weight"); });
   } else if (mode == "gpu") {
     make_context();
     const std::string arch = "sm_" + std::to_string(device_limit(0, GPUKERN_LIMIT_ARCH));

@@ -1,4 +1,8 @@
-"""The library beside NVRTC, the driver and CuPy. The parts that need a GPU or CuPy are skipped without."""
+"""The library beside NVRTC, the driver and CuPy. Usage: library_speed.py [cpu] [gpu] [baseline]
+
+The parts that need a GPU or CuPy are skipped without one. `baseline` runs only if it is named, beside the build of
+gpukern in the folder that GPUKERN_BASELINE_BUILD names.
+"""
 
 import importlib.util
 import json
@@ -29,17 +33,25 @@ def warm(*words: str) -> None:
     subprocess.run([TOOL, "warm", "-q", *words], check=True)
 
 
-def without_gpu() -> None:
+def has_gpu() -> bool:
+    return subprocess.run([TOOL, "inspect", "--devices"], capture_output=True).returncode == 0
+
+
+def write_tiny_bundle(side: int) -> None:
     Path("tiny.cu").write_text('extern "C" __global__ void k(int* out) { out[$A$] = $B$; }')
-    for side in (10, 100):
-        values = ",".join(map(str, range(side)))
-        warm("tiny.cu", f"--each=A={values}", f"--each=B={values}", "-o", f"{side * side}.gpkb")
+    values = ",".join(map(str, range(side)))
+    warm("tiny.cu", f"--each=A={values}", f"--each=B={values}", "-o", f"{side * side}.gpkb")
+
+
+def without_gpu() -> None:
+    write_tiny_bundle(10)
+    write_tiny_bundle(100)
     nvrtc = json.loads(subprocess.check_output([TOOL, "inspect", "--toolchains", "--json"]))["toolchains"][0]["path"]
     subprocess.run([PROGRAM, nvrtc], check=True, env={**os.environ, "LD_LIBRARY_PATH": str(Path(nvrtc).parent)})
 
 
 def with_gpu() -> None:
-    if subprocess.run([TOOL, "inspect", "--devices"], capture_output=True).returncode != 0:
+    if not has_gpu():
         print("skipped: the rest needs a GPU")
         return
     warm("kernel.cu", "block_sort.cu", "-DW=4", "--set=T=int", "--set=ITEMS=4", "--arch=native", "-o", "native.gpkb")
@@ -56,13 +68,32 @@ def with_gpu() -> None:
           f"{peers / own:.1f} times as fast")
 
 
+def beside_baseline(what: str, mode: str) -> None:
+    builds = [Path(TOOL).parents[1], Path(os.environ["GPUKERN_BASELINE_BUILD"])]
+    environments = [{**os.environ, "LD_PRELOAD": str(build / "lib/libgpukern.so.0")} for build in builds]
+    rounds = [[float(subprocess.check_output([PROGRAM, mode], env=env)) for env in environments] for _ in range(15)]
+    own, other = (statistics.median(times) for times in zip(*rounds))
+    print(f"{what}: {own:.1f} us beside {other:.1f} us: {own / other:.2f} times the time")
+
+
+def baseline() -> None:
+    write_tiny_bundle(10)
+    beside_baseline("opening a bundle and taking one variant", "take")
+    if not has_gpu():
+        print("skipped: loading needs a GPU")
+        return
+    warm("kernel.cu", "-DW=4", "--arch=native", "-o", "native.gpkb")
+    beside_baseline("from an open bundle to a CUfunction", "load")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "share/examples/kernels", folder, dirs_exist_ok=True)
         os.chdir(folder)
         os.environ.update(GPUKERN_CACHE_DIR=f"{folder}/cache", CUPY_CACHE_DIR=f"{folder}/cupy")
-        parts = {"cpu": without_gpu, "gpu": with_gpu}
-        for name in sys.argv[1:] or parts:
+        usual = {"cpu": without_gpu, "gpu": with_gpu}
+        parts = {**usual, "baseline": baseline}
+        for name in sys.argv[1:] or usual:
             parts[name]()
 
 

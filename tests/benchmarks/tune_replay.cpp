@@ -24,17 +24,17 @@ void replay(const Table& result, int seeds) {
   std::ranges::sort(rows, {},
                     [](const Table& row) { return std::pair(row.at("default") != true, row.at("params").dump()); });
   std::vector<Params> variants;
-  std::vector<TrialReport> findings;
+  std::vector<TrialReport> reports;
   for (const Table& row : rows) {
     Params& params = variants.emplace_back();
     for (const auto& [name, value] : row.at("params").items()) params.emplace_back(name, value);
     const Table& time = row.at("screening_time_us");
-    findings.push_back({row.at("outcome") != "over_budget" && row.at("outcome") != "not_built",
-                        time.is_null() ? std::nullopt : std::optional(time.get<double>())});
+    reports.push_back({row.at("outcome") != "over_budget" && row.at("outcome") != "not_built",
+                       time.is_null() ? std::nullopt : std::optional(time.get<double>())});
   }
   const auto time_of = [](const TrialReport& report) { return report.time_us.value_or(INFINITY); };
-  const double best = time_of(std::ranges::min(findings, {}, time_of));
-  const auto valid = static_cast<double>(std::ranges::count(findings, true, &TrialReport::has_run));
+  const double best = time_of(std::ranges::min(reports, {}, time_of));
+  const auto valid = static_cast<double>(std::ranges::count(reports, true, &TrialReport::has_run));
 
   int near = 0;
   double worst = 0;
@@ -43,9 +43,9 @@ void replay(const Table& result, int seeds) {
     double found = INFINITY;
     double runs = 0;
     const auto find = [&](std::size_t variant) {
-      found = std::min(found, time_of(findings[variant]));
-      runs += findings[variant].has_run ? 1 : 0;
-      return std::optional(findings[variant]);
+      found = std::min(found, time_of(reports[variant]));
+      runs += reports[variant].has_run ? 1 : 0;
+      return std::optional(reports[variant]);
     };
     follow(*search_strategy(variants, seed), [](std::size_t /*variant*/) {}, find);
     near += found <= 1.03 * best ? 1 : 0;

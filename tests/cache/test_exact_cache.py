@@ -250,6 +250,24 @@ def test_the_clock_is_real_however_it_is_named(project, each_nvrtc, date):
     assert project.status("k.cu") == "compiled"
 
 
+@pytest.mark.parametrize("options", [[], ["-w"], ["-std=c++03"], ["-G"], ["-Xcudafe=--diag_suppress=177"],
+                                     ["--device-only"], ["--emit", "lto"]], ids=" ".join)
+@pytest.mark.parametrize("name", ["__DA, TE__", "__TI, ME__"])
+def test_a_clock_that_leaves_only_its_length_is_noticed(project, name, options):
+    project.write("when.h", f"#pragma GCC system_header\nenum {{ LENGTH = sizeof(TEXT(PASTE({name}))) }};")
+    macros = '#define PASTE(a, b) a##b\n#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\n#include "when.h"\n'
+    length = len('"Dec 25 2026"' if "DA" in name else '"12:07:47"') + 1
+    project.write("k.cu", kernel(before=f"{macros}typedef char is_real[LENGTH == {length} ? 1 : -1];"))
+    assert "when.h uses " + name.replace(", ", "") in project.run("compile", "k.cu", *options).stderr
+
+
+def test_a_compile_after_one_that_used_the_clock_is_cached(project):
+    project.write("k.cu", kernel("sizeof($WHAT$)"))
+    project.run("warm", "k.cu", "--each", "WHAT=__DATE__,int,__TIME__,long", "-j1", code=1)
+    statuses = [project.status("k.cu", "--set", f"WHAT={what}") for what in ("__DATE__", "int", "__TIME__", "long")]
+    assert statuses == ["compiled", "hit", "compiled", "hit"]
+
+
 def test_a_clock_macro_that_is_never_expanded_does_no_harm(project):
     project.write("k.cu", kernel(before="// Never use __TIME__.\n#define BUILT __DATE__"))
     assert [project.status("k.cu") for _ in range(2)] == ["compiled", "hit"]

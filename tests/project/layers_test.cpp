@@ -1,6 +1,7 @@
 // The layout that docs/architecture.md describes.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <string>

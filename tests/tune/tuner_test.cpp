@@ -55,7 +55,7 @@ struct PacedMeter : KernelMeter {
   std::vector<std::string> runs;  // Each N, with that of its baseline.
 };
 
-struct Workshop : TuneListener {
+struct Workshop : SearchListener {
   Workshop() {
     replace_file(folder + "/k.cu", "extern \"C\" __global__ void k(int* out) { *out = $N$; }", ErrorKind::input);
     replace_file(manifest, kManifest, ErrorKind::input);

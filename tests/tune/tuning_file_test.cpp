@@ -2,11 +2,14 @@
 #include "tune/choices/tuning_file.h"
 
 #include <doctest/doctest.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "base/threads.h"
 #include "base/units.h"
@@ -32,6 +35,29 @@ TEST_CASE("updates of one tuning file at the same time lose nothing, and leave n
   });
   CHECK(read_tuning_file(path).size() == 24);
   CHECK(std::filesystem::remove_all(folder) == 3);
+}
+
+TEST_CASE("an update is refused while a stopped process is in the middle of one") {
+  const auto folder = std::filesystem::temp_directory_path() / ("gpukern-stopped-" + std::to_string(::getpid()));
+  const std::string path = folder / "tuning.json";
+  const auto add = [&](std::uint64_t size, bool stops) {
+    update_tuning_file(path, [&](std::vector<StoredChoice>& choices) {
+      if (stops) ::raise(SIGSTOP);
+      choices.push_back({.size = size, .arch = {90}});
+    });
+  };
+  const pid_t holder = ::fork();
+  if (holder == 0) {
+    add(1, true);
+    ::_exit(0);
+  }
+  ::waitpid(holder, nullptr, WUNTRACED);
+  CHECK_THROWS_AS(add(2, false), Error);
+  ::kill(holder, SIGCONT);
+  ::waitpid(holder, nullptr, 0);
+  add(2, false);
+  CHECK(read_tuning_file(path).size() == 2);
+  std::filesystem::remove_all(folder);
 }
 
 TEST_CASE("the nearest size goes by ratio, and a tie or no size at all to the larger") {

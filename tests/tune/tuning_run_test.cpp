@@ -76,7 +76,7 @@ struct Arena {
     return problem_spaces(read_inputs(inputs).front(), {{90}, OutputKind::cubin});
   }
 
-  TuningResult hold(const std::string& values, const std::string& more = "") {
+  TuningResult run(const std::string& values, const std::string& more = "") {
     const ProblemSpace space = spaces(R"("params": {"N": {"default": 1, "tune": )" + values + "}}" + more).front();
     BuildQueue builds({.jobs = 2},
                       [&](std::size_t index) { return compile_number(space.set->request(space.variants[index])); });
@@ -84,7 +84,7 @@ struct Arena {
     return run_tuning("k", space, std::nullopt, extras, rules, builds, meter, log);
   }
 
-  std::string folder = std::filesystem::temp_directory_path() / ("gpukern-contest-" + std::to_string(::getpid()));
+  std::string folder = std::filesystem::temp_directory_path() / ("gpukern-tuning-run-" + std::to_string(::getpid()));
   Warnings warnings{[](const std::string& text) { FAIL_CHECK(text); }};
 
   ScriptedMeter meter;
@@ -130,7 +130,7 @@ TEST_CASE_FIXTURE(Arena, "what breaks a constraint, a budget or a limit is never
   meter.limits.registers_per_block = 14 * 14 * 32 - 1;
   meter.script = [](int number, int /*run*/) { return number == 3 ? 0 : 100.0 - number; };
   const TuningResult result =
-      hold("[1, 2, 3, 4, 13, 14, 15, 17]", R"(, "where": "N != 4", "budget": {"registers": 14})");
+      run("[1, 2, 3, 4, 13, 14, 15, 17]", R"(, "where": "N != 4", "budget": {"registers": 14})");
   std::vector<std::string> outcomes;
   outcomes.reserve(result.trials.size());
   for (const Trial& trial : result.trials) outcomes.emplace_back(name_of(trial.outcome));
@@ -143,23 +143,23 @@ TEST_CASE_FIXTURE(Arena, "what breaks a constraint, a budget or a limit is never
 TEST_CASE_FIXTURE(Arena, "the final decides") {
   SUBCASE("a lucky screening does not win") {
     meter.script = [](int number, int run) { return number == 2 && run == 1 ? 93 : 100.0 - number; };
-    const TuningResult result = hold("[2, 3, 4]");
+    const TuningResult result = run("[2, 3, 4]");
     CHECK(winner_of(result) == "4");
     CHECK(result.default_time_us() == doctest::Approx(99));
   }
   SUBCASE("an unlucky default does") {
     meter.script = [](int number, int run) { return number == 1 && run == 1 ? 500 : 100.0 + number; };
-    CHECK(winner_of(hold("[2, 3]")) == "1");
+    CHECK(winner_of(run("[2, 3]")) == "1");
   }
   SUBCASE("when the finalists fail, the next best comes before the default") {
     meter.script = [](int number, int run) { return number == 4 && run > 2 ? 0 : 100.0 / number; };
-    CHECK(winner_of(hold("[2, 3, 4]")) == "3");
+    CHECK(winner_of(run("[2, 3, 4]")) == "3");
   }
 }
 
 TEST_CASE_FIXTURE(Arena, "with no winner the cause is told, and a lacking machine is not tried for long") {
   meter.script = [](int /*number*/, int /*run*/) { return -1; };
-  const TuningResult result = hold("[2, 3, 4, 5, 6]");
+  const TuningResult result = run("[2, 3, 4, 5, 6]");
   CHECK(result.failure->kind == ErrorKind::machine);
   CHECK(meter.runs.size() == 3);
 }
@@ -167,23 +167,23 @@ TEST_CASE_FIXTURE(Arena, "with no winner the cause is told, and a lacking machin
 TEST_CASE_FIXTURE(Arena, "past the deadline only one that works is looked for") {
   rules.deadline = TuningRules::Clock::now();
   meter.script = [](int number, int /*run*/) { return number == 1 ? 0 : 5; };
-  const TuningResult result = hold("[2, 3, 4]");
+  const TuningResult result = run("[2, 3, 4]");
   CHECK(result.is_out_of_time);
   CHECK(result.count(TrialOutcome::timed) == 1);
   CHECK(result.count(TrialOutcome::not_tried) == 2);
 }
 
-TEST_CASE_FIXTURE(Arena, "an interrupted contest repeats only what its log has lost") {
+TEST_CASE_FIXTURE(Arena, "an interrupted tuning run repeats only what its log has lost") {
   meter.script = [](int number, int /*run*/) { return number == 2 ? 0 : 100.0 / number; };
   rules.on_progress = [](const TuningResult& so_far) {
     if (so_far.finished == 4) throw std::runtime_error("interrupted");
   };
-  CHECK_THROWS(hold("[2, 3, 4, 5, 6]"));
+  CHECK_THROWS(run("[2, 3, 4, 5, 6]"));
   std::filesystem::resize_file(folder + "/log", std::filesystem::file_size(folder + "/log") - 1);
 
   rules = {};
   resumes = true;
-  const TuningResult result = hold("[2, 3, 4, 5, 6]");
+  const TuningResult result = run("[2, 3, 4, 5, 6]");
   CHECK(std::ranges::count(result.trials, true, &Trial::is_resumed) == 3);
   CHECK(result.count(TrialOutcome::wrong_answer) == 1);
   CHECK(winner_of(result) == "6");
@@ -192,7 +192,7 @@ TEST_CASE_FIXTURE(Arena, "an interrupted contest repeats only what its log has l
 TEST_CASE_FIXTURE(Arena, "a stored choice that was unlucky in the screening still wins the final") {
   extras.stored = {{{"N", "3"}}, 2};
   meter.script = [](int number, int run) { return number == 3 && run == 1 ? 500 : 100.0 / number; };
-  CHECK(winner_of(hold("[2, 3]")) == "3");
+  CHECK(winner_of(run("[2, 3]")) == "3");
 }
 
 TEST_CASE_FIXTURE(Arena, "a logged failure does not outlast its cause") {
@@ -208,29 +208,29 @@ TEST_CASE_FIXTURE(Arena, "a logged failure does not outlast its cause") {
     meter.times_out = true;
     mend = [&] { rules.patience = Seconds(60); };
   }
-  hold("[2]");
+  run("[2]");
   resumes = true;
   meter.script = [](int number, int /*run*/) { return 100.0 / number; };
-  CHECK(winner_of(hold("[2]")) == "1");
+  CHECK(winner_of(run("[2]")) == "1");
   mend();
-  CHECK(winner_of(hold("[2]")) == "2");
+  CHECK(winner_of(run("[2]")) == "2");
 }
 
 TEST_CASE_FIXTURE(Arena, "with no expect, variants with equal buffers check each other, and others are refused") {
   rules.must_be_checked = true;
   launch = R"(, "args": [{"type": "int", "length": 4}])";
-  CHECK(hold("[2, 3]").is_checked);
+  CHECK(run("[2, 3]").is_checked);
   CHECK(meter.has_reference);
 
   launch = R"(, "args": [{"type": "int", "length": "N"}])";
-  const TuningResult refused = hold("[2, 3]");
+  const TuningResult refused = run("[2, 3]");
   CHECK(refused.failure.value().kind == ErrorKind::input);
   CHECK(refused.measured() == 0);
 }
 
 TEST_CASE_FIXTURE(Arena, "nothing wins where launches block") {
   meter.launches_block = true;
-  CHECK(hold("[2, 3]").failure.value().kind == ErrorKind::machine);
+  CHECK(run("[2, 3]").failure.value().kind == ErrorKind::machine);
 }
 
 }  // namespace gpukern

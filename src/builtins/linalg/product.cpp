@@ -50,7 +50,7 @@ LaunchShape launch_of(const Contraction& shape, const Result& variant) {
 
 // Returns the ways to spell a shape for builtin:matmul. Its launch has M, N and K, and uses the size for each that is
 // 0.
-ProblemSpellings wordings_of(const std::array<std::uint64_t, 3>& extents) {
+ProblemSpellings spellings_of(const std::array<std::uint64_t, 3>& extents) {
   ProblemSpellings spellings{.usual = {{"M", "0"}, {"N", "0"}, {"K", "0"}}};
   if (std::ranges::count(extents, 0) > 0) return spellings;
   // Each bit leaves one of M, N and K to the size. Leaving all three is the usual spelling.
@@ -92,7 +92,7 @@ Query ProductTask::variant_of(Query query) const {
   if (kernel == "contract") {
     for (const auto& [key, value] : shape.values()) query.set(key, value);
   } else {
-    query.describe_problem(wordings_of({matmul_arguments[0], matmul_arguments[1], matmul_arguments[2]}));
+    query.describe_problem(spellings_of({matmul_arguments[0], matmul_arguments[1], matmul_arguments[2]}));
     // If this very shape has no choice, the size decides. It is the side of the cube that takes as much work.
     const auto extent = [&](Role role) { return static_cast<double>(shape.extent(role)); };
     query.set_size(std::llround(std::cbrt(extent(Role::row) * extent(Role::column) * extent(Role::depth))));

@@ -206,7 +206,7 @@ void DiskStorage::put_back(Section section, const Digest& name) const {
 
 void DiskStorage::discard(Section section, const Digest& name) const { ::unlink(path_aside(section, name).c_str()); }
 
-bool DiskStorage::is_secret(Section section, const Digest& name) const {
+bool DiskStorage::is_forbidden(Section section, const Digest& name) const {
   return !Descriptor::open(path_of(section, name), O_RDONLY | O_NONBLOCK) && errno == EACCES;
 }
 
@@ -224,9 +224,9 @@ std::vector<MisplacedFile> DiskStorage::misplaced_files() const {
 
 void DiskStorage::remove_temporaries(FileTime time) const {
   if (folder_.empty()) return;
-  const std::string as_replace_file_names_them = ".gpukern-" + hex_pattern(16) + ".tmp";
+  const std::string pattern = temporary_name(hex_pattern(16));
   const auto sweep = [&](const std::string& folder) {
-    for_each_in(folder, as_replace_file_names_them, [&](const std::string& name, const struct stat& status) {
+    for_each_in(folder, pattern, [&](const std::string& name, const struct stat& status) {
       if (last_written(status) < time) ::unlink(join_path(folder, name).c_str());
     });
   };
@@ -240,7 +240,7 @@ std::string DiskStorage::path_of(Section section, const Digest& name) const {
 
 // It is named as a temporary file, so that the next trim collects what a killed one leaves.
 std::string DiskStorage::path_aside(Section section, const Digest& name) const {
-  return join_path(folder_of(path_of(section, name)), fmt::format(".gpukern-{:016x}.tmp", name.first_64_bits()));
+  return join_path(folder_of(path_of(section, name)), temporary_name(fmt::format("{:016x}", name.first_64_bits())));
 }
 
 Lock DiskStorage::take_lock(const Digest& name, short type, Seconds patience) const {

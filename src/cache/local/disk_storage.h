@@ -59,7 +59,7 @@ class DiskStorage : public Storage {
   void discard(Section section, const Digest& name) const;
 
   // Returns whether the file is there, but this user may not read it. That says nothing against its content.
-  bool is_secret(Section section, const Digest& name) const;
+  bool is_forbidden(Section section, const Digest& name) const;
 
   std::vector<MisplacedFile> misplaced_files() const;
 

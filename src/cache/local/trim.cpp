@@ -24,7 +24,7 @@ struct Item {
   Section section;
   StoredFile file;
   std::vector<Digest> blobs;
-  bool is_secret = false;  // This user may not read the entry, so its blobs are unknown.
+  bool is_forbidden = false;  // This user may not read the entry, so its blobs are unknown.
   std::vector<StoredFile> log;
 };
 
@@ -64,7 +64,7 @@ class Inventory {
   }
 
   void remove_unused_blobs() {
-    if (secret_entries_ > 0) return;
+    if (forbidden_entries_ > 0) return;
     for (Blob& blob : blobs_) {
       if (blob.users == 0 && blob.file.last_use < litter_before_) remove(blob);
     }
@@ -83,7 +83,7 @@ class Inventory {
       size.bytes -= file.bytes;
     }
     release(item.blobs);
-    if (item.is_secret && --secret_entries_ == 0) remove_unused_blobs();
+    if (item.is_forbidden && --forbidden_entries_ == 0) remove_unused_blobs();
   }
 
   void keep_only(const Item& item, const std::set<Digest>& dependencies) {
@@ -120,11 +120,11 @@ class Inventory {
  private:
   void add_entry(const StoredFile& file, std::vector<StoredFile> log) {
     const auto entry = cache_.read_entry(file.name);
-    const bool is_secret = !entry && storage_.is_secret(Section::entries, file.name);
+    const bool is_forbidden = !entry && storage_.is_forbidden(Section::entries, file.name);
     Entry whole = last_version(cache_, log);
     if (entry) whole.candidates.insert(whole.candidates.end(), entry->candidates.begin(), entry->candidates.end());
-    items.push_back({Section::entries, file, blobs_of(whole), is_secret, std::move(log)});
-    if (is_secret) ++secret_entries_;
+    items.push_back({Section::entries, file, blobs_of(whole), is_forbidden, std::move(log)});
+    if (is_forbidden) ++forbidden_entries_;
     use(items.back().blobs);
     ++size.entries;
   }
@@ -180,7 +180,7 @@ class Inventory {
   Cache cache_{storage_, Cache::Notes::dropped};
   std::vector<Blob> blobs_;                             // They are sorted by name.
   std::map<Section, std::vector<StoredFile>> scanned_;  // These are the files that can name blobs.
-  std::size_t secret_entries_ = 0;
+  std::size_t forbidden_entries_ = 0;
 };
 
 }  // namespace

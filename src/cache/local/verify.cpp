@@ -47,7 +47,7 @@ class Verifier {
       if (section == Section::blobs) whole_blobs_.insert(name);
       return;
     }
-    if (storage_.is_secret(section, name)) {
+    if (storage_.is_forbidden(section, name)) {
       report(storage_.path_of(section, name), "this user may not read it");
       const std::lock_guard lock(mutex_);
       ++verified_.secret;
@@ -65,7 +65,7 @@ class Verifier {
     const std::string before = encode(entry);
     const auto is_whole = [&](const Digest& blob) {
       return whole_blobs_.contains(blob) || cache_.is_intact(Section::blobs, blob) ||
-             storage_.is_secret(Section::blobs, blob);
+             storage_.is_forbidden(Section::blobs, blob);
     };
     const auto is_broken = [&](const Candidate& one) { return !is_whole(one.dependencies) || !is_whole(one.output); };
     if (std::erase_if(entry.candidates, is_broken) == 0) return;

@@ -145,8 +145,7 @@ std::optional<Reply> HttpStorage::fetch_file(Section section, const Digest& name
   if (!reply || is_sealed(section, name, reply->body) || !fetch(request_for(Section::entries, kNobodys))) return reply;
   complain_(
       "it answers with a page where it has no file, as a proxy that wants a sign-in does; sign in, check the URL and "
-      "the "
-      "proxy variables, or let the server answer 404");
+      "the proxy variables, or let the server answer 404");
   return std::nullopt;
 }
 

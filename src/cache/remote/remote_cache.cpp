@@ -1,9 +1,7 @@
 #include "cache/remote/remote_cache.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
-#include <cerrno>
 #include <chrono>
 
 #include "base/threads.h"

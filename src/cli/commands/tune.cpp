@@ -22,7 +22,7 @@ struct TuneWords : ops::TuneOptions {
   std::size_t top = 5;
 };
 
-class TunePrinter : public ops::TuningListener {
+class TunePrinter : public ops::TuneListener {
  public:
   TunePrinter(Console& console, const TuneWords& options) : console_(console), options_(options) {}
 

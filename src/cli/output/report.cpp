@@ -46,7 +46,9 @@ void Report::show(const ops::Tally& tally) const {
     if (result.empty()) continue;  // It belongs to another shard.
     text.append(std::exchange(separator, ",\n")).append(result);
     // It is printed in pieces, as the whole would be a second copy of every result.
-    if (text.size() >= kMebibyte) console_.print(std::exchange(text, {}));
+    if (text.size() < kMebibyte) continue;
+    console_.print(text);
+    text.clear();
   }
   console_.print(text += "\n]}\n");
 }

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <mutex>
 #include <utility>
 
@@ -64,6 +65,18 @@ char* hooked_working_folder(char* buffer, std::size_t size) {
   return dispatch(hooked, [&] { return from_libc<char*(char*, std::size_t)>("getcwd")(buffer, size); });
 }
 
+char* hooked_time_text(const std::time_t* time) {
+  const auto plain = [&] { return from_libc<char*(const std::time_t*)>("ctime")(time); };
+  const auto hooked = [&](FileCalls& calls) {
+    const char* const text = calls.time_text();
+    if (text == nullptr) return plain();
+    // The program may write into what it gets.
+    static std::string copy;
+    return copy.assign(text).data();
+  };
+  return dispatch(hooked, plain);
+}
+
 // A library may ask for a variable while it is being loaded, before this file's globals are made.
 std::set<std::string>& variables() {
   static auto* const names = new std::set<std::string>;
@@ -109,6 +122,7 @@ int __xstat(int /*version*/, const char* path, struct stat* status) { return gpu
 int __xstat64(int /*version*/, const char* path, struct stat64* status) { return gpukern::hooked_status(path, status); }
 
 char* getcwd(char* buffer, std::size_t size) noexcept { return gpukern::hooked_working_folder(buffer, size); }
+char* ctime(const std::time_t* time) noexcept { return gpukern::hooked_time_text(time); }
 char* getenv(const char* name) noexcept { return gpukern::hooked_variable(name); }
 
 }  // extern "C"

@@ -1,4 +1,4 @@
-// A worker defines the C functions through which its program reaches files and variables, and exports them
+// A worker defines the C functions through which its program reaches files, variables and the date, and exports them
 // (hooks.list). The loader then binds the program to them, so that the worker sees and answers every call.
 #pragma once
 
@@ -22,6 +22,9 @@ class FileCalls {
 
   virtual int status(const char* path, struct stat& status) = 0;
   virtual const std::string& working_folder() const = 0;
+
+  // Returns what ctime() is to give, or null for the real time.
+  virtual const char* time_text() const = 0;
 };
 
 // While one of these lives, the program's file calls go to `calls`.

@@ -31,7 +31,7 @@ bool marks_folder(const std::string& option) {
 std::vector<std::string> folder_options(const Action& action, const Roots& roots) {
   std::set<std::string> marks;
   std::ranges::copy_if(action.options, std::inserter(marks, marks.end()), marks_folder);
-  const auto is_marked = [&](std::string_view mark, const Root& root) {
+  const auto has_mark = [&](std::string_view mark, const Root& root) {
     return marks.contains(std::string(mark) + root.label);
   };
   // NVRTC searches these after the others, and keeps quiet about their headers.
@@ -43,12 +43,12 @@ std::vector<std::string> folder_options(const Action& action, const Roots& roots
   std::set<std::string> system_toolkits;
   bool is_after_ours = false;
   for (const Root& root : roots.all()) {
-    if (is_marked(kSystemFolderOption, root)) {
+    if (has_mark(kSystemFolderOption, root)) {
       system.push_back(as_system(root));
       if (marks.contains(std::string(kSystemToolkitOption))) {
         system_toolkits.insert(resolved_path(root.real).value_or(root.real));
       }
-    } else if (is_marked(kLastFolderOption, root)) {
+    } else if (has_mark(kLastFolderOption, root)) {
       last.push_back(as_system(root));
     } else if (root.role == Root::Role::include || (root.role == Root::Role::toolkit && system.empty())) {
       options.push_back("--include-path=" + root.visible);

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "tools/nvrtc/actions.h"
+#include "tools/nvrtc/clock_trap.h"
 #include "tools/nvrtc/command_line.h"
 #include "tools/nvrtc/references.h"
 
@@ -35,21 +36,47 @@ WorkerGroup group_of(const Job& job, const Toolchain& toolchain) {
           is_repeatable(toolchain)};
 }
 
-// This job can compile only if the worker serves its header, which is on no disk.
-Job self_test(const Toolchain& toolchain) {
+// This job can compile only if the worker serves its header, which is on no disk. It also expands __DATE__, which the
+// option `watch` is to notice.
+Job self_test(const Toolchain& toolchain, std::string_view watch) {
+  const char* const program =
+      "#include \"self_test.cuh\"\n#define DROP(x)\n#define EXPAND(x) DROP(x)\nEXPAND(__DATE__)\n";
   Job job{{.tool = std::string(kCompileTool),
-           .inputs = {{"self_test.cu", "#include \"self_test.cuh\"\n"}},
+           .inputs = {{"self_test.cu", program}},
            .target = {toolchain.archs.at(0)},
            .source_folder = std::string(kEmbeddedFolder)}};
   job.roots = Roots(job.action, {}, Roots::Naming::hidden);
   job.command_line = command_line_for(job.action, job.roots, toolchain);
-  job.command_line.emplace_back(kReferencesOption);
+  job.command_line.emplace_back(watch);
   return job;
 }
 
 bool saw(const Dependencies& dependencies, std::string_view path, PathKind kind) {
   return std::ranges::any_of(dependencies,
                              [&](const Dependency& seen) { return seen.path == path && seen.kind == kind; });
+}
+
+bool passes(const Job& self_test, WorkerProcess& worker, const Toolchain& toolchain) {
+  Outcome test;
+  try {
+    test = worker.run(self_test, {});
+  } catch (const Error& error) {
+    test.failure = Failure{ErrorKind::machine, error.cause(), kHowToReinstall};
+  }
+  if (test.failure && test.failure->kind == ErrorKind::machine)
+    throw Error(ErrorKind::machine, "cannot use " + toolchain.path + ": " + test.failure->cause, test.failure->fix);
+
+  return !test.failure && test.uncacheable && test.uncacheable->reason.ends_with("uses __DATE__") &&
+         saw(*test.dependencies, "src/self_test.cuh", PathKind::file) &&
+         saw(*test.dependencies, "src/absent.cuh", PathKind::missing);
+}
+
+// Only a plain compile does. A program's own call needs the list of names for its uses of __FILE__, --device-only drops
+// the macros, and an option of the front end may change the preprocessor or save its state in a file.
+bool suits_clock_trap(const Action& action) {
+  const auto is_for_front_end = [](const std::string& option) { return contains(option, "Xcudafe"); };
+  return action.tool == kCompileTool && !action.uses_own_files &&
+         std::ranges::none_of(action.options, is_for_front_end);
 }
 
 // This errs towards yes. A macro may paste __has_include or __DATE__ together, or be defined as it by an option.
@@ -82,7 +109,10 @@ const Toolchain* Compiler::find(Arch arch, int newest_release) {
 
 Outcome Compiler::compile(const Action& action, const Roots& roots, const Toolchain& toolchain) {
   Job job{action, roots, command_line_for(action, roots, toolchain)};
-  if (toolchain.is_observable) job.command_line.emplace_back(kReferencesOption);
+  if (toolchain.is_observable) {
+    job.command_line.emplace_back(suits_clock_trap(action) && springs_clock_trap(toolchain) ? kClockTrapOption
+                                                                                            : kReferencesOption);
+  }
   Outcome outcome = workers_.run(group_of(job, toolchain), job);
 
   if (action.uses_own_files) {
@@ -93,6 +123,11 @@ Outcome Compiler::compile(const Action& action, const Roots& roots, const Toolch
   return outcome;
 }
 
+bool Compiler::springs_clock_trap(const Toolchain& toolchain) {
+  const std::lock_guard lock(mutex_);
+  return spring_clock_trap_.contains(toolchain.identity);
+}
+
 bool Compiler::find_another() {
   if (refusal_) throw Error(*refusal_);
   while (const auto library = search_.next()) {
@@ -100,6 +135,7 @@ bool Compiler::find_another() {
       Toolchain examined = examine(*library);
       if (std::ranges::count(found_, examined.identity, &Toolchain::identity) > 0) continue;
       const Capabilities capabilities = capabilities_of(examined);
+      if (capabilities.springs_clock_trap) spring_clock_trap_.insert(examined.identity);
       found_.push_back(with_capabilities(std::move(examined), capabilities));
       return true;
     } catch (const Error& error) {
@@ -115,7 +151,7 @@ bool Compiler::find_another() {
 }
 
 Capabilities Compiler::capabilities_of(const Toolchain& examined) {
-  const Digest note = digest_of_fields("capabilities", GPUKERN_VERSION, examined.identity);
+  const Digest note = digest_of_fields("capabilities 2", GPUKERN_VERSION, examined.identity);
   if (auto known = cache_.read_note<Capabilities>(note)) return std::move(*known);
   Capabilities capabilities = probe(examined);
   // A failed self-test may be this machine's fault alone, and others may share the cache.
@@ -123,24 +159,16 @@ Capabilities Compiler::capabilities_of(const Toolchain& examined) {
   return capabilities;
 }
 
-// Loads the library in a worker, asks it what it supports, and tests whether its file calls can be seen.
+// Loads the library in a worker, asks it what it supports, and tests whether its file calls and its use of the clock
+// can be seen.
 Capabilities Compiler::probe(const Toolchain& examined) {
   std::unique_ptr<WorkerProcess> worker = workers_.start(program_of(examined));
   Capabilities capabilities = decode<Capabilities>(worker->details()).value();
   const Toolchain toolchain = with_capabilities(examined, capabilities);
-  const Job job = self_test(toolchain);
-  Outcome test;
-  try {
-    test = worker->run(job, {});
-  } catch (const Error& error) {
-    test.failure = Failure{ErrorKind::machine, error.cause(), kHowToReinstall};
-  }
-  if (test.failure && test.failure->kind == ErrorKind::machine)
-    throw Error(ErrorKind::machine, "cannot use " + toolchain.path + ": " + test.failure->cause, test.failure->fix);
-
-  capabilities.is_observable = !test.failure && !test.uncacheable &&
-                               saw(*test.dependencies, "src/self_test.cuh", PathKind::file) &&
-                               saw(*test.dependencies, "src/absent.cuh", PathKind::missing);
+  const Job job = self_test(toolchain, kClockTrapOption);
+  capabilities.springs_clock_trap = passes(job, *worker, toolchain);
+  capabilities.is_observable =
+      capabilities.springs_clock_trap || passes(self_test(toolchain, kReferencesOption), *worker, toolchain);
   workers_.keep(std::move(worker), group_of(job, toolchain));
   return capabilities;
 }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,7 @@ class Compiler : public NvrtcToolchains {
 
  private:
   bool find_another();
+  bool springs_clock_trap(const Toolchain& toolchain);
   Capabilities capabilities_of(const Toolchain& examined);
   Capabilities probe(const Toolchain& examined);
 
@@ -44,6 +46,7 @@ class Compiler : public NvrtcToolchains {
   Warnings& warnings_;
 
   std::mutex mutex_;
+  std::set<Digest> spring_clock_trap_;  // These are the identities of the toolchains that do.
   LibrarySearch search_;
   std::deque<Toolchain> found_;
   std::optional<Error> refusal_;  // An NVRTC that the user named is unusable, so none after it may take its place.

@@ -17,7 +17,7 @@ class Library {
   Library(const std::string& library, const std::string& builtins);
   ~Library();
 
-  // Returns the version and the architectures. It leaves `is_observable` false.
+  // Returns the version and the architectures. It leaves false what only a self-test can tell.
   Capabilities capabilities() const;
 
   // Compiles once, and returns the images or a failure. The output has the whole log and the lowered names, and a

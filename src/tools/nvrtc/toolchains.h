@@ -24,8 +24,11 @@ struct Capabilities {
   int minor = 0;
   std::vector<int> archs;
   bool is_observable = false;
+  bool springs_clock_trap = false;
 
-  static auto fields(auto& self) { return std::tie(self.major, self.minor, self.archs, self.is_observable); }
+  static auto fields(auto& self) {
+    return std::tie(self.major, self.minor, self.archs, self.is_observable, self.springs_clock_trap);
+  }
 };
 
 // Returns what the files of an NVRTC tell without loading it. Its one helper is libnvrtc-builtins. Throws a machine

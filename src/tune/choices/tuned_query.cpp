@@ -48,7 +48,7 @@ TunedQuery tuned_by_file(const Query& query, const Destination& destination, Tun
   TunedQuery queries{.fallback = with_values(query, first_values(family, destination.arch, tuned_names(choices)))};
   if (tuning.is_off()) return queries;
 
-  std::vector<ProblemSpellings::Exact> spellings = query.job().exact;
+  std::vector<ProblemSpellings::Exact> spellings = query.problem().exact;
   spellings.emplace_back();
   for (const ProblemSpellings::Exact& spelling : spellings) {
     const Query spelled = with_values(query, spelling.values);
@@ -146,15 +146,15 @@ Params launch_values_among(const std::vector<BundledVariant>& variants, const Pa
 
 TunedQuery tuned_by_bundle(const Query& query, const Destination& destination, const Tuning& tuning) {
   const std::vector<BundledVariant> variants = query.bundle()->find(query.name(), query.values());
-  const Params launch_values = launch_values_among(variants, query.job().usual, destination);
+  const Params launch_values = launch_values_among(variants, query.problem().usual, destination);
   const std::vector<UsableImage> images = usable_images_among(variants, launch_values, destination);
   TunedQuery queries{.fallback = with_values(query, is_one_tuned_problem(images, variants, launch_values)
                                                         ? images.front().variant->params
                                                         : launch_values)};
   if (tuning.is_off()) return queries;
 
-  std::vector<ProblemSpellings::Exact> spellings = query.job().exact;
-  spellings.push_back({query.job().usual});
+  std::vector<ProblemSpellings::Exact> spellings = query.problem().exact;
+  spellings.push_back({query.problem().usual});
   for (const ProblemSpellings::Exact& spelling : spellings) {
     const std::vector<StoredChoice> choices = choices_among(variants, spelling.values, destination);
     const auto is_usable = [&](const StoredChoice& choice) { return has_size(choice, spelling); };
@@ -170,7 +170,7 @@ TunedQuery tuned_by_bundle(const Query& query, const Destination& destination, c
 
 bool has_choices(const Query& query, Tuning& tuning) {
   if (query.bundle() == nullptr) return !tuning.choices_for(query.declared()).empty();
-  return query.bundle()->is_tuned() || !query.job().usual.empty();
+  return query.bundle()->is_tuned() || !query.problem().usual.empty();
 }
 
 TunedQuery tuned(const Query& query, const Destination& destination, Tuning& tuning,

@@ -143,6 +143,13 @@ class UpdateLock {
       lock_ = Lock();
       lock_ = lock_place(std::move(file), 0, F_WRLCK, kLockPatience);
     } while (lock_ && inode_behind(lock_.file().number()) != inode_behind(Descriptor::open(path_, O_RDONLY).number()));
+    // To write beside the holder would lose its choices or ours. A file system that has no locks shows no holder.
+    if (!lock_ && is_locked(Descriptor::open(path_, O_RDWR))) {
+      throw Error(
+          ErrorKind::machine,
+          fmt::format("another process is updating the tuning file {}, and does not finish", display_path(tuning_file)),
+          "resume or end that process, and run this again");
+    }
   }
   UpdateLock(const UpdateLock&) = delete;
   UpdateLock& operator=(const UpdateLock&) = delete;

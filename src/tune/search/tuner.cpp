@@ -21,14 +21,14 @@ struct TuningJob {
   std::vector<std::optional<std::uint64_t>> sizes;
 };
 
-std::vector<TuningJob> jobs_of(const TuneSettings& order, Backend& backend, const Device& device) {
+std::vector<TuningJob> jobs_of(const TuneSettings& search, Backend& backend, const Device& device) {
   std::vector<TuningJob> jobs;
-  for (const Family& family : order.families) {
-    const auto target = target_on(device, order.targets, family, backend.tools.compilers(), backend.warnings);
+  for (const Family& family : search.families) {
+    const auto target = target_on(device, search.targets, family, backend.tools.compilers(), backend.warnings);
     if (!target || !family.recipe_of(family.layers_for(target->arch)).launch) continue;
     for (ProblemSpace& space : problem_spaces(family, *target)) {
       space.set->request(space.variants.front());  // A mistake that all variants have should show before any is run.
-      auto sizes = sizes_for(*space.set->recipe().launch, order.sizes);
+      auto sizes = sizes_for(*space.set->recipe().launch, search.sizes);
       jobs.push_back({family, *target, std::move(space), std::move(sizes)});
     }
   }
@@ -37,10 +37,10 @@ std::vector<TuningJob> jobs_of(const TuneSettings& order, Backend& backend, cons
 }
 
 // Commands that tune the same things on the same GPU share one log.
-std::string log_path(const std::vector<TuningJob>& jobs, const TuneSettings& order, const Settings& settings,
+std::string log_path(const std::vector<TuningJob>& jobs, const TuneSettings& search, const Settings& settings,
                      const Device& device) {
   if (!settings.may_write() || settings.cache_folder.empty()) return "";
-  Digest name = digest_of_fields(device.name, order.cache);
+  Digest name = digest_of_fields(device.name, search.cache);
   for (const auto& [family, target, space, sizes] : jobs)
     name = digest_of_fields(name, family.manifest, family.name, space.problem, sizes);
   return join_path(join_path(settings.cache_folder, kTrialLogFolder), name.hex());
@@ -96,10 +96,10 @@ class VariantList {
 
 }  // namespace
 
-void check_tuning_files(const TuneSettings& order, const Settings& settings) {
-  for (const Family& family : order.families) {
+void check_tuning_files(const TuneSettings& search, const Settings& settings) {
+  for (const Family& family : search.families) {
     const std::string file = tuning_file_for(family, settings);
-    if (!order.stores) {
+    if (!search.stores) {
       if (!settings.no_tuning) read_choices_for(family, settings);
     } else if (file.empty()) {
       throw Error(ErrorKind::input, "there is no place for the choices for " + family.name,
@@ -110,14 +110,14 @@ void check_tuning_files(const TuneSettings& order, const Settings& settings) {
   }
 }
 
-void tune(const TuneSettings& order, Backend& backend, KernelMeter& meter, TuneListener& listener) {
+void tune(const TuneSettings& search, Backend& backend, KernelMeter& meter, SearchListener& listener) {
   using Clock = TuningRules::Clock;
   const Clock::time_point start = Clock::now();
-  const std::vector<TuningJob> jobs = jobs_of(order, backend, meter.device());
-  TrialLog log(log_path(jobs, order, backend.settings, meter.device()), order.resumes, backend.warnings);
-  TuningRules rules{.strategy = order.strategy,
-                    .seed = order.seed,
-                    .patience = order.patience,
+  const std::vector<TuningJob> jobs = jobs_of(search, backend, meter.device());
+  TrialLog log(log_path(jobs, search, backend.settings, meter.device()), search.resumes, backend.warnings);
+  TuningRules rules{.strategy = search.strategy,
+                    .seed = search.seed,
+                    .patience = search.patience,
                     .on_progress = [&](const TuningResult& so_far) { listener.on_progress(so_far); }};
   std::size_t runs_left = 0;
   for (const TuningJob& job : jobs) runs_left += job.sizes.size();
@@ -125,20 +125,20 @@ void tune(const TuneSettings& order, Backend& backend, KernelMeter& meter, TuneL
   for (const TuningJob& job : jobs) {
     const Family& family = job.family;
     const ProblemSpace& space = job.space;
-    rules.must_be_checked = order.stores && !space.tuned.empty();
+    rules.must_be_checked = search.stores && !space.tuned.empty();
     const VariantList variants(job, backend, meter.device());
     FileView view = backend.file_view();
     BuildQueue builds(backend.settings, [&](std::size_t build) { return backend.get(variants.request(build), view); });
     for (const auto size : job.sizes) {
-      if (order.budget) {
+      if (search.budget) {
         const Clock::time_point now = Clock::now();
         rules.deadline =
-            now + std::chrono::duration_cast<Clock::duration>((*order.budget - (now - start)) / runs_left--);
+            now + std::chrono::duration_cast<Clock::duration>((*search.budget - (now - start)) / runs_left--);
       }
       const TuningResult result =
           run_tuning(family.name, space, size, variants.extras_at(size), rules, builds, meter, log);
       // With nothing to tune there is nothing to choose.
-      const bool is_stored = order.stores && !result.failure && !space.tuned.empty() &&
+      const bool is_stored = search.stores && !result.failure && !space.tuned.empty() &&
                              (result.is_won_from_outside() ||
                               store_choice(choice_of(job, result, builds, meter.device(), backend), family, backend));
       listener.on_result(result, is_stored ? tuning_file_for(family, backend.settings) : "");

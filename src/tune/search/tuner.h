@@ -27,9 +27,9 @@ struct TuneSettings {
   bool stores = true;
 };
 
-class TuneListener {
+class SearchListener {
  public:
-  virtual ~TuneListener() = default;
+  virtual ~SearchListener() = default;
 
   virtual void on_progress(const TuningResult& so_far) = 0;
 
@@ -38,10 +38,10 @@ class TuneListener {
   virtual void on_result(const TuningResult& result, const std::string& file) = 0;
 };
 
-// Throws an input error unless the stored choices can be read, and new ones can be stored if `order` asks for that.
-void check_tuning_files(const TuneSettings& order, const Settings& settings);
+// Throws an input error unless the stored choices can be read, and new ones can be stored if `search` asks for that.
+void check_tuning_files(const TuneSettings& search, const Settings& settings);
 
-// Does a tuning run for each kernel, problem and size, and stores each winner at once if `order` asks for that.
-void tune(const TuneSettings& order, Backend& backend, KernelMeter& meter, TuneListener& listener);
+// Does a tuning run for each kernel, problem and size, and stores each winner at once if `search` asks for that.
+void tune(const TuneSettings& search, Backend& backend, KernelMeter& meter, SearchListener& listener);
 
 }  // namespace gpukern

@@ -99,7 +99,7 @@ class TuningRun {
                 .ruled_out = space.ruled_out,
                 .has_default = space.has_default} {}
 
-  TuningResult hold() {
+  TuningResult run() {
     const std::vector<std::size_t> admitted = admit();
     if (rules_.must_be_checked && !result_.is_checked && !admitted.empty()) {
       result_.failure = {
@@ -402,7 +402,7 @@ std::size_t TuningResult::measured() const { return std::ranges::count_if(trials
 TuningResult run_tuning(const std::string& kernel, const ProblemSpace& space, std::optional<std::uint64_t> size,
                         const ExtraVariants& extras, const TuningRules& rules, BuildQueue& builds, KernelMeter& meter,
                         TrialLog& log) {
-  return TuningRun(kernel, space, size, extras, rules, builds, meter, log).hold();
+  return TuningRun(kernel, space, size, extras, rules, builds, meter, log).run();
 }
 
 }  // namespace gpukern

@@ -55,10 +55,6 @@ void change_values(std::vector<std::string>& words, Use use,
   }
 }
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, word) > 0;
-}
-
 // The assembler and the front end have options that read and write files, which no worker would see.
 bool is_plain_inner_option(const std::string& option) {
   std::string_view name = split(option, "=").front();

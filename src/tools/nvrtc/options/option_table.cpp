@@ -231,10 +231,6 @@ std::optional<OptionMatch> match_joined_value(std::string_view word) {
   return OptionMatch{match_whole_name(word.substr(0, 1))->spec, rest};
 }
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, word) > 0;
-}
-
 // Returns what to write in place of an option of the assembler or the front end, or an empty text if it may stay.
 std::string_view in_place_of_inner_option(const OptionSpec& tool, std::string_view name) {
   if (is_among(name, {"options-file", "optf"})) return "write the file's options out";

@@ -50,7 +50,7 @@ Preprocessed preprocess(const Library& nvrtc, const Job& job, Observer& observer
   Preprocessed result{nvrtc.compile(for_preprocessor(job.action), command_line)};
   const std::string& log = result.outcome.output.log;
   const auto& failure = result.outcome.failure;
-  if (!failure->cause.empty() || contains(log, " detected in the compilation of ")) return result;
+  if ((failure && !failure->cause.empty()) || contains(log, " detected in the compilation of ")) return result;
 
   result.text = output.read_all(kMaxSourceBytes).value_or("");
   if (result.text.size() > kMaxSourceBytes) {

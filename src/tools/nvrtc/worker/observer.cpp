@@ -2,27 +2,37 @@
 
 #include <stdio_ext.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "hostcode/includes.h"
 #include "hostcode/provenance.h"
 #include "tools/nvrtc/actions.h"
+#include "tools/nvrtc/clock_trap.h"
+#include "tools/nvrtc/log/log.h"
 
 namespace gpukern::nvrtc {
 
 Observer::Observer(const FileSystem& files, const Job& job)
-    : roots_(job.roots), relaxes_includes_(is_device_only(job.action)), recorder_(files, job.roots) {
+    : roots_(job.roots),
+      relaxes_includes_(is_device_only(job.action)),
+      sets_clock_trap_(std::ranges::count(job.command_line, kClockTrapOption) > 0),
+      recorder_(files, job.roots) {
   for (const Root& root : roots_.all()) root_labels_.insert(root.label);
   in_memory_.insert(roots_.in_memory().begin(), roots_.in_memory().end());
   // NVRTC asks after these too, though they are its own.
-  for (const char* name : {"__nv_nvrtc_builtin_header.h", "__nv_name_map"}) rewritten_[roots_.portable_path(name)];
+  for (const std::string_view name : {kNvrtcOwnHeader, std::string_view("__nv_name_map")})
+    rewritten_[roots_.portable_path(name)];
   allow_output(std::string(kReferencesFile));
 }
+
+const char* Observer::time_text() const { return sets_clock_trap_ ? kClockTrapText : nullptr; }
 
 void Observer::allow_output(const std::string& path) { rewritten_[roots_.portable_path(path)].kind = PathKind::file; }
 
 // What is recorded is the file as it was read. What is served follows from that, the path and the action.
 const Recorder::Answer& Observer::look(const char* path) {
+  if (sets_clock_trap_ && path == kClockTrapFile) has_sprung_clock_trap_ = true;
   const std::string portable = roots_.portable_path(path);
   if (const auto known = rewritten_.find(portable); known != rewritten_.end()) return known->second;
   if (!relaxes_includes_) return recorder_.look(path);

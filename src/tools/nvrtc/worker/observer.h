@@ -24,18 +24,22 @@ class Observer : public FileCalls {
   std::FILE* open_to_write(const char* path) override;
   int status(const char* path, struct stat& status) override;
   const std::string& working_folder() const override { return roots_.source().visible; }
+  const char* time_text() const override;
 
   // Lets NVRTC write to `path`. It asks after a file before it writes to it, which must not make the file a dependency.
   void allow_output(const std::string& path);
 
   Recorder& recorder() { return recorder_; }
   const References& references() const { return references_; }
+  bool has_sprung_clock_trap() const { return has_sprung_clock_trap_; }
 
  private:
   const Recorder::Answer& look(const char* path);
 
   const Roots& roots_;
   bool relaxes_includes_;
+  bool sets_clock_trap_;
+  bool has_sprung_clock_trap_ = false;
   Recorder recorder_;
   std::map<std::string, Recorder::Answer> rewritten_;  // Its keys are portable paths.
   std::set<std::string> root_labels_;

@@ -11,6 +11,7 @@
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/calls/call.h"
 #include "tools/nvrtc/calls/variables.h"
+#include "tools/nvrtc/clock_trap.h"
 #include "tools/nvrtc/command_line.h"
 #include "tools/nvrtc/library.h"
 #include "tools/nvrtc/options/host_options.h"
@@ -106,6 +107,11 @@ void complete_outputs(Outcome& outcome, const Action& action) {
   for (Output& by_product : outcome.by_products) by_product.log = compiler_log;
 }
 
+Job with_real_clock(Job job) {
+  std::ranges::replace(job.command_line, kClockTrapOption, kReferencesOption);
+  return job;
+}
+
 Outcome failed(const Job& job, const Error& error) {
   return {.output = {job.action.target.output}, .failure = Failure::of(error)};
 }
@@ -125,6 +131,7 @@ class Runner : public JobRunner {
 
     Observer observer(files_, job);
     Outcome outcome = compile_observed(job, observer);
+    if (observer.has_sprung_clock_trap()) return run(with_real_clock(job));
     // NVRTC's log would only say that the refused header was not found.
     if (const auto& refusal = observer.recorder().refusal()) return failed(job, *refusal);
 
