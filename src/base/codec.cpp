@@ -21,11 +21,13 @@ void Decoder::get(Digest& digest) { std::ranges::copy(take(digest.bytes.size()),
 
 std::uint64_t Decoder::get_number() {
   std::uint64_t number = 0;
-  for (int shift = 0; shift < 64 && !rest_.empty() && !failed_; shift += 7) {
-    const auto byte = static_cast<std::uint8_t>(rest_.front());
-    rest_.remove_prefix(1);
-    number |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return number;
+  const std::string_view bytes = failed_ ? "" : rest_.substr(0, 10);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const auto byte = static_cast<std::uint8_t>(bytes[i]);
+    number |= std::uint64_t{byte & 0x7fU} << (7 * i);
+    if (byte >= 0x80) continue;
+    rest_.remove_prefix(i + 1);
+    return number;
   }
   failed_ = true;
   return 0;

@@ -108,6 +108,7 @@ class Decoder {
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}
 
   void get(std::string& text) { text = take(get_number()); }
+  void get(std::string_view& text) { text = take(get_number()); }
   void get(Digest& digest);
   void get(double& number) { number = std::bit_cast<double>(get_number()); }
   void get(long double& number);
@@ -120,8 +121,9 @@ class Decoder {
   template <typename T>
   void get(std::vector<T>& list) {
     list.clear();
-    // Growing one element at a time keeps a false count from becoming an allocation.
-    for (std::uint64_t left = get_number(); left > 0 && !failed_; --left) get(list.emplace_back());
+    const std::uint64_t count = get_number();
+    list.reserve(count < 4096 ? count : 4096);  // A false count must not become a large allocation.
+    for (std::uint64_t left = count; left > 0 && !failed_; --left) get(list.emplace_back());
   }
 
   template <typename T>

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <filesystem>
 #include <limits>
 
 #include "base/files.h"
@@ -27,7 +28,10 @@ MappedFile::MappedFile(const std::string& path, std::string_view role) {
   if (address == MAP_FAILED)
     throw Error(ErrorKind::machine, fmt::format("cannot map the {} {}: {}", role, path, last_system_error()));
   bytes_ = {static_cast<const char*>(address), size};
-  path_ = resolved_path(path).value_or(path);
+  // The kernel knows the real path of an open file, which is quicker than following each link on the way to it.
+  std::error_code error;
+  path_ = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file.number()), error);
+  if (error) path_ = absolute_path(path);
   device_and_inode_ = {status.st_dev, status.st_ino};
   modified_ns_ = modified_ns(status);
 }

@@ -86,13 +86,13 @@ void put_stored_output(Encoder& encoder, const Output& output) {
   encoder.put(output.kernels);
 }
 
-Output get_stored_output(Decoder& decoder, OutputKind kind) {
-  std::pair<std::string, std::string> images;
+Output get_stored_output(Decoder& decoder, OutputKind kind, std::string_view& image) {
+  std::pair<std::string_view, std::string_view> images;
   std::pair<std::string, std::string> logs;
   decoder.get(images);
   decoder.get(logs);
-  Output output{kind, std::move(images.first.empty() ? images.second : images.first),
-                std::move(logs.first) + logs.second};
+  image = images.first.empty() ? images.second : images.first;
+  Output output{.kind = kind, .log = std::move(logs.first) + logs.second};
   decoder.get(output.lowered_names);
   decoder.get(output.kernels);
   return output;

@@ -73,9 +73,9 @@ struct Output {
 };
 
 // These write and read an output as caches and bundles store it. The kind is left out, because the key or the bundle's
-// record tells it.
+// record tells it. The image is not copied: it stays among the decoder's bytes, and `image` shows where.
 void put_stored_output(Encoder& encoder, const Output& output);
-Output get_stored_output(Decoder& decoder, OutputKind kind);
+Output get_stored_output(Decoder& decoder, OutputKind kind, std::string_view& image);
 
 // Why an outcome must not be cached.
 struct Uncacheable {

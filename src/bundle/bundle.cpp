@@ -81,10 +81,11 @@ class Bundle::Reader {
   Ids ids_with(const std::string& kernel, const std::string& parameter, const std::string& value) {
     if (row_.run(kernel, parameter, value))
       return unsealed<IndexRow>(encode(kernel, parameter, value), row_.bytes(0)).variants;
+    if (!rows_) rows_ = database_.prepare("SELECT value, variants FROM choices WHERE kernel = ? AND parameter = ?");
     Ids ids;
-    for (bool has_row = rows_.run(kernel, parameter); has_row; has_row = rows_.next()) {
-      const std::string bundled(rows_.bytes(0));
-      const auto row = unsealed<IndexRow>(encode(kernel, parameter, bundled), rows_.bytes(1));
+    for (bool has_row = rows_->run(kernel, parameter); has_row; has_row = rows_->next()) {
+      const std::string bundled(rows_->bytes(0));
+      const auto row = unsealed<IndexRow>(encode(kernel, parameter, bundled), rows_->bytes(1));
       if (means_the_same(value, bundled, row.type)) ids.insert(ids.end(), row.variants.begin(), row.variants.end());
     }
     std::ranges::sort(ids);
@@ -110,7 +111,8 @@ class Bundle::Reader {
   Details details(const BundledImage& image) {
     const std::string bytes = blob(image.details);
     Decoder decoder(bytes);
-    Details read{get_stored_output(decoder, image.target.output)};
+    std::string_view no_image;  // A bundle keeps it in a blob of its own.
+    Details read{get_stored_output(decoder, image.target.output, no_image)};
     if (!decoder.complete()) decoder.get(read.assembler_options.emplace());
     if (!decoder.complete()) throw damage("a record cannot be read");
     return read;
@@ -146,7 +148,7 @@ class Bundle::Reader {
 
   Database database_;
   Statement row_ = database_.prepare("SELECT variants FROM choices WHERE kernel = ? AND parameter = ? AND value = ?");
-  Statement rows_ = database_.prepare("SELECT value, variants FROM choices WHERE kernel = ? AND parameter = ?");
+  std::optional<Statement> rows_;  // It is prepared when first needed, to open a bundle sooner.
   Statement variant_ = database_.prepare("SELECT record FROM variants WHERE id = ?");
   Statement blob_ = database_.prepare("SELECT content FROM blobs WHERE name = ?");
   std::optional<Statement> tuning_infos_;

@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include <limits>
 #include <new>
 
 #include "base/error.h"
@@ -16,7 +17,10 @@ void check(int result) {
 
 sqlite3* open_in_memory() {
   // This copy of SQLite is ours alone. Its statistics take a global lock, which a fork could leave held.
-  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  // With the second setting, the pages of a bundle are used where they lie.
+  constexpr auto everything = std::numeric_limits<sqlite3_int64>::max();
+  [[maybe_unused]] static const int configured =
+      sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) | sqlite3_config(SQLITE_CONFIG_MMAP_SIZE, everything, everything);
   sqlite3* handle = nullptr;
   const int result = sqlite3_open_v2(":memory:", &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
   if (result != SQLITE_OK) sqlite3_close(handle);
@@ -64,8 +68,8 @@ Database::Database(std::string_view bytes) : Database() {
   const auto size = static_cast<sqlite3_int64>(bytes.size());
   auto* const data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
   check(sqlite3_deserialize(handle_.get(), "main", data, size, size, SQLITE_DESERIALIZE_READONLY));
-  // Pages are then used where they lie, and no statement starts a transaction of its own.
-  execute("PRAGMA mmap_size = " + std::to_string(size) + "; PRAGMA cell_size_check = ON; BEGIN");
+  // No statement then starts a transaction of its own.
+  execute("PRAGMA cell_size_check = ON; BEGIN");
 }
 
 void Database::execute(const std::string& sql) {

@@ -56,11 +56,16 @@ void Cache::store(const StoredForm& form) {
 }
 
 std::optional<Output> Cache::read_output(const Digest& name, OutputKind kind) const {
-  const std::optional<std::string> content = read_content(name);
+  std::optional<std::string> content = read_content(name);
   if (!content) return std::nullopt;
   Decoder decoder(*content);
-  Output output = get_stored_output(decoder, kind);
-  return decoder.complete() ? std::optional(std::move(output)) : std::nullopt;
+  std::string_view image;
+  Output output = get_stored_output(decoder, kind, image);
+  if (!decoder.complete()) return std::nullopt;
+  // The image is nearly all of the content, and new memory for a copy would be a large part of a hit's time.
+  content->erase(0, image.data() - content->data()).resize(image.size());
+  output.image = std::move(*content);
+  return output;
 }
 
 bool Cache::is_intact(Section section, const Digest& name) const {
