@@ -33,18 +33,18 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
-                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
-                --push 'Also write results to the remote.' \
-                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the cache that --remote names.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
                 --read-only 'Use the cache, but write nothing to it.' \
                 --no-cache 'Neither read nor write the cache.' \
                 --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
-                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --tuning 'Read and keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
                 --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
                 -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
                 --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
-                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --timeout 'Stop a compile after this long. The default is 20m.' \
                 --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
                 --json 'Print one JSON object on standard output, even on failure.' \
                 -q 'Print no progress, summaries or warnings.' \
@@ -78,16 +78,16 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
-                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
-                --push 'Also write results to the remote.' \
-                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the cache that --remote names.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
                 --read-only 'Use the cache, but write nothing to it.' \
                 --no-cache 'Neither read nor write the cache.' \
                 --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
                 -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
                 --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
-                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --timeout 'Stop a compile after this long. The default is 20m.' \
                 --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
                 --json 'Print one JSON object on standard output, even on failure.' \
                 -q 'Print no progress, summaries or warnings.' \
@@ -122,18 +122,18 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
-                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
-                --push 'Also write results to the remote.' \
-                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the cache that --remote names.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
                 --read-only 'Use the cache, but write nothing to it.' \
                 --no-cache 'Neither read nor write the cache.' \
                 --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
-                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --tuning 'Read and keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
                 --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
                 -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
                 --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
-                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --timeout 'Stop a compile after this long. The default is 20m.' \
                 --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
                 --json 'Print one JSON object on standard output, even on failure.' \
                 -q 'Print no progress, summaries or warnings.' \
@@ -167,8 +167,8 @@ function __gpukern_names --argument-names path
                 --strides 'For builtin:contract, give the strides in elements, such as 256x8x1,1x8. A tensor with none is dense and row-major.' \
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
-                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
-                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
                 --read-only 'Use the cache, but write nothing to it.' \
                 --no-cache 'Neither read nor write the cache.' \
@@ -190,7 +190,7 @@ function __gpukern_names --argument-names path
                 --size 'Measure at these problem sizes, such as 1024,256M. K, M and G are powers of two.' \
                 --device 'Use this GPU, as `gpukern inspect --devices` counts them. The default is 0.' \
                 --l2 'Start each run with an empty L2 cache, or with what the last run left. The default is cold.' \
-                --kernel-timeout 'Stop one run of a manifest\'s kernel after this long. The default is 10.' \
+                --kernel-timeout 'Stop one run of a manifest\'s kernel after this long. The default is 10s.' \
                 --op 'Measure these operations: sum, min, max, mean, var, std, count, argmin, argmax, stats or all. The default is sum,min,max.' \
                 --type 'Measure these types: f16, bf16, f32, f64, i32, i64 or all. The default is f32.' \
                 --input 'Reduce this .npy file, or this raw file of the --type, in place of random values.' \
@@ -213,18 +213,18 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
-                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
-                --push 'Also write results to the remote.' \
-                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the cache that --remote names.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
                 --read-only 'Use the cache, but write nothing to it.' \
                 --no-cache 'Neither read nor write the cache.' \
                 --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
-                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --tuning 'Read and keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
                 --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
                 -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
                 --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
-                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --timeout 'Stop a compile after this long. The default is 20m.' \
                 --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
                 --json 'Print one JSON object on standard output, even on failure.' \
                 -q 'Print no progress, summaries or warnings.' \
@@ -247,7 +247,7 @@ function __gpukern_names --argument-names path
                 --size 'Measure at these problem sizes, such as 1024,256M. K, M and G are powers of two.' \
                 --device 'Use this GPU, as `gpukern inspect --devices` counts them. The default is 0.' \
                 --l2 'Start each run with an empty L2 cache, or with what the last run left. The default is cold.' \
-                --kernel-timeout 'Stop one run of a manifest\'s kernel after this long. The default is 10.' \
+                --kernel-timeout 'Stop one run of a manifest\'s kernel after this long. The default is 10s.' \
                 --arch 'Build for these architectures, such as sm_90a, compute_80, 80, 8.0, 70-120, all, all-major or native. The default is compute_75.' \
                 --emit 'Give the driver this kind of code. The default is cubin.' \
                 --set 'Fill the placeholder $KEY$, or fix a manifest\'s parameter.' \
@@ -265,18 +265,18 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
-                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
-                --push 'Also write results to the remote.' \
-                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the cache that --remote names.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
                 --read-only 'Use the cache, but write nothing to it.' \
                 --no-cache 'Neither read nor write the cache.' \
                 --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
-                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --tuning 'Read and keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
                 --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
                 -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
                 --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
-                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --timeout 'Stop a compile after this long. The default is 20m.' \
                 --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
                 --json 'Print one JSON object on standard output, even on failure.' \
                 -q 'Print no progress, summaries or warnings.' \
@@ -292,14 +292,14 @@ function __gpukern_names --argument-names path
                 --record 'Add each compile to this recording, which `gpukern warm` can replay.' \
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
-                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
-                --push 'Also write results to the remote.' \
-                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the cache that --remote names.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
                 --read-only 'Use the cache, but write nothing to it.' \
                 --no-cache 'Neither read nor write the cache.' \
                 --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
-                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --tuning 'Read and keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
                 --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
                 -q 'Print no progress, summaries or warnings.' \
                 --quiet 'Print no progress, summaries or warnings.' \
@@ -317,18 +317,18 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
-                --remote 'Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.' \
-                --push 'Also write results to the remote.' \
-                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3.' \
+                --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
+                --push 'Also write results to the cache that --remote names.' \
+                --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
                 --read-only 'Use the cache, but write nothing to it.' \
                 --no-cache 'Neither read nor write the cache.' \
                 --no-compile 'Compile nothing. A kernel that is not cached ends the command with exit 4.' \
-                --tuning 'Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
+                --tuning 'Read and keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.' \
                 --no-tuning 'Use the default variants, whatever `gpukern tune` has chosen.' \
                 -j 'Run this many jobs at once. The default follows the cores and the free memory.' \
                 --jobs 'Run this many jobs at once. The default follows the cores and the free memory.' \
-                --timeout 'Stop a compile after this long. The default is 1200.' \
+                --timeout 'Stop a compile after this long. The default is 20m.' \
                 --memory-limit 'Stop a compile that takes more memory than this. The default is 8G.' \
                 --json 'Print one JSON object on standard output, even on failure.' \
                 -q 'Print no progress, summaries or warnings.' \

@@ -22,8 +22,14 @@ gpukern_status gpukern_batch_add_option(gpukern_batch* batch, const char* option
 }
 
 gpukern_status gpukern_batch_set(gpukern_batch* batch, const char* name, const char* value) {
-  return guarded(
-      [&] { required(batch, "batch").options.selection.set(text_of(name, "name"), text_of(value, "value")); });
+  return guarded([&] {
+    ops::Selection& selection = required(batch, "batch").options.selection;
+    const std::string option = text_of(name, "name");
+    const std::string text = text_of(value, "value");
+    if (text.empty())
+      throw Error(ErrorKind::input, "the value of " + option + " is empty", "give one, or do not set it");
+    selection.set(option, text);
+  });
 }
 
 gpukern_status gpukern_batch_set_shard(gpukern_batch* batch, size_t index, size_t count) {

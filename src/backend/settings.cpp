@@ -50,7 +50,7 @@ std::string read_remote(std::string_view value) {
   // The error does not repeat the value, which may hold a password.
   if (starts_like_a_host(remote)) {
     throw Error(ErrorKind::input, "looks like a URL without its scheme",
-                "start it with https://, http:// or s3://, or with ./ for a folder");
+                fmt::format("start it with {}, or with ./ for a folder", remote_schemes()));
   }
   return read_path(remote);
 }
@@ -63,7 +63,7 @@ unsigned read_jobs(std::string_view value) {
 
 Seconds read_seconds(std::string_view value) {
   const std::optional<Seconds> time = parse_duration(value);
-  if (!time || time->count() <= 0) throw bad_value(value, "write a number of seconds above 0");
+  if (!time || time->count() <= 0) throw bad_value(value, "write a time above 0, such as 90, 1.5s, 20m or 2h");
   return *time;
 }
 
@@ -87,12 +87,12 @@ constexpr auto kSettings = std::to_array<SettingSpec>({
      "Use these NVRTC libraries or toolkit folders, and search for no others.",
      [](Settings& settings, std::string_view value) { settings.nvrtc = read_paths(value); }, /*may_be_empty=*/true},
     {"remote", "GPUKERN_REMOTE", "DIR|URL", SettingTopic::look_ups,
-     "Also look in a shared cache. It is a folder, http(s)://HOST/PATH or s3://BUCKET/PATH.",
+     "Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.",
      [](Settings& settings, std::string_view value) { settings.remote = read_remote(value); }, /*may_be_empty=*/true},
-    {"push", "GPUKERN_PUSH", "", SettingTopic::pushes, "Also write results to the remote.",
+    {"push", "GPUKERN_PUSH", "", SettingTopic::pushes, "Also write results to the cache that --remote names.",
      [](Settings& settings, std::string_view value) { settings.push = read_switch(value); }},
-    {"remote-timeout", "GPUKERN_REMOTE_TIMEOUT", "SECONDS", SettingTopic::look_ups,
-     "Give up on a remote that is silent for this long. The default is 3.",
+    {"remote-timeout", "GPUKERN_REMOTE_TIMEOUT", "TIME", SettingTopic::look_ups,
+     "Give up on a remote that is silent for this long. The default is 3s.",
      [](Settings& settings, std::string_view value) { settings.remote_timeout = read_seconds(value); }},
     {"allow-http-token", "GPUKERN_ALLOW_HTTP_TOKEN", "", SettingTopic::look_ups,
      "Send the remote's token over plain http, where others can read it.",
@@ -105,7 +105,7 @@ constexpr auto kSettings = std::to_array<SettingSpec>({
      "Compile nothing. A kernel that is not cached ends the command with exit 4.",
      [](Settings& settings, std::string_view value) { settings.no_compile = read_switch(value); }},
     {"tuning", "GPUKERN_TUNING", "FILE", SettingTopic::tuning,
-     "Keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.",
+     "Read and keep the choices of `gpukern tune` in this file. By default each manifest has a file beside it.",
      [](Settings& settings, std::string_view value) { settings.tuning_file = read_path(value); }},
     {"no-tuning", "GPUKERN_NO_TUNING", "", SettingTopic::tuning,
      "Use the default variants, whatever `gpukern tune` has chosen.",
@@ -116,7 +116,7 @@ constexpr auto kSettings = std::to_array<SettingSpec>({
        settings.jobs = read_jobs(value);
        settings.jobs_were_chosen = true;
      }},
-    {"timeout", nullptr, "SECONDS", SettingTopic::limits, "Stop a compile after this long. The default is 1200.",
+    {"timeout", nullptr, "TIME", SettingTopic::limits, "Stop a compile after this long. The default is 20m.",
      [](Settings& settings, std::string_view value) { settings.limits.time = read_seconds(value); }},
     {"memory-limit", nullptr, "SIZE", SettingTopic::limits,
      "Stop a compile that takes more memory than this. The default is 8G.",

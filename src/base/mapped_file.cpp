@@ -31,7 +31,8 @@ MappedFile::MappedFile(const std::string& path, std::string_view role) {
   // The kernel knows the real path of an open file, which is quicker than following each link on the way to it.
   std::error_code error;
   path_ = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file.number()), error);
-  if (error) path_ = absolute_path(path);
+  // A file with no name, such as one in memory, can be reached only by the caller's path.
+  if (error || status.st_nlink == 0) path_ = absolute_path(path);
   device_and_inode_ = {status.st_dev, status.st_ino};
   modified_ns_ = modified_ns(status);
 }

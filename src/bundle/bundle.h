@@ -49,13 +49,16 @@ class Bundle {
   // version 3, and its images do not imply them.
   std::optional<std::string> assembler_options(const BundledVariant& variant, const BundledImage& ptx) const;
 
+  // Throws an input error if someone has written into the file. A search checks this by itself. Whoever reads an image
+  // some time after the search must check again.
+  void refuse_if_overwritten() const;
+
  private:
   class Reader;
 
   template <typename Read>
   auto reading(Read read) const;
   void open();
-  void refuse_if_overwritten() const;
   void verify_every_byte() const;
   Error damaged(const std::string& how) const;
   Error nothing_found(const std::string& kernel, const Params& values) const;

@@ -72,6 +72,9 @@ class Storage {
 
   // While the result lives, no trim mistakes a blob whose entry is still to come for litter. Throws as lock does.
   virtual Lock hold_off_trims() { return Lock(); }
+
+  // Is called when a result has been pushed to this storage, under `key`.
+  virtual void note_push(const Digest& /*key*/) {}
 };
 
 }  // namespace gpukern

@@ -15,7 +15,7 @@ namespace {
 
 Command root_command(Invocation& invocation) {
   Command root{.name = "gpukern",
-               .summary = "Compile CUDA kernels through an exact cache, and fill that cache ahead of time with no GPU.",
+               .summary = "Compile CUDA kernels through a cache that tracks every header, and fill it with no GPU.",
                .notes = {"`gpukern COMMAND --help` tells about one command. A name in brackets after a setting is the "
                          "environment variable that sets it too."},
                .examples = {"gpukern compile kernel.cu -DW=4", "gpukern warm --arch all",

@@ -147,6 +147,7 @@ Result BundleListing::at(std::size_t index) const {
                 "count from 0");
   }
   const auto& [bundle, variant, image] = images_[index];
+  bundle->refuse_if_overwritten();
   return unpack(*bundle, *variant, *image);
 }
 

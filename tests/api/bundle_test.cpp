@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <chrono>
 #include <filesystem>
 #include <string>
@@ -30,4 +33,21 @@ TEST_CASE_FIXTURE(Sandbox, "an open bundle serves until its file is overwritten 
     write("app.gpkb", "");
     check_fails(GPUKERN_ERROR_INPUT, "app.gpkb was overwritten", is_served);
   }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a bundle that has no name, and its listing, notice that the file is emptied") {
+  write("k.cu", kernel("1"));
+  tool("warm k.cu -o app.gpkb");
+  const int file = memfd_create("bundle", MFD_CLOEXEC);
+  const std::string path = "/proc/self/fd/" + std::to_string(file);
+  write(path, read("app.gpkb"));
+  const Bundle bundle(path);
+  const Listing listing(bundle);
+  CHECK(listing[0].name() == "k");
+
+  REQUIRE(ftruncate(file, 0) == 0);
+  check_fails(GPUKERN_ERROR_INPUT, "was overwritten", [&] { return listing[0]; });
+  check_fails(GPUKERN_ERROR_INPUT, "was overwritten",
+              [&] { Cache(settings).get(Request::from_bundle(bundle, "k"), "compute_75"); });
+  close(file);
 }

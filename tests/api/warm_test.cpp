@@ -82,6 +82,10 @@ TEST_CASE_FIXTURE(Sandbox, "a mistake in a batch, or a cache that cannot take it
               [&] { Cache(settings.set("cache-dir", "file/cache")).warm(batch_of_four()); });
 }
 
+TEST_CASE("a batch refuses an empty value, as the command does") {
+  check_fails(GPUKERN_ERROR_INPUT, "the value of emit is empty", [] { Batch().set("emit", ""); });
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a warm under make installs no signal handler") {
   write("k.cu", kernel("$W$"));
   REQUIRE(mkfifo("jobs", S_IRWXU) == 0);

@@ -251,7 +251,7 @@ def test_the_clock_is_real_however_it_is_named(project, each_nvrtc, date):
 
 
 @pytest.mark.parametrize("options", [[], ["-w"], ["-std=c++03"], ["-G"], ["-Xcudafe=--diag_suppress=177"],
-                                     ["--device-only"], ["--emit", "lto"]], ids=" ".join)
+                                     ["--device-only"], ["--emit", "ltoir"]], ids=" ".join)
 @pytest.mark.parametrize("name", ["__DA, TE__", "__TI, ME__"])
 def test_a_clock_that_leaves_only_its_length_is_noticed(project, name, options):
     project.write("when.h", f"#pragma GCC system_header\nenum {{ LENGTH = sizeof(TEXT(PASTE({name}))) }};")
@@ -259,6 +259,20 @@ def test_a_clock_that_leaves_only_its_length_is_noticed(project, name, options):
     length = len('"Dec 25 2026"' if "DA" in name else '"12:07:47"') + 1
     project.write("k.cu", kernel(before=f"{macros}typedef char is_real[LENGTH == {length} ? 1 : -1];"))
     assert "when.h uses " + name.replace(", ", "") in project.run("compile", "k.cu", *options).stderr
+
+
+@pytest.mark.parametrize("header", ["#ifdef __GK\n#define W 1\n#else\n#define W 2\n#endif",
+                                    "#define __GK\n#define W sizeof(__TIME__)",
+                                    "#undef __G\\\nK\n#define W sizeof(__DATE__)"])
+def test_a_program_cannot_see_the_macro_of_the_clock_trap(project, each_nvrtc, header):
+    project.write("w.h", header + "\n")
+    project.write("k.cu", kernel("W", '#include "w.h"'))
+    assert project.ptx("k.cu") == direct_compile(each_nvrtc, project.folder, "k.cu", ["-arch=compute_75"])["ptx"]
+
+
+def test_a_header_named_by_the_date_is_looked_for(project):
+    project.write("k.cu", kernel(before="#include __DATE__"))
+    assert "cannot open source file" in project.run("compile", "k.cu", code=1).stderr
 
 
 def test_a_compile_after_one_that_used_the_clock_is_cached(project):

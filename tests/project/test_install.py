@@ -175,7 +175,7 @@ def test_fetch_content_builds_it_and_leaves_the_parent_alone(project, repository
                                     f"-DHERE={project / 'fetched here'}", *same)
 
     changes = set((project / "after").read_text().splitlines()) ^ set((project / "before").read_text().splitlines())
-    expected = r"gpukern_|GPUKERN_|CLI11_DIR|nlohmann_json_DIR|FIND_PACKAGE_|FETCHCONTENT_|GIT_EXEC|__cmake_|ARG|file="
+    expected = r"gpukern_|GPUKERN_|nlohmann_json_DIR|FIND_PACKAGE_|FETCHCONTENT_|GIT_EXEC|__cmake_|ARG|file="
     assert [line for line in changes if not re.match(expected, line)] == []
     assert not (project / "built/compile_commands.json").exists()
     call(project, "cmake", "--install", "built", "--prefix", "nothing")

@@ -21,6 +21,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/strings.h"
+#include "cache/local/ledger.h"
 
 namespace gpukern {
 namespace {
@@ -183,6 +184,12 @@ Lock DiskStorage::lock(const Digest& name, Seconds patience) { return take_lock(
 Lock DiskStorage::hold_off_trims() { return take_lock(kTrimLock, F_RDLCK, kWritersPatience); }
 
 Lock DiskStorage::hold_off_writers(Seconds patience) { return take_lock(kTrimLock, F_WRLCK, patience); }
+
+// A remote folder may also be somebody's cache, with an order of use and a size limit.
+void DiskStorage::note_push(const Digest& key) {
+  touch(Section::entries, key);
+  if (const std::int64_t growth = take_growth(); growth != 0) Ledger(folder_).append({.bytes = growth});
+}
 
 void DiskStorage::touch(Section section, const Digest& name) const {
   ::utimensat(AT_FDCWD, path_of(section, name).c_str(), nullptr, AT_SYMLINK_NOFOLLOW);

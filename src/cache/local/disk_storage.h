@@ -41,6 +41,7 @@ class DiskStorage : public Storage {
   std::vector<StoredFile> list(Section section, std::string_view hex_prefix) const override;
   Lock lock(const Digest& name, Seconds patience) override;
   Lock hold_off_trims() override;
+  void note_push(const Digest& key) override;
 
   // Takes the lock for a trim, which keeps out other trims and whoever calls hold_off_trims(). It gives up and throws
   // as lock() does.

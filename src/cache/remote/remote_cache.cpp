@@ -6,7 +6,6 @@
 
 #include "base/threads.h"
 #include "cache/local/disk_storage.h"
-#include "cache/local/ledger.h"
 #include "cache/remote/remotes.h"
 
 namespace gpukern {
@@ -62,13 +61,7 @@ void RemoteCache::send(const Addition& addition, const std::map<Digest, std::str
   const bool is_new = !cache_.read_entry(addition.key).value_or(Entry{}).has(candidate);
   for (const Digest& name : {candidate.dependencies, candidate.output}) send_blob(name, blobs.at(name), is_new);
   if (is_new) push_entry(cache_, addition.key, addition.entry);
-
-  // A folder may also be somebody's cache, with an order of use and a size limit.
-  if (auto* const folder = dynamic_cast<DiskStorage*>(storage_.get())) {
-    folder->touch(Section::entries, addition.key);
-    if (const std::int64_t growth = folder->take_growth(); growth != 0)
-      Ledger(folder->folder()).append({.bytes = growth});
-  }
+  storage_->note_push(addition.key);
 }
 
 void RemoteCache::send_blob(const Digest& name, const std::string& content, bool is_for_new_entry) {

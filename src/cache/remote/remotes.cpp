@@ -34,8 +34,8 @@ std::unique_ptr<Storage> open_over_http(const RemoteAccess& access) {
 }
 
 constexpr auto kRemoteKinds = std::to_array<RemoteKind>({
-    {"http", fault_of_url, open_over_http<http_endpoint>},
     {"https", fault_of_url, open_over_http<http_endpoint>},
+    {"http", fault_of_url, open_over_http<http_endpoint>},
     {"s3", fault_of_url, open_over_http<s3_endpoint>},
 });
 
@@ -46,15 +46,21 @@ const RemoteKind* kind_of(std::string_view remote) {
 }
 
 Error bad_url(std::string_view fault) {
-  std::vector<std::string> schemes;
-  schemes.reserve(kRemoteKinds.size());
-  for (const RemoteKind& kind : kRemoteKinds) schemes.push_back(fmt::format("{}://", kind.scheme));
   return {ErrorKind::input, std::string(fault),
           fmt::format("write a folder, or a URL that starts with {}, and put a token in GPUKERN_REMOTE_TOKEN",
-                      join(schemes, " or "))};
+                      remote_schemes())};
 }
 
 }  // namespace
+
+std::string remote_schemes() {
+  std::string text;
+  for (const RemoteKind& kind : kRemoteKinds) {
+    const char* const separator = text.empty() ? "" : &kind == &kRemoteKinds.back() ? " or " : ", ";
+    text += fmt::format("{}{}://", separator, kind.scheme);
+  }
+  return text;
+}
 
 bool is_remote_url(std::string_view remote) {
   if (!contains(remote, "://")) return false;

@@ -19,6 +19,9 @@ struct RemoteAccess {
   std::function<void(const std::string& reason)> complain;  // This is told why a file that exists could not be read.
 };
 
+// Returns the schemes of all kinds for a message, as in "https://, http:// or s3://".
+std::string remote_schemes();
+
 // Returns whether `remote` is a URL, and not a folder. Throws an input error for an unknown scheme, and for a URL that
 // is malformed or may hold a secret. The error does not repeat the text.
 bool is_remote_url(std::string_view remote);

@@ -21,7 +21,7 @@ CacheState parse_cache_state(const std::string& text) {
 Seconds parse_timeout(const std::string& text) {
   const std::optional<Seconds> time = parse_duration(text);
   if (!time || time->count() <= 0 || time->count() > 1e6)
-    throw bad_value("--kernel-timeout", text, "write a number of seconds above 0");
+    throw bad_value("--kernel-timeout", text, "write a time above 0, such as 90, 1.5s, 20m or 2h");
   return *time;
 }
 
@@ -80,7 +80,7 @@ void add_gpu_options(Command& command, ops::GpuOptions& gpu) {
       {"--l2", "cold|warm",
        "Start each run with an empty L2 cache, or with what the last run left. The default is cold.",
        [&gpu](const std::string& text) { gpu.cache = parse_cache_state(text); }},
-      {"--kernel-timeout", "SECONDS", "Stop one run of a manifest's kernel after this long. The default is 10.",
+      {"--kernel-timeout", "TIME", "Stop one run of a manifest's kernel after this long. The default is 10s.",
        [&gpu](const std::string& text) { gpu.kernel_timeout = parse_timeout(text); }},
   });
 }

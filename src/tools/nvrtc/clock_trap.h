@@ -13,6 +13,7 @@ namespace gpukern::nvrtc {
 // This stands for a text such as "Fri Dec 25 12:07:47 2026\n". __DATE__ becomes "" __GK "   ", and __TIME__ "" __GK "".
 constexpr const char* kClockTrapText = "    \" __GK \" __GK \" \"   \n";
 
+constexpr std::string_view kClockTrapMacro = "__GK";
 constexpr std::string_view kClockTrapFile = "/.gpukern/clock";
 
 // A job sets the trap by having this option.

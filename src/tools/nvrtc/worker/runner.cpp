@@ -107,6 +107,19 @@ void complete_outputs(Outcome& outcome, const Action& action) {
   for (Output& by_product : outcome.by_products) by_product.log = compiler_log;
 }
 
+// The trap is not sprung by `#include __DATE__`, nor by a program that defines or tests a macro of the trap's name.
+bool clock_trap_may_matter(const Job& job, Observer& observer, const Outcome& outcome) {
+  if (std::ranges::count(job.command_line, kClockTrapOption) == 0) return false;
+  if (observer.has_sprung_clock_trap()) return true;
+  if (outcome.failure && contains(outcome.output.log, "expected a file name")) return true;
+  const auto names_macro = [](const std::string& text) {
+    return contains(replace_all(text, "\\\n", ""), kClockTrapMacro);
+  };
+  return std::ranges::any_of(job.action.inputs, names_macro, &InputFile::content) ||
+         std::ranges::any_of(observer.recorder().answers(),
+                             [&](const auto& file) { return names_macro(file.second.text); });
+}
+
 Job with_real_clock(Job job) {
   std::ranges::replace(job.command_line, kClockTrapOption, kReferencesOption);
   return job;
@@ -131,7 +144,7 @@ class Runner : public JobRunner {
 
     Observer observer(files_, job);
     Outcome outcome = compile_observed(job, observer);
-    if (observer.has_sprung_clock_trap()) return run(with_real_clock(job));
+    if (clock_trap_may_matter(job, observer, outcome)) return run(with_real_clock(job));
     // NVRTC's log would only say that the refused header was not found.
     if (const auto& refusal = observer.recorder().refusal()) return failed(job, *refusal);
 
