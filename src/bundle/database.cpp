@@ -17,10 +17,12 @@ void check(int result) {
 
 sqlite3* open_in_memory() {
   // This copy of SQLite is ours alone. Its statistics take a global lock, which a fork could leave held.
-  // With the second setting, the pages of a bundle are used where they lie.
+  // With the second setting, the pages of a bundle are used where they lie. The third therefore sets no
+  // memory aside for pages.
   constexpr auto everything = std::numeric_limits<sqlite3_int64>::max();
-  [[maybe_unused]] static const int configured =
-      sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) | sqlite3_config(SQLITE_CONFIG_MMAP_SIZE, everything, everything);
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) |
+                                                 sqlite3_config(SQLITE_CONFIG_MMAP_SIZE, everything, everything) |
+                                                 sqlite3_config(SQLITE_CONFIG_PAGECACHE, nullptr, 0, 0);
   sqlite3* handle = nullptr;
   const int result = sqlite3_open_v2(":memory:", &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
   if (result != SQLITE_OK) sqlite3_close(handle);

@@ -39,8 +39,7 @@ WorkerGroup group_of(const Job& job, const Toolchain& toolchain) {
 // This job can compile only if the worker serves its header, which is on no disk. It also expands __DATE__, which the
 // option `watch` is to notice.
 Job self_test(const Toolchain& toolchain, std::string_view watch) {
-  const char* const program =
-      "#include \"self_test.cuh\"\n#define DROP(x)\n#define EXPAND(x) DROP(x)\nEXPAND(__DATE__)\n";
+  const char* const program = "#include \"self_test.cuh\"\nstatic_assert(sizeof(__DATE__) == 12, \"\");\n";
   Job job{{.tool = std::string(kCompileTool),
            .inputs = {{"self_test.cu", program}},
            .target = {toolchain.archs.at(0)},
