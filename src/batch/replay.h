@@ -25,7 +25,7 @@ class Replay : public Workload {
  public:
   // If no architecture is given, each compile has those that it was recorded with. Throws an input error for a mistake,
   // or a machine error if the recorded build of NVRTC is missing and no other has been named.
-  Replay(const InputOptions& inputs, const TargetOptions& targets, Backend& backend);
+  Replay(const InputOptions& inputs, const TargetOptions& options, Backend& backend);
 
   std::size_t size() const override { return items_.size(); }
 

@@ -91,8 +91,10 @@ Match match_in(const Entry& entry, const Cache& cache, const Task& task, bool ne
       continue;
     }
     auto output = verdict ? cache.read_output(candidate.output, task.action.target.output) : std::nullopt;
-    is_damaged = is_damaged || !output;
-    if (!output) continue;
+    if (!output) {
+      is_damaged = true;
+      continue;
+    }
 
     Outcome outcome{.output = std::move(*output), .dependencies = dependencies_of(verdict)};
     const bool is_old = !is_marked(verdict->dependencies);

@@ -144,7 +144,7 @@ def baseline() -> None:
                  "builtin:reduce": ["builtin:reduce", "--arch", "80"],
                  "block_sort.cu": [*BLOCK_SORT, "--arch", "80,90"]}
     for name, words in cold_work.items():
-        own, other = median_seconds(5, *[functools.partial(warm_cold, tool, words) for tool in tools.values()])
+        own, other = median_seconds(15, *[functools.partial(warm_cold, tool, words) for tool in tools.values()])
         print(f"a cold warm of {name}: {own:.2f} s beside {other:.2f} s: {own / other:.2f} times the time")
 
 

@@ -3,7 +3,7 @@
 //
 // NVRTC cuts both macros out of the text that ctime() returns, and puts quotes around them. The worker gives it a text
 // that closes the quotes and names a macro, and that macro asks for a file. If NVRTC asks for the file, the trap is
-// sprung. The worker then throws the outcome away, and compiles again with the real clock and the list of names.
+// sprung. The outcome is then thrown away, and the job runs again with the real clock and the list of names.
 #pragma once
 
 #include <string_view>
@@ -15,6 +15,9 @@ constexpr const char* kClockTrapText = "    \" __GK \" __GK \" \"   \n";
 
 constexpr std::string_view kClockTrapMacro = "__GK";
 constexpr std::string_view kClockTrapFile = "/.gpukern/clock";
+
+// The worker gives this reason not to cache an outcome that the trap may have changed.
+constexpr std::string_view kClockTrapWasSprung = "the clock trap was sprung";
 
 // A job sets the trap by having this option.
 constexpr std::string_view kClockTrapOption = "-D__GK=__has_include(\"/.gpukern/clock\")";

@@ -39,7 +39,8 @@ WorkerGroup group_of(const Job& job, const Toolchain& toolchain) {
 // This job can compile only if the worker serves its header, which is on no disk. It also expands __DATE__, which the
 // option `watch` is to notice.
 Job self_test(const Toolchain& toolchain, std::string_view watch) {
-  const char* const program = "#include \"self_test.cuh\"\nstatic_assert(sizeof(__DATE__) == 12, \"\");\n";
+  const char* const program =
+      "#include \"self_test.cuh\"\n#define DROP(x)\n#define EXPAND(x) DROP(x)\nEXPAND(__DATE__)\n";
   Job job{{.tool = std::string(kCompileTool),
            .inputs = {{"self_test.cu", program}},
            .target = {toolchain.archs.at(0)},
@@ -55,6 +56,10 @@ bool saw(const Dependencies& dependencies, std::string_view path, PathKind kind)
                              [&](const Dependency& seen) { return seen.path == path && seen.kind == kind; });
 }
 
+bool sprang_clock_trap(const Outcome& outcome) {
+  return outcome.uncacheable && outcome.uncacheable->reason == kClockTrapWasSprung;
+}
+
 bool passes(const Job& self_test, WorkerProcess& worker, const Toolchain& toolchain) {
   Outcome test;
   try {
@@ -65,7 +70,8 @@ bool passes(const Job& self_test, WorkerProcess& worker, const Toolchain& toolch
   if (test.failure && test.failure->kind == ErrorKind::machine)
     throw Error(ErrorKind::machine, "cannot use " + toolchain.path + ": " + test.failure->cause, test.failure->fix);
 
-  return !test.failure && test.uncacheable && test.uncacheable->reason.ends_with("uses __DATE__") &&
+  return !test.failure && test.uncacheable &&
+         (sprang_clock_trap(test) || test.uncacheable->reason.ends_with("uses __DATE__")) &&
          saw(*test.dependencies, "src/self_test.cuh", PathKind::file) &&
          saw(*test.dependencies, "src/absent.cuh", PathKind::missing);
 }
@@ -113,6 +119,10 @@ Outcome Compiler::compile(const Action& action, const Roots& roots, const Toolch
                                                                                             : kReferencesOption);
   }
   Outcome outcome = workers_.run(group_of(job, toolchain), job);
+  if (sprang_clock_trap(outcome)) {
+    job.command_line.back() = kReferencesOption;
+    outcome = workers_.run(group_of(job, toolchain), job);
+  }
 
   if (action.uses_own_files) {
     outcome.uncacheable = {"an option may make NVRTC read or write files of its own"};

@@ -124,7 +124,7 @@ bool correct_resources(Output& output, int nvrtc_release) {
   for (Kernel& kernel : output.kernels) {
     const CubinFunction* const function = cubin.function(kernel.name);
     if (!kernel.resources || function == nullptr) continue;
-    const Resources stored = *kernel.resources;
+    Resources stored = *kernel.resources;
     bool lacks_spills = false;
     kernel.resources = resources_of(*function, [&](const CubinFunction& one) {
       if (&one == function && !is_muddled) return stored;

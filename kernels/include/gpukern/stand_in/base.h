@@ -1,5 +1,6 @@
-// Every standard header reads this first. A program that has read it is code for nvcc, and src/tools/nvrtc/supplements.cpp
-// compiles it again if it also uses libcu++, whose own versions of these headers mean something else under NVRTC.
+// Every standard header reads this first. A program that has read it is code for nvcc, and
+// src/tools/nvrtc/supplements.cpp compiles it again if it also uses libcu++, whose own versions of these headers mean
+// something else under NVRTC.
 #pragma once
 
 // A first attempt that meets libcu++ is thrown away, so it stops at once, whichever of the two comes first.

@@ -1,4 +1,5 @@
-// Read before a program that is compiled again. src/tools/nvrtc/supplements.cpp defines the macros that say what it needs.
+// Read before a program that is compiled again. src/tools/nvrtc/supplements.cpp defines the macros that say what it
+// needs.
 // clang-format off
 #pragma once
 

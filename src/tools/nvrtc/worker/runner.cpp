@@ -120,11 +120,6 @@ bool clock_trap_may_matter(const Job& job, Observer& observer, const Outcome& ou
                              [&](const auto& file) { return names_macro(file.second.text); });
 }
 
-Job with_real_clock(Job job) {
-  std::ranges::replace(job.command_line, kClockTrapOption, kReferencesOption);
-  return job;
-}
-
 Outcome failed(const Job& job, const Error& error) {
   return {.output = {job.action.target.output}, .failure = Failure::of(error)};
 }
@@ -144,7 +139,11 @@ class Runner : public JobRunner {
 
     Observer observer(files_, job);
     Outcome outcome = compile_observed(job, observer);
-    if (clock_trap_may_matter(job, observer, outcome)) return run(with_real_clock(job));
+    if (clock_trap_may_matter(job, observer, outcome)) {
+      outcome.dependencies = std::make_shared<const Dependencies>(observer.recorder().dependencies());
+      outcome.uncacheable = {std::string(kClockTrapWasSprung)};
+      return outcome;
+    }
     // NVRTC's log would only say that the refused header was not found.
     if (const auto& refusal = observer.recorder().refusal()) return failed(job, *refusal);
 
