@@ -63,7 +63,7 @@ unsigned read_jobs(std::string_view value) {
 
 Seconds read_seconds(std::string_view value) {
   const std::optional<Seconds> time = parse_duration(value);
-  if (!time || time->count() <= 0) throw bad_value(value, "write a time above 0, such as 90, 1.5s, 20m or 2h");
+  if (!time || time->count() <= 0) throw bad_value(value, "write a number of seconds above 0, or a time such as 20m");
   return *time;
 }
 

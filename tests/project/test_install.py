@@ -185,6 +185,9 @@ def test_fetch_content_builds_it_and_leaves_the_parent_alone(project, repository
     shutil.copytree(ROOT / "share/examples/app", project / "app")
     for folder in ("lib64", "lib/x86_64-linux-gnu"):
         call(project, "cmake", "built", "-DGPUKERN_INSTALL=ON", f"-DCMAKE_INSTALL_LIBDIR={folder}")
+        # ccache misses a precompiled header whose old copy is still there, and then every file that uses it.
+        for header in (project / "fetched here/build").rglob("*.gch"):
+            header.unlink()
         call(project, "cmake", "--build", "built", "--parallel", "2")
         user = type(project)(project.base, "user of " + folder.replace("/", " "))
         shutil.rmtree(user.cache)
