@@ -27,12 +27,6 @@
 namespace gpukern {
 namespace {
 
-// A program that has closed its standard streams expects to get their numbers back.
-Descriptor above_standard_streams(Descriptor low) {
-  if (!low || low.number() > STDERR_FILENO) return low;
-  return Descriptor(::fcntl(low.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-}
-
 // Returns 0, or an error number.
 int spawn(pid_t& id, const std::vector<std::string>& command, const Descriptor& input, const Descriptor& output) {
   posix_spawn_file_actions_t actions;

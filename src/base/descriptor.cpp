@@ -46,4 +46,9 @@ bool Descriptor::close() { return number_ < 0 || ::close(std::exchange(number_, 
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
+Descriptor above_standard_streams(Descriptor low) {
+  if (!low || low.number() > STDERR_FILENO) return low;
+  return Descriptor(::fcntl(low.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
 }  // namespace gpukern

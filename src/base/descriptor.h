@@ -37,6 +37,10 @@ class Descriptor {
   int number_;
 };
 
+// Returns the descriptor under a number above 2. A program that has closed its standard streams expects to get their
+// numbers back.
+Descriptor above_standard_streams(Descriptor low);
+
 // Returns the system's description of errno.
 std::string last_system_error();
 

@@ -4,11 +4,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include <filesystem>
 #include <limits>
+#include <memory>
 
 #include "base/files.h"
-#include "base/paths.h"
 
 namespace gpukern {
 namespace {
@@ -19,7 +18,7 @@ std::int64_t modified_ns(const struct stat& status) { return nanoseconds(status.
 
 MappedFile::MappedFile(const std::string& path, std::string_view role) {
   std::uint64_t size = 0;
-  const Descriptor file = open_named_input(path, role, std::numeric_limits<std::uint64_t>::max(), size);
+  Descriptor file = open_named_input(path, role, std::numeric_limits<std::uint64_t>::max(), size);
   if (size == 0) return;
   struct stat status{};
   void* const address = ::fstat(file.number(), &status) == 0
@@ -28,21 +27,19 @@ MappedFile::MappedFile(const std::string& path, std::string_view role) {
   if (address == MAP_FAILED)
     throw Error(ErrorKind::machine, fmt::format("cannot map the {} {}: {}", role, path, last_system_error()));
   bytes_ = {static_cast<const char*>(address), size};
-  // The kernel knows the real path of an open file, which is quicker than following each link on the way to it.
-  std::error_code error;
-  path_ = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file.number()), error);
-  // A file with no name, such as one in memory, can be reached only by the caller's path.
-  if (error || status.st_nlink == 0) path_ = absolute_path(path);
+  file_ = above_standard_streams(std::move(file));
   device_and_inode_ = {status.st_dev, status.st_ino};
   modified_ns_ = modified_ns(status);
 }
 
+bool MappedFile::read_status(struct stat& status) const {
+  return ::fstat(file_.number(), &status) == 0 &&
+         device_and_inode_ == decltype(device_and_inode_){status.st_dev, status.st_ino};
+}
+
 bool MappedFile::is_intact(const std::function<bool()>& has_same_content) const {
   struct stat status{};
-  // Once the name is gone or leads to another file, nothing is written into ours through it.
-  if (::stat(path_.c_str(), &status) != 0 ||
-      device_and_inode_ != decltype(device_and_inode_){status.st_dev, status.st_ino})
-    return true;
+  if (!read_status(status)) return true;
   if (std::cmp_not_equal(status.st_size, bytes_.size())) return false;
   if (modified_ns(status) == modified_ns_) return true;
   if (!has_same_content()) return false;
@@ -51,6 +48,8 @@ bool MappedFile::is_intact(const std::function<bool()>& has_same_content) const 
 }
 
 MappedFile::~MappedFile() {
+  // An assignment would close a number that is now the application's.
+  if (struct stat status{}; !read_status(status)) std::construct_at(&file_);
   if (!bytes_.empty()) ::munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 

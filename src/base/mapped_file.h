@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -7,9 +9,11 @@
 #include <string_view>
 #include <utility>
 
+#include "base/descriptor.h"
+
 namespace gpukern {
 
-// A file that the user named, mapped for reading. It holds no descriptor, and outlives the file's name.
+// A file that the user named, mapped for reading. It holds one descriptor, and outlives the file's name.
 class MappedFile {
  public:
   // Throws as read_input does.
@@ -25,8 +29,11 @@ class MappedFile {
   bool is_intact(const std::function<bool()>& has_same_content) const;
 
  private:
+  // Returns false if the application has closed the descriptor, as a daemon closes all of its own.
+  bool read_status(struct stat& status) const;
+
   std::string_view bytes_;
-  std::string path_;  // Links in it are resolved.
+  Descriptor file_;
   std::pair<std::uint64_t, std::uint64_t> device_and_inode_;
   mutable std::atomic<std::int64_t> modified_ns_ = 0;
 };

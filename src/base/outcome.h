@@ -82,6 +82,7 @@ struct Uncacheable {
   enum class Kind {
     unrepeatable,  // The same action might give another output.
     hidden_paths,  // The output depends on paths that were hidden from the tool. With the real ones it could be cached.
+    disturbed,     // The way in which the run was watched may have changed the output. The tool must run it again.
   };
 
   std::string reason;  // This is a phrase, such as "tile.cuh uses __DATE__".

@@ -36,4 +36,6 @@ void TextTotal::add(std::uint64_t bytes, std::string_view place, std::uint64_t r
   bytes_ = sum;
 }
 
+std::string with_lines_spliced(std::string_view text) { return replace_all(text, "\\\n", ""); }
+
 }  // namespace gpukern

@@ -17,6 +17,9 @@ constexpr std::uint64_t kMaxSourceBytes = 64 * kMebibyte;
 // report success.
 std::string clean_source_text(std::string bytes, std::string_view path);
 
+// Returns the text with each line that ends in a backslash joined to the next, as a preprocessor first does.
+std::string with_lines_spliced(std::string_view text);
+
 // Adds up the texts of one program, so that too much is refused before the memory for all of it is spent.
 class TextTotal {
  public:

@@ -35,7 +35,7 @@ T decoded(std::string_view bytes) {
 template <typename T>
 T unsealed(std::string_view key, std::string_view row) {
   const std::string_view payload = row.substr(std::min(kChecksumBytes, row.size()));
-  if (seal_row(key, payload) != row) throw damage("a record fails its checksum");
+  if (!row.starts_with(encode(digest_of_fields(key, payload)))) throw damage("a record fails its checksum");
   return decoded<T>(payload);
 }
 
@@ -57,8 +57,7 @@ void check_header(std::string_view bytes, const std::string& name) {
     throw Error(ErrorKind::input, name + " is not a bundle, or its start is damaged",
                 "write one with `gpukern warm -o FILE.gpkb`");
   }
-  if (const std::int64_t version = version_of(bytes);
-      version < kPlainBundleVersion || version > kBundleVersionWithOptions) {
+  if (const std::int64_t version = version_of(bytes); version < 1 || version > kBundleVersion) {
     throw Error(ErrorKind::input,
                 fmt::format("{} is damaged or has format version {}, which this gpukern cannot read", name, version),
                 "upgrade gpukern, or write the bundle again with this one");
@@ -71,7 +70,7 @@ void check_header(std::string_view bytes, const std::string& name) {
 class Bundle::Reader {
  public:
   explicit Reader(std::string_view bytes) : database_(without_checksum(bytes)) {
-    if (version_of(bytes) >= kTunedBundleVersion && database_.prepare("SELECT 1 FROM standings").run())
+    if (database_.has_table("standings") && database_.prepare("SELECT 1 FROM standings").run())
       tuning_infos_ = database_.prepare("SELECT record FROM standings WHERE variant = ?");
   }
 
@@ -176,6 +175,7 @@ Bundle::~Bundle() = default;
 void Bundle::open() {
   check_header(bytes_, name_);
   checksum_ = bytes_.substr(bytes_.size() - kChecksumBytes);
+  is_from_first_release_ = version_of(bytes_) < 3;
   is_tuned_ = reading([](Reader& reader) { return reader.is_tuned(); });
 }
 

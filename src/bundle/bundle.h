@@ -31,6 +31,9 @@ class Bundle {
   // Returns whether any variant has a TuningInfo.
   bool is_tuned() const { return is_tuned_; }
 
+  // Returns whether the first release of gpukern wrote the bundle, which may then hold wrong resource figures.
+  bool is_from_first_release() const { return is_from_first_release_; }
+
   // Returns all the variants. It first checks the whole bundle against its checksum.
   std::vector<BundledVariant> variants() const;
 
@@ -68,6 +71,7 @@ class Bundle {
   std::string_view bytes_;
   std::string checksum_;  // This is the checksum that the bundle had when it was opened.
   bool is_tuned_ = false;
+  bool is_from_first_release_ = false;
   PerProcess<Reader> reader_;
   mutable std::atomic<bool> is_verified_ = false;
 };

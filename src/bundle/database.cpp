@@ -84,6 +84,11 @@ Statement Database::prepare(const char* sql) {
   return Statement(statement);
 }
 
+bool Database::has_table(const char* name) const {
+  return sqlite3_table_column_metadata(handle_.get(), "main", name, nullptr, nullptr, nullptr, nullptr, nullptr,
+                                       nullptr) == SQLITE_OK;
+}
+
 std::string Database::serialise() const {
   sqlite3_int64 size = 0;
   const std::unique_ptr<unsigned char, void (*)(void*)> bytes(sqlite3_serialize(handle_.get(), "main", &size, 0),

@@ -54,6 +54,7 @@ class Database {
 
   void execute(const std::string& sql);
   Statement prepare(const char* sql);
+  bool has_table(const char* name) const;
   std::string serialise() const;
 
  private:

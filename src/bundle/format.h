@@ -3,8 +3,8 @@
 //   variants(id, label, record)                  record = sealed BundledVariant; the label is for people
 //   choices(kernel, parameter, value, variants)  the index; variants = sealed IndexRow; the row with an empty
 //                                                parameter and value lists all of the kernel's variants
-//   standings(variant, record)                   record = sealed list of TuningInfo; the table exists from version 2,
-//                                                and has a row either for every variant or for none
+//   standings(variant, record)                   record = sealed list of TuningInfo; if the table exists, it has a row
+//                                                either for every variant or for none
 //   blobs(name, content)                         content = an image, its details, or its Dependencies
 //
 //   details = stored output without its image, [the assembler's options]; these only for PTX, and from version 3
@@ -32,10 +32,8 @@
 namespace gpukern {
 
 constexpr std::int64_t kBundleApplicationId = 0x67706b62;  // "gpkb"
-// A bundle has the lowest version that can hold it.
-constexpr std::int64_t kPlainBundleVersion = 1;
-constexpr std::int64_t kTunedBundleVersion = 2;
-constexpr std::int64_t kBundleVersionWithOptions = 3;  // See tools/nvrtc/options/assembler_options.h.
+// Version 2 added the table `standings`. Version 3 added the options of the assembler, and has true resource figures.
+constexpr std::int64_t kBundleVersion = 3;
 constexpr std::size_t kBundlePageBytes = 4096;
 constexpr std::uint64_t kMaxBundledBytes = 1792 * kMebibyte;  // SQLite allocates less than 2 GiB at once.
 

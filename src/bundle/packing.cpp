@@ -9,13 +9,10 @@
 namespace gpukern {
 namespace {
 
-// The first release stored some wrong resource figures. Few cubins have them, so the dependencies are seldom read.
 Output with_true_figures(const Bundle& bundle, const BundledImage& image) {
   Output output = bundle.output(image);
-  if (output.kind != OutputKind::cubin) return output;
-  std::vector<Kernel> stored = output.kernels;
-  nvrtc::correct_resources(output, release_number(image.provenance.toolchain_version));
-  if (output.kernels != stored && is_marked(bundle.dependencies(image))) output.kernels = std::move(stored);
+  if (bundle.is_from_first_release() && output.kind == OutputKind::cubin)
+    nvrtc::correct_resources(output, release_number(image.provenance.toolchain_version));
   return output;
 }
 

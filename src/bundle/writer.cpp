@@ -82,10 +82,8 @@ BundleWriter::Records BundleWriter::records() const {
       if (image.target.output == OutputKind::ptx && added.assembler_options) {
         const BundledImage* const twin = variant.twin_of(image);
         const std::string_view cubin = twin != nullptr ? blobs_.at(twin->image) : std::string_view();
-        if (added.assembler_options != nvrtc::implied_options(blobs_.at(image.image), cubin)) {
+        if (added.assembler_options != nvrtc::implied_options(blobs_.at(image.image), cubin))
           details += encode(*added.assembler_options);
-          all.has_options = true;
-        }
       }
       image.details = Digest::of(details);
       all.details[image.details] = std::move(details);
@@ -97,15 +95,15 @@ BundleWriter::Records BundleWriter::records() const {
 
 std::string BundleWriter::bytes() const {
   const Records all = records();
-  std::int64_t version = tuning_infos_.empty() ? kPlainBundleVersion : kTunedBundleVersion;
-  if (all.has_options) version = kBundleVersionWithOptions;
+
   Database database;
   database.execute(fmt::format("PRAGMA page_size = {}; PRAGMA application_id = {}; PRAGMA user_version = {}; BEGIN; {}",
-                               kBundlePageBytes, kBundleApplicationId, version, kSchema));
-  if (version >= kTunedBundleVersion)
-    database.execute("CREATE TABLE standings(variant INTEGER PRIMARY KEY, record BLOB)");
+                               kBundlePageBytes, kBundleApplicationId, kBundleVersion, kSchema));
   std::optional<Statement> add_tuning_infos;
-  if (!tuning_infos_.empty()) add_tuning_infos = database.prepare("INSERT INTO standings VALUES(?, ?)");
+  if (!tuning_infos_.empty()) {
+    database.execute("CREATE TABLE standings(variant INTEGER PRIMARY KEY, record BLOB)");
+    add_tuning_infos = database.prepare("INSERT INTO standings VALUES(?, ?)");
+  }
 
   std::map<std::array<std::string, 3>, IndexRow> index;
   Statement add_variant = database.prepare("INSERT INTO variants VALUES(?, ?, ?)");

@@ -41,7 +41,6 @@ class BundleWriter {
   struct Records {
     std::vector<BundledVariant> variants;
     std::map<Digest, std::string> details;
-    bool has_options = false;
   };
 
   Records records() const;

@@ -29,6 +29,11 @@ TEST_CASE_FIXTURE(Sandbox, "an open bundle serves until its file is overwritten 
     write("app.gpkb", read("new.gpkb"));
     check_fails(GPUKERN_ERROR_INPUT, "app.gpkb was overwritten", is_served);
   }
+  SUBCASE("renamed away, and then emptied") {
+    std::filesystem::rename("app.gpkb", "old.gpkb");
+    write("old.gpkb", "");
+    check_fails(GPUKERN_ERROR_INPUT, "app.gpkb was overwritten", is_served);
+  }
   SUBCASE("emptied") {
     write("app.gpkb", "");
     check_fails(GPUKERN_ERROR_INPUT, "app.gpkb was overwritten", is_served);

@@ -37,15 +37,16 @@ def has_gpu() -> bool:
     return subprocess.run([TOOL, "inspect", "--devices"], capture_output=True).returncode == 0
 
 
-def write_tiny_bundle(side: int) -> None:
+def tiny_bundle(side: int) -> list[str]:
+    """Returns the words with which `warm` writes a bundle of `side` squared variants."""
     Path("tiny.cu").write_text('extern "C" __global__ void k(int* out) { out[$A$] = $B$; }')
     values = ",".join(map(str, range(side)))
-    warm("tiny.cu", f"--each=A={values}", f"--each=B={values}", "-o", f"{side * side}.gpkb")
+    return ["tiny.cu", f"--each=A={values}", f"--each=B={values}", "-o", f"{side * side}.gpkb"]
 
 
 def without_gpu() -> None:
-    write_tiny_bundle(10)
-    write_tiny_bundle(100)
+    warm(*tiny_bundle(10))
+    warm(*tiny_bundle(100))
     nvrtc = json.loads(subprocess.check_output([TOOL, "inspect", "--toolchains", "--json"]))["toolchains"][0]["path"]
     subprocess.run([PROGRAM, nvrtc], check=True, env={**os.environ, "LD_LIBRARY_PATH": str(Path(nvrtc).parent)})
 
@@ -68,22 +69,29 @@ def with_gpu() -> None:
           f"{peers / own:.1f} times as fast")
 
 
-def beside_baseline(what: str, mode: str) -> None:
+def beside_baseline(what: str, mode: str, *warm_words: str) -> None:
+    """Each build reads a bundle that it has written."""
     builds = [Path(TOOL).parents[1], Path(os.environ["GPUKERN_BASELINE_BUILD"])]
-    environments = [{**os.environ, "LD_PRELOAD": str(build / "lib/libgpukern.so.0")} for build in builds]
-    rounds = [[float(subprocess.check_output([PROGRAM, mode], env=env)) for env in environments] for _ in range(15)]
+    for place, build in enumerate(builds):
+        *words, bundle = warm_words
+        subprocess.run([build / "bin/gpukern", "warm", "-q", "--no-cache", *words, f"{place}/{bundle}"], check=True)
+
+    def measure(place: int) -> float:
+        environment = {**os.environ, "LD_PRELOAD": str(builds[place] / "lib/libgpukern.so.0")}
+        return float(subprocess.check_output([PROGRAM, mode], env=environment, cwd=str(place)))
+
+    rounds = [(measure(0), measure(1)) for _ in range(15)]
     own, other = (statistics.median(times) for times in zip(*rounds))
     print(f"{what}: {own:.1f} us beside {other:.1f} us: {own / other:.2f} times the time")
 
 
 def baseline() -> None:
-    write_tiny_bundle(10)
-    beside_baseline("opening a bundle and taking one variant", "take")
+    beside_baseline("opening a bundle and taking one variant", "take", *tiny_bundle(10))
     if not has_gpu():
         print("skipped: loading needs a GPU")
         return
-    warm("kernel.cu", "-DW=4", "--arch=native", "-o", "native.gpkb")
-    beside_baseline("from an open bundle to a CUfunction", "load")
+    beside_baseline("from an open bundle to a CUfunction", "load",
+                    "kernel.cu", "-DW=4", "--arch=native", "-o", "native.gpkb")
 
 
 def main() -> None:

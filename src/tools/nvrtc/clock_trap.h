@@ -16,9 +16,6 @@ constexpr const char* kClockTrapText = "    \" __GK \" __GK \" \"   \n";
 constexpr std::string_view kClockTrapMacro = "__GK";
 constexpr std::string_view kClockTrapFile = "/.gpukern/clock";
 
-// The worker gives this reason not to cache an outcome that the trap may have changed.
-constexpr std::string_view kClockTrapWasSprung = "the clock trap was sprung";
-
 // A job sets the trap by having this option.
 constexpr std::string_view kClockTrapOption = "-D__GK=__has_include(\"/.gpukern/clock\")";
 

@@ -7,6 +7,7 @@
 
 #include "base/embedded.h"
 #include "base/files.h"
+#include "base/source_text.h"
 #include "base/strings.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/clock_trap.h"
@@ -57,7 +58,7 @@ bool saw(const Dependencies& dependencies, std::string_view path, PathKind kind)
 }
 
 bool sprang_clock_trap(const Outcome& outcome) {
-  return outcome.uncacheable && outcome.uncacheable->reason == kClockTrapWasSprung;
+  return outcome.uncacheable && outcome.uncacheable->kind == Uncacheable::Kind::disturbed;
 }
 
 bool passes(const Job& self_test, WorkerProcess& worker, const Toolchain& toolchain) {
@@ -86,7 +87,7 @@ bool suits_clock_trap(const Action& action) {
 
 // This errs towards yes. A macro may paste __has_include or __DATE__ together, or be defined as it by an option.
 bool may_need_observing(const Action& action) {
-  const std::string text = replace_all(action.program().content, "\\\n", "") + join(action.options, " ");
+  const std::string text = with_lines_spliced(action.program().content) + join(action.options, " ");
   const auto is_mentioned = [&](const char* sign) { return contains(text, sign); };
   return !action.forced_includes.empty() || !action.name_expressions.empty() ||
          std::ranges::any_of(std::array{"include", "import", "embed", "##", "%:", "__DATE", "__TIME"}, is_mentioned);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/lexer.h"
+#include "base/source_text.h"
 #include "base/strings.h"
 #include "tools/cuda/resources.h"
 #include "tools/nvrtc/actions.h"
@@ -25,7 +26,7 @@ class NameSearch {
   void allow_pasting() { may_paste_ = true; }
 
   void read(std::string_view text) {
-    const std::string joined = replace_all(text, "\\\n", "");
+    const std::string joined = with_lines_spliced(text);
     if (contains(joined, "##") || contains(joined, "%:%:")) allow_pasting();
     Lexer lexer(joined);
     while (const auto token = lexer.next()) {

@@ -43,14 +43,14 @@ def test_they_are_nvccs(project, nvrtc13, line):
     assert ours == theirs == line.startswith("-G --")
 
 
-def test_a_bundle_has_version_3_only_if_its_ptx_needs_it(project):
+def test_a_bundle_keeps_the_options_of_its_ptx_through_a_merge(project):
     project.write("k.cu", FUSABLE)
     project.write("plain.cu", kernel())
-    for words, version, options in ((["plain.cu"], 1, []), (["plain.cu", "--fmad=false"], 3, ["--fmad", "false"]),
-                                    (["k.cu"], 3, []), (["k.cu", "--arch=100"], 1, [])):
+    for words, options in ((["plain.cu"], []), (["plain.cu", "--fmad=false"], ["--fmad", "false"]),
+                           (["k.cu"], []), (["k.cu", "--arch=100"], [])):
         project.run("warm", *words, "-o", "first.gpkb")
         project.run("warm", "first.gpkb", "-o", "merged.gpkb")
-        assert version_of(project / "first.gpkb") == version
+        assert version_of(project / "first.gpkb") == 3
         assert (project / "merged.gpkb").read_bytes() == (project / "first.gpkb").read_bytes()
         assert options_from(project, "merged.gpkb") == options
 

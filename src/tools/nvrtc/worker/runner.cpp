@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/paths.h"
+#include "base/source_text.h"
 #include "base/strings.h"
 #include "cache/dependencies/recorder.h"
 #include "exec/worker/hooks.h"
@@ -112,9 +113,7 @@ bool clock_trap_may_matter(const Job& job, Observer& observer, const Outcome& ou
   if (std::ranges::count(job.command_line, kClockTrapOption) == 0) return false;
   if (observer.has_sprung_clock_trap()) return true;
   if (outcome.failure && contains(outcome.output.log, "expected a file name")) return true;
-  const auto names_macro = [](const std::string& text) {
-    return contains(replace_all(text, "\\\n", ""), kClockTrapMacro);
-  };
+  const auto names_macro = [](const std::string& text) { return contains(with_lines_spliced(text), kClockTrapMacro); };
   return std::ranges::any_of(job.action.inputs, names_macro, &InputFile::content) ||
          std::ranges::any_of(observer.recorder().answers(),
                              [&](const auto& file) { return names_macro(file.second.text); });
@@ -141,7 +140,7 @@ class Runner : public JobRunner {
     Outcome outcome = compile_observed(job, observer);
     if (clock_trap_may_matter(job, observer, outcome)) {
       outcome.dependencies = std::make_shared<const Dependencies>(observer.recorder().dependencies());
-      outcome.uncacheable = {std::string(kClockTrapWasSprung)};
+      outcome.uncacheable = {"the clock trap was sprung", Uncacheable::Kind::disturbed};
       return outcome;
     }
     // NVRTC's log would only say that the refused header was not found.
