@@ -1,13 +1,16 @@
 """A message names the true cause, and the step that it gives works."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from nvcc import nvcc_ptx
 from project import kernel
 
 HOST_CODE = "it holds host code"
+NVCC = "compile it with nvcc, by --device-only"
 
 
 def failure(project, source, *words):
@@ -31,7 +34,46 @@ def test_a_slip_is_not_called_host_code(project, source, cause):
 @pytest.mark.parametrize("source", ["static Unknown* file;\nint main() {}", "int main() { undeclared(); }"])
 def test_host_code_is_named_among_other_errors(project, source):
     assert HOST_CODE in failure(project, kernel("4711", source))
-    assert "4711" in project.ptx("k.cu", "--device-only")
+
+
+@pytest.mark.parametrize("host_code", ["int main() {}", "int global;", "__host__ void f();", "#include <vector>",
+                                       "#include <unistd.h>", '#include "fstream"', "constexpr int f() { return 1; }",
+                                       "#include <sys/time.h>", "__global__ void j(); void f() { j<<<1, 1>>>(); }",
+                                       "int f() { return 1; } int g() { return f(); }",
+                                       "#include <limits>\nconst int n = std::numeric_limits<long double>::digits;"])
+def test_what_only_nvcc_compiles_says_so(project, host_code):
+    assert NVCC in failure(project, kernel("1", host_code))
+    nvcc_ptx(project / "k.cu")
+
+
+@pytest.mark.parametrize("source, fix", [
+    (kernel("undeclared"), "is undefined"), (kernel("1", '#include "mine.h"'), "mine.h"),
+    (kernel("1", "#include <no/such.h>\nvoid f() { k<<<1, 1>>>(); }"), "no/such.h"),
+    (kernel("f()", "int f() { return 1; }"), "mark it __device__ or pass -default-device"),
+    (kernel("n", "int n = 1;"), "mark it __device__ or __constant__"),
+    (kernel("[](auto x) { return x + slip; }(1)"), "slip"),
+    (kernel("std::mni(1, 2)", "#include <algorithm>"), "mni"),
+], ids=["name", "own header", "other header", "function", "variable", "generic lambda", "name in std"])
+def test_what_nvcc_refuses_too_does_not(project, source, fix):
+    message = failure(project, source)
+    assert fix in message and NVCC not in message
+
+
+def test_an_unmarked_constexpr_function_brings_each_fix(project):
+    source = kernel("f()", "constexpr int f() { return 4711; }")
+    assert re.search("--device-only.*mark it __device__ or pass -default-device", failure(project, source))
+    assert "4711" in project.ptx("k.cu", "-default-device")
+    project.write("k.cu", "__device__ " + source)
+    assert "4711" in project.ptx("k.cu")
+    assert "mark it" not in failure(project, kernel("1", "__host__ void f();"))
+
+
+@pytest.mark.parametrize("before", ["", "\t/* größe */\t"], ids=["ascii", "tabs and utf-8"])
+def test_a_generic_lambda_is_device_code_but_does_not_excuse_host_code(project, each_nvrtc, before):
+    source = kernel(before + "[](auto x) { return x; }(4711)")
+    project.write("k.cu", source)
+    assert "4711" in project.ptx("k.cu")
+    assert HOST_CODE in failure(project, source + "int main() {}")
 
 
 def test_a_variable_may_be_meant_for_the_device(project):
@@ -54,16 +96,20 @@ def test_a_macro_that_breaks_a_toolkit_header(project):
 
 
 def test_a_missing_standard_header(project):
-    message = failure(project, kernel("std::ratio<4711>::num", "#include <ratio>"))
-    assert "<ratio> is one of the host's headers" in message and HOST_CODE not in message
-    assert "include <cuda/std/ratio> and write cuda::std:: for std::" in message
-    project.write("k.cu", kernel("cuda::std::ratio<4711>::num", "#include <cuda/std/ratio>"))
+    message = failure(project, kernel("1", "#include <version>"))
+    assert "<version> is one of the host's headers" in message and HOST_CODE not in message
+    assert "include <cuda/std/version> and write cuda::std:: for std::" in message
+    project.write("k.cu", kernel("4711", "#include <cuda/std/version>"))
     assert "4711" in project.ptx("k.cu")
 
     message = failure(project, kernel("4711", "#include <fstream>"))
-    assert "cuda/std" not in message and "if only host code needs it, drop that with --device-only" in message
-    assert "4711" in project.ptx("k.cu", "--device-only")
-    assert "--device-only" not in failure(project, kernel("1", '#include "fstream"'))
+    assert "cuda/std" not in message and "if only host code needs it, " + NVCC in message
+
+
+def test_the_library_needs_cpp17_and_a_late_nvrtc(project, other_nvrtc):
+    assert "pass --std c++17" in failure(project, "#include <tuple>", "--std", "c++14")
+    other_nvrtc("12.4")
+    assert "name a later release with --nvrtc" in failure(project, "#include <tuple>")
 
 
 def test_a_header_that_the_default_includes_have(project):
@@ -85,8 +131,7 @@ def test_an_nvrtc_without_cudas_headers(project, nvrtc12):
 
 def test_a_toolkit_library_for_the_host(project):
     message = failure(project, kernel("4711", "#include <thrust/device_vector.h>"))
-    assert "the toolkit's header " in message and "--device-only" in message and HOST_CODE not in message
-    assert "4711" in project.ptx("k.cu", "--device-only")
+    assert "the toolkit's header " in message and NVCC in message and HOST_CODE not in message
 
 
 @pytest.mark.parametrize("call", ["child<<<1, 1>>>()", "cudaGetLastError()"])

@@ -8,7 +8,10 @@ import subprocess
 from project import ROOT
 
 FOLDER = ROOT / "kernels" / "include"
-HEADERS = sorted(path.name for path in FOLDER.iterdir() if path.is_file()) + ["sys/types.h"]
+# nvcc's library has these too, but for the last two. gpukern builds them on libcu++, or on the small headers.
+LIBRARY = ["atomic", "bit", "bitset", "chrono", "compare", "complex", "concepts", "functional", "iterator", "memory",
+           "numbers", "numeric", "optional", "ratio", "span", "string_view", "tuple", "variant", "expected", "mdspan"]
+HEADERS = sorted({path.name for path in FOLDER.iterdir() if path.is_file()} - set(LIBRARY)) + ["sys/types.h"]
 
 INTEGERS = ["char", "signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long",
             "unsigned long", "long long", "unsigned long long", "wchar_t", "char16_t", "char32_t"]

@@ -23,6 +23,9 @@ class LoadedProgram:
     def run(self, kernel, grid, block, *arrays):
         """Each array is a pointer argument, and is updated."""
         function = self.library.make("module_function", self.module, kernel.encode(), c_size_t(0))
+        self.launch(function, grid, block, *arrays)
+
+    def launch(self, function, grid, block, *arrays):
         buffers = [(c_void_p(), c_void_p(one.buffer_info()[0]), c_size_t(len(one) * one.itemsize)) for one in arrays]
         for on_device, on_host, size in buffers:
             self.call("cuMemAlloc_v2", byref(on_device), size)

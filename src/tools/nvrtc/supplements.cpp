@@ -5,135 +5,49 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <initializer_list>
 #include <map>
-#include <set>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "base/embedded.h"
 #include "base/paths.h"
 #include "base/roots.h"
 #include "base/strings.h"
 #include "tools/nvrtc/actions.h"
+#include "tools/nvrtc/host_layout.h"
+#include "tools/nvrtc/log/errors.h"
+#include "tools/nvrtc/log/log.h"
+#include "tools/nvrtc/needs.h"
 
 namespace gpukern::nvrtc {
 namespace {
 
-// What a program may lack under plain NVRTC. The files in kernels/include/gpukern/stand_in explain the needs that
-// concern the standard headers.
-enum class Need {
-  int128,
-  float128,
-  implicit_headers,  // Those that nvcc includes by itself, before the program.
-  integers,          // <stdint.h>, before the program.
-  renamed_math,      // nvcc's overloads of pow, isnan and their kin.
-  beside_toolkit,    // The toolkit's headers must leave the standard types and macros as they are.
-  device_cuda_h,     // Our <cuda.h>, although an -I folder has the toolkit's.
-  bundled_headers,
-};
-using Needs = std::set<Need>;
-using Names = std::initializer_list<std::string_view>;
-
 constexpr std::string_view kRenamed = "__gpukern_renamed_";
-
-std::string our_header(std::string_view name) { return fmt::format("{}/include/{}", kEmbeddedFolder, name); }
-
-bool has_read(const Outcome& attempt, std::string_view ending) {
-  return attempt.dependencies && std::ranges::any_of(*attempt.dependencies, [&](const Dependency& dependency) {
-           return dependency.kind == PathKind::file && dependency.path.ends_with(ending);
-         });
-}
-
-// The quoted name that follows `words` in a message; empty if there is none.
-std::string_view name_after(std::string_view message, std::string_view words) {
-  const std::size_t start = message.find(fmt::format("{} \"", words));
-  return start == std::string_view::npos ? "" : split(message.substr(start + words.size() + 2), "\"").front();
-}
-
-// Whether `name` is a word of the code of one of our `headers`. Their private names all start with an underscore.
-bool is_offered(std::string_view name, Names headers) {
-  if (name.empty()) return false;
-  for (const std::string_view header : headers) {
-    for (const std::string_view line : lines_of(find_embedded(our_header(header))->content)) {
-      const std::vector<std::string_view> words = split(line.substr(0, line.find("//")), " ,;:(){}<>&*");
-      if (std::ranges::count(words, name) > 0) return true;
-    }
-  }
-  return false;
-}
-
-bool is_toolkit_header(std::string_view name) {
-  return std::ranges::any_of(std::array{"cuda/", "cuda_", "cub/", "thrust/", "nv/", "crt/", "cooperative_groups",
-                                        "cuComplex.h", "math_constants.h", "mma.h", "vector_types.h"},
-                             [&](const char* start) { return name.starts_with(start); });
-}
-
-// Adds the need that an error shows, if it is about a name that nvcc would have known.
-void add_needs_of_name(std::string_view error, Needs& needs) {
-  const std::string_view in_std = name_after(error, "namespace \"std\" has no member");
-  std::string_view name = in_std;
-  if (name.empty()) name = name_after(error, "global scope has no");
-  if (name.empty() && error.ends_with("is undefined")) name = name_after(error, "identifier");
-
-  if (is_offered(name,
-                 {"gpukern/stand_in/macros.h", "math.h", "stddef.h", "stdio.h", "stdlib.h", "sys/types.h", "time.h"}) ||
-      is_offered(name,
-                 {"gpukern/stand_in/infinity.h", "gpukern/stand_in/long_limits.h", "gpukern/stand_in/offsetof.h"}) ||
-      is_offered(in_std, {"algorithm", "limits", "stdarg.h", "string.h", "type_traits", "utility"})) {
-    needs.insert(Need::implicit_headers);
-  } else if (is_offered(name, {"stdint.h"})) {
-    needs.insert(Need::integers);
-  }
-}
-
-void add_needs_of_headers(std::string_view error, const Outcome& attempt, Needs& needs) {
-  add_needs_of_name(error, needs);
-  const bool lacks_overload =
-      is_offered(name_after(error, "more than one instance of overloaded function"), {"math.h"});
-  if ((lacks_overload && !has_read(attempt, "/math.h")) || contains(error, "needs nvcc's implicit headers") ||
-      (is_embedded_path(error) && contains(error, "redefinition of macro"))) {
-    needs.insert(Need::implicit_headers);
-  }
-  if (contains(error, "this call needs nvcc's overloads")) needs.insert(Need::renamed_math);
-  if (contains(error, "/cuda.h(") && contains(attempt.output.log, "CUresult CUDAAPI cuInit(")) {
-    needs.insert(Need::device_cuda_h);
-  }
-}
-
-Needs needs_after(const Outcome& attempt, const Action& action, const Toolchain& toolchain, Needs needs) {
-  if (attempt.failure && !attempt.failure->cause.empty()) return needs;
-  const bool has_bundle = toolchain.release >= 13030;
-  for (const std::string_view line : lines_of(attempt.output.log)) {
-    if (!attempt.failure || line.starts_with(' ') || !contains(line, "error")) continue;
-    if (contains(line, "\"--device-int128\"")) needs.insert(Need::int128);
-    if (contains(line, "\"--device-float128\"")) needs.insert(Need::float128);
-    if (!action.default_includes) continue;
-    add_needs_of_headers(line, attempt, needs);
-    if (has_bundle && is_toolkit_header(name_after(line, "cannot open source file"))) {
-      needs.insert(Need::bundled_headers);
-    }
-  }
-
-  // This is needed even after a success, in which int64_t was long long.
-  const bool has_our_headers = has_read(attempt, "gpukern/stand_in/base.h") || needs.contains(Need::implicit_headers) ||
-                               needs.contains(Need::integers);
-  const auto declares_integers = [&](const char* header) { return has_read(attempt, header); };
-  if (action.default_includes && has_our_headers &&
-      std::ranges::any_of(
-          std::array{"/cuda/std/detail/__config", "/cuda_pipeline_helpers.h", "/cuda_awbarrier_helpers.h"},
-          declares_integers)) {
-    needs.insert(Need::beside_toolkit);
-  }
-  return needs;
-}
+constexpr std::string_view kDefaultDeviceOption = "--device-as-default-execution-space";
 
 // NVRTC finds an in-memory header before any file, wherever the toolkit's folder comes in the search.
-void replace_header(Action& action, std::string_view name, const std::string& replacement) {
+void add_header(Action& action, std::string_view name, std::string text) {
   if (std::ranges::count(action.headers(), name, &InputFile::name) > 0) return;
-  action.inputs.push_back({std::string(name), fmt::format("#include \"{}\"\n", our_header(replacement))});
+  action.inputs.push_back({std::string(name), std::move(text)});
+}
+
+void replace_header(Action& action, std::string_view name, const std::string& replacement) {
+  add_header(action, name, fmt::format("#include \"{}\"\n", our_header(replacement)));
+}
+
+void replace_headers(Action& action, std::string_view folder) {
+  for (const std::string_view name : headers_in(folder)) replace_header(action, name, join_path(folder, name));
+}
+
+// The program's own header of such a name comes first. Only a file on disk is found through "./".
+void replace_small_headers(Action& action) {
+  for (const std::string_view name : headers_in(kWholeFolder)) {
+    add_header(action, name,
+               fmt::format("#if __has_include(<./{0}>)\n#include <./{0}>\n#else\n#include \"{1}\"\n#endif\n", name,
+                           our_header(join_path(kWholeFolder, name))));
+  }
 }
 
 bool has_system_folders(const Action& action) {
@@ -166,10 +80,7 @@ Action supplemented(Action action, const Needs& needs) {
         break;
       case Need::beside_toolkit:
         tell_prelude("__GPUKERN_BESIDE_TOOLKIT");
-        for (const char* name : {"cuda/std/climits", "cuda/std/cmath", "cuda/std/cstdint", "cuda_awbarrier_helpers.h",
-                                 "cuda_pipeline_helpers.h"}) {
-          replace_header(action, name, join_path("gpukern/stand_in/toolkit", name));
-        }
+        replace_headers(action, "gpukern/stand_in/toolkit");
         break;
       case Need::device_cuda_h:
         replace_header(action, "cuda.h", "cuda.h");
@@ -180,6 +91,19 @@ Action supplemented(Action action, const Needs& needs) {
             "{}{}/cccl", has_system_folders(action) ? "-Xcudafe=--sys_include=" : "--include-path=", kBundledFolder));
         action.options.push_back(fmt::format("--include-path={}", kBundledFolder));
         break;
+      case Need::whole_headers:
+        replace_small_headers(action);
+        break;
+      case Need::cccl:
+        replace_headers(action, kCcclFolder);
+        break;
+      case Need::cutlass:
+        replace_headers(action, kCutlassFolder);
+        break;
+      case Need::default_device:
+        if (std::ranges::count(action.options, kDefaultDeviceOption) == 0)
+          action.options.emplace_back(kDefaultDeviceOption);
+        break;
     }
   }
   if (needs_prelude) {
@@ -188,19 +112,30 @@ Action supplemented(Action action, const Needs& needs) {
   return action;
 }
 
+// A header that replaces another reads it through "./", where an earlier attempt read it by its usual name.
+std::string usual_name(const Dependency& file) { return replace_all(file.path, "/./", "/"); }
+
+// Maps the attempt's own number of each file to the one in `known`, if it is there.
+std::map<std::uint32_t, std::uint32_t> numbers_of_known_files(const Dependencies& attempt,
+                                                              const std::map<std::string, std::uint32_t>& known) {
+  std::map<std::uint32_t, std::uint32_t> numbers;
+  for (const Dependency& dependency : attempt) {
+    if (dependency.kind != PathKind::file) continue;
+    const auto found = known.find(usual_name(dependency));
+    if (found != known.end()) numbers.try_emplace(dependency.identity, found->second);
+  }
+  return numbers;
+}
+
 // Returns the dependencies of the attempts as one list, with its files numbered as Dependency::identity says.
 Dependencies merged(const std::vector<std::shared_ptr<const Dependencies>>& attempts) {
   Dependencies all;
   std::map<std::string, std::size_t> places;
+  std::map<std::string, std::uint32_t> known_numbers;
   std::uint32_t files = 0;
   for (const auto& attempt : attempts) {
     if (!attempt) continue;
-    std::map<std::uint32_t, std::uint32_t> numbers;
-    for (const Dependency& dependency : *attempt) {
-      const auto known = places.find(dependency.path);
-      if (known == places.end() || dependency.kind != PathKind::file) continue;
-      numbers.try_emplace(dependency.identity, all[known->second].identity);
-    }
+    std::map<std::uint32_t, std::uint32_t> numbers = numbers_of_known_files(*attempt, known_numbers);
     for (Dependency dependency : *attempt) {
       // The identity of the toolchain stands for the headers inside it.
       if (path_below(kBundledFolder, dependency.path)) continue;
@@ -208,6 +143,7 @@ Dependencies merged(const std::vector<std::shared_ptr<const Dependencies>>& atte
         const auto [number, is_new] = numbers.try_emplace(dependency.identity, files);
         if (is_new) ++files;
         dependency.identity = number->second;
+        known_numbers.try_emplace(usual_name(dependency), dependency.identity);
       }
       // A path that changed between two attempts is listed with both answers, which no later check can match.
       const auto [place, is_new] = places.try_emplace(dependency.path, all.size());
@@ -240,32 +176,64 @@ bool has_renamed_symbol(Action action, Outcome outcome, const std::function<Outc
                              [](const auto& name) { return contains(name.second, kRenamed); });
 }
 
+// Returns NVRTC's errors about the program's own host code, which -default-device has hidden.
+std::string errors_of_host_code(const Action& action, Needs needs,
+                                const std::function<Outcome(const Action&)>& attempt) {
+  needs.erase(Need::default_device);
+  Action strict = supplemented(action, needs);
+  strict.options.emplace_back("-Xcudafe=--error_limit=100000");  // The libraries' own come first.
+  const Outcome outcome = attempt(strict);
+  std::string log;
+  for (const LogMessage& error : errors_in(outcome.output.log)) {
+    if (!is_programs_host_code(error)) continue;
+    for (const std::string_view line : error.lines) log.append(line).append("\n");
+  }
+  return log;
+}
+
+void refuse(Outcome& outcome, Failure refusal) {
+  outcome.output = {outcome.output.kind};
+  outcome.by_products.clear();
+  outcome.failure = std::move(refusal);
+}
+
 }  // namespace
 
 Outcome compile_with_supplements(const Action& action, const Toolchain& toolchain,
                                  const std::function<Outcome(const Action&)>& attempt) {
-  Outcome last = attempt(action);
-
-  Needs given;
   std::vector<std::shared_ptr<const Dependencies>> dependencies;
+  std::optional<Uncacheable> uncacheable;
+  const auto noted_attempt = [&](const Action& next) {
+    Outcome outcome = attempt(next);
+    dependencies.push_back(outcome.dependencies);
+    if (outcome.uncacheable) uncacheable = outcome.uncacheable;
+    return outcome;
+  };
+
+  Outcome last = noted_attempt(action);
+  Needs given;
   for (Needs needs; (needs = needs_after(last, action, toolchain, given)) != given; given = needs) {
-    Outcome earlier = std::exchange(last, attempt(supplemented(action, needs)));
-    dependencies.push_back(std::move(earlier.dependencies));
-    if (!last.uncacheable) last.uncacheable = std::move(earlier.uncacheable);
+    last = noted_attempt(supplemented(action, needs));
   }
   if (given.empty()) return last;
 
-  dependencies.push_back(std::move(last.dependencies));
-  last.dependencies = std::make_shared<const Dependencies>(merged(dependencies));
+  if (given.contains(Need::default_device) && last.failure &&
+      std::ranges::any_of(errors_in(last.output.log), hints_at_host_code)) {
+    last.output.log.insert(0, errors_of_host_code(action, given, noted_attempt));
+  }
   if (given.contains(Need::renamed_math) && !last.failure &&
       has_renamed_symbol(supplemented(action, given), last, attempt)) {
-    last.output = {action.target.output};
-    last.by_products.clear();
-    last.failure = Failure{ErrorKind::kernel,
-                           "it calls pow, isfinite, isinf, isnan or signbit, and has one of those words in a symbol of "
-                           "its own, so NVRTC cannot give the call the type that nvcc does",
-                           "write the call with std::, as in std::pow(x, 2)"};
+    refuse(last, {ErrorKind::kernel,
+                  "it calls pow, isfinite, isinf, isnan or signbit, and has one of those words in a symbol of its own, "
+                  "so NVRTC cannot give the call the type that nvcc does",
+                  "write the call with std::, as in std::pow(x, 2)"});
   }
+  if (!last.failure && has_read(last, kUnlikeHostHeader)) {
+    const auto refusal = refusal_of_layouts(noted_attempt(with_debug_info(supplemented(action, given))));
+    if (refusal) refuse(last, *refusal);
+  }
+  last.dependencies = std::make_shared<const Dependencies>(merged(dependencies));
+  last.uncacheable = std::move(uncacheable);
   last.change_outputs([](Output& output) { output.log = replace_all(output.log, kRenamed, ""); });
   return last;
 }

@@ -18,9 +18,7 @@
 #include "base/paths.h"
 #include "base/source_text.h"
 #include "base/strings.h"
-#include "hostcode/helpers.h"
-#include "hostcode/includes.h"
-#include "tools/nvrtc/actions.h"
+#include "tools/nvrtc/log/errors.h"
 #include "tools/nvrtc/log/log.h"
 
 namespace gpukern::nvrtc {
@@ -31,9 +29,9 @@ struct Advice {
   std::string fix;
 };
 
-constexpr std::string_view kDeviceOnly = R"(--device-only, or "device_only": true in a manifest)";
-constexpr std::string_view kUseDeviceHeaders =
-    "include only that library's headers for device code, such as <cub/block/block_reduce.cuh> for <cub/cub.cuh>";
+bool is_word_of(std::string_view word, std::string_view words) {
+  return is_identifier(word) && contains(words, fmt::format(" {} ", word));
+}
 
 // A name with no extension is otherwise as likely to be a slip of the pen.
 bool is_cpp_standard_header(std::string_view name) {
@@ -46,7 +44,25 @@ bool is_cpp_standard_header(std::string_view name) {
       " print queue random ranges ratio regex scoped_allocator semaphore set shared_mutex source_location span sstream"
       " stack stdexcept stop_token streambuf string string_view syncstream system_error thread tuple type_traits"
       " typeindex typeinfo unordered_map unordered_set utility valarray variant vector version ";
-  return is_identifier(name) && contains(names, fmt::format(" {} ", name));
+  return is_word_of(name, names);
+}
+
+// nvcc lets device code use these, and gpukern's headers lack them. It refuses std::function and the like too.
+bool is_only_in_nvccs_std(std::string_view name) {
+  return is_word_of(name,
+                    " aligned_union allocator_traits basic_common_reference basic_string_view bind char_traits"
+                    " compare_three_way is_nothrow_invocable_r is_nothrow_invocable_r_v is_nothrow_swappable"
+                    " is_nothrow_swappable_v launder lexicographical_compare_three_way piecewise_construct"
+                    " three_way_comparable unwrap_ref_decay_t unwrap_reference_t ");
+}
+
+// The host's compiler searches these folders, and NVRTC does not.
+bool is_system_header(const std::string& name) {
+  if (name.starts_with("bits/") || name == "omp.h") return true;  // These are in folders of its own.
+  std::vector<std::string> folders = matching_paths("/usr/include", "*-linux-gnu");
+  folders.insert(folders.end(), {"/usr/include", "/usr/local/include"});
+  return std::ranges::any_of(folders,
+                             [&](const std::string& folder) { return is_regular_file(join_path(folder, name)); });
 }
 
 // CUDA's headers come in three packages. Returns a header that the package of `name` always has, if it is in one.
@@ -71,35 +87,25 @@ bool is_undefined_name(const LogMessage& error) { return error.statement.ends_wi
 
 bool is_syntax_error(const LogMessage& error) { return contains(error.statement, ": expected "); }
 
-enum class HostCode { none, variable, unmarked_function, marked_function, lambda };
-
-HostCode host_code_in(const LogMessage& error) {
-  if (!contains(error.statement, "not allowed in JIT mode")) return HostCode::none;
-  if (contains(error.statement, "host variable")) return HostCode::variable;
-  if (!contains(error.statement, "without execution space annotations")) return HostCode::marked_function;
-  // The compiler points at a function's name, and at a lambda's parameters.
-  return error.pointed_at().starts_with('(') ? HostCode::lambda : HostCode::unmarked_function;
+std::string_view name_at(const LogMessage& error) {
+  const std::string_view text = error.pointed_at();
+  return text.substr(0, std::ranges::find_if_not(text, is_identifier_character) - text.begin());
 }
 
 class Adviser {
  public:
   Adviser(std::string_view log, const Action& action, const Roots& roots)
-      : log_(log), action_(action), roots_(roots), errors_(messages_of(log)) {
-    std::erase_if(errors_, [](const LogMessage& message) { return !message.place || !message.is_error(); });
-  }
+      : log_(log), action_(action), roots_(roots), errors_(errors_in(log)) {}
 
   std::optional<Advice> advise() const {
-    if (is_device_only(action_) && contains(log_, hostcode::kInstantiate)) {
-      return Advice{"the kernels that its host code launches could not be worked out",
-                    "spell out the template arguments of that launch, with types and constants that the device has"};
-    }
     if (contains(log_, ": Unresolved extern function")) {
       return Advice{"it calls a device function that is declared but not defined",
                     "define it, or pass -rdc=true and link the result with the code that does"};
     }
     if (errors_.empty()) return std::nullopt;
-    for (const auto rule : {&Adviser::clashing_macro, &Adviser::device_runtime, &Adviser::host_code,
-                            &Adviser::missing_header, &Adviser::slip}) {
+    for (const auto rule :
+         {&Adviser::clashing_macro, &Adviser::device_runtime, &Adviser::host_code, &Adviser::missing_header,
+          &Adviser::host_part_of_library, &Adviser::missing_feature, &Adviser::slip}) {
       if (auto advice = (this->*rule)()) return advice;
     }
     return std::nullopt;
@@ -149,23 +155,44 @@ class Adviser {
       const HostCode kind = host_code_in(error);
       if (kind == HostCode::none) {
         if (is_syntax_error(error)) break;
-      } else if (kind != HostCode::variable || is_sound_variable(error)) {
+      } else if (kind != HostCode::lambda && (kind != HostCode::variable || is_sound_variable(error))) {
         if (found.empty() && is_in_toolkit(error)) return host_library(error, "holds host code");
         found.insert(kind);
       }
     }
-    if (found == std::set{HostCode::lambda}) {
-      return Advice{"NVRTC takes a lambda with `auto` parameters for host code",
-                    "name the types of its parameters, or pass -default-device"};
+    if (found.empty()) return std::nullopt;
+    // nvcc would refuse these two as well.
+    if (contains(log_, "cannot be directly read in a device function") ||
+        contains(log_, "cannot be directly written in a device function")) {
+      return Advice{"device code uses a variable of the host", "mark it __device__ or __constant__"};
     }
-    if (found.empty() || is_device_only(action_)) return std::nullopt;
-    Advice advice{"it holds host code, which NVRTC does not compile", fmt::format("drop that with {}", kDeviceOnly)};
+    if (lacks_only_marks()) {
+      return Advice{"device code calls a function that is not marked for the device",
+                    "mark it __device__ or pass -default-device"};
+    }
+    const char* otherwise = "";
     if (found.contains(HostCode::unmarked_function)) {
-      advice.fix += "; if a function is meant for the device, mark it __device__ or pass -default-device";
+      otherwise = "; if a function is meant for the device, mark it __device__ or pass -default-device";
     } else if (found.contains(HostCode::variable)) {
-      advice.fix += "; if a variable is meant for the device, mark it __device__ or __constant__";
+      otherwise = "; if a variable is meant for the device, mark it __device__ or __constant__";
     }
-    return advice;
+    return Advice{"it holds host code, which NVRTC does not compile", fmt::format("{}{}", kUseNvcc, otherwise)};
+  }
+
+  // Host code has some function that nothing in it calls, such as main. A constexpr one may be meant for both sides.
+  bool lacks_only_marks() const {
+    std::multiset<std::string_view> words;
+    Lexer lexer(action_.program().content);
+    while (const auto token = lexer.next()) words.insert(token->text);
+    return std::ranges::all_of(errors_, [&](const LogMessage& error) {
+      const HostCode kind = host_code_in(error);
+      if (kind != HostCode::unmarked_function)
+        return kind == HostCode::lambda || (kind == HostCode::none && !hints_at_host_code(error));
+      const bool is_declared_here = error.place->file == action_.program().name;
+      const auto declarations = std::ranges::count(errors_, name_at(error), name_at);
+      return !contains(error.quoted(), "constexpr") &&
+             std::cmp_greater(words.count(name_at(error)), is_declared_here ? declarations : 0);
+    });
   }
 
   // A misspelt word makes the compiler take a function's declaration for a variable's, with more errors on that line.
@@ -193,28 +220,55 @@ class Adviser {
                     "install them there in the same release (conda's cuda-cudart-dev, cuda-crt and cuda-cccl), or "
                     "name a whole toolkit with --nvrtc"};
     }
-    const bool is_hosts = contains(name, ".") ? hostcode::is_host_header(name) : is_cpp_standard_header(name);
-    const bool has_device_twin = !toolkit_header("cuda/std/" + name).empty();
-    if (is_hosts && is_in_toolkit(error)) {
-      Advice advice = host_library(error, fmt::format("needs the host's <{}>", name));
-      // A header of the same name, such as thrust/complex.h, does the same job.
-      if (has_device_twin && stem_of(header_of(error)) == name)
-        advice.fix = fmt::format("use <cuda/std/{}> in its place", name);
-      return advice;
-    }
+    if (!is_cpp_standard_header(name) && !is_system_header(name)) return std::nullopt;
+    if (is_in_toolkit(error)) return host_library(error, fmt::format("needs the host's <{}>", name));
 
-    // --device-only passes over only headers in angle brackets.
-    const bool can_drop = !is_device_only(action_) && contains(error.quoted(), "<");
-    const std::string drop = fmt::format("if only host code needs it, drop that with {}", kDeviceOnly);
-    if (!is_hosts) {
-      if (!can_drop || !contains(action_.program().content, "<<<")) return std::nullopt;
-      return Advice{fmt::format("<{}> is in none of the include folders", name), "name its folder with -I; " + drop};
-    }
-    const std::string for_device =
-        !has_device_twin ? "in device code, use only the headers that docs/standard-headers.md lists"
-                         : fmt::format("for device code, include <cuda/std/{}> and write cuda::std:: for std::", name);
+    const bool has_device_twin = !toolkit_header("cuda/std/" + name).empty();
     return Advice{fmt::format("<{}> is one of the host's headers, which NVRTC does not have", name),
-                  can_drop ? for_device + "; " + drop : for_device};
+                  has_device_twin
+                      ? fmt::format("include <cuda/std/{}> and write cuda::std:: for std::, or {}", name, kUseNvcc)
+                      : fmt::format("if only host code needs it, {}", kUseNvcc)};
+  }
+
+  // With its functions compiled for the device, such a header fails on the host's runtime.
+  std::optional<Advice> host_part_of_library() const {
+    const auto is_for_host = [&](const LogMessage& error) {
+      const std::string header = header_of(error);
+      return is_in_toolkit(error) && (header.starts_with("cub/device/") || header.starts_with("cub/detail/launcher/") ||
+                                      header.starts_with("thrust/system/cuda/") || header == "cub/util_allocator.cuh" ||
+                                      (is_undefined_name(error) && name_in(error).starts_with("cuda")));
+    };
+    const auto error = std::ranges::find_if(errors_, is_for_host);
+    if (error == errors_.end() || !is_in_toolkit(errors_.front())) return std::nullopt;
+    return host_library(*error, "holds host code");
+  }
+
+  // The program asks gpukern's standard headers, or its Thrust and CUB, for what they leave out.
+  std::optional<Advice> missing_feature() const {
+    const LogMessage& error = errors_.front();
+    const std::string_view statement = error.statement;
+    if (contains(statement, "library needs C++17") || contains(statement, "underlying_type needs C++17")) {
+      return Advice{"gpukern has this part of the standard library only from C++17 on",
+                    fmt::format("pass --std c++17, or {}", kUseNvcc)};
+    }
+    if (contains(statement, "library needs NVRTC 12.9")) {
+      return Advice{"gpukern has this part of the standard library only for NVRTC 12.9 and later",
+                    fmt::format("name a later release with --nvrtc, or {}", kUseNvcc)};
+    }
+    const std::vector<std::string_view> quoted = split(statement, "\"");
+    std::string lack;
+    if (contains(statement, "namespace \"std\" has no member") && quoted.size() > 3 &&
+        is_only_in_nvccs_std(quoted[3])) {
+      lack = fmt::format("std::{}", quoted[3]);
+    } else if (contains(error.quoted(), "std::ranges::") && contains(statement, "followed by \"::\"")) {
+      lack = "std::ranges";
+    } else if (contains(statement, "does not take pointers to members")) {
+      lack = "std::invoke_result of a pointer to a member";
+    } else if (contains(statement, "device code has no long double")) {
+      lack = "the limits of long double";
+    }
+    if (lack.empty()) return std::nullopt;
+    return Advice{fmt::format("the standard library that gpukern gives NVRTC lacks {}", lack), std::string(kUseNvcc)};
   }
 
   // The log speaks of host code, but only because of another mistake.
@@ -237,12 +291,8 @@ class Adviser {
   }
 
   Advice host_library(const LogMessage& error, std::string_view problem) const {
-    return {
-        fmt::format("the toolkit's header {} {}, so NVRTC cannot compile it", header_of(error), problem),
-        fmt::format("{}{}", kUseDeviceHeaders,
-                    is_device_only(action_) ? ""
-                                            : "; --device-only drops host code, and with it the includes of Thrust's "
-                                              "containers and algorithms and of <cub/device/...>")};
+    return {fmt::format("the toolkit's header {} {}, so NVRTC cannot compile it", header_of(error), problem),
+            fmt::format("{}; or include only that library's headers for device code", kUseNvcc)};
   }
 
   bool is_defined_by_option(std::string_view name) const {
