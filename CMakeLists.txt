@@ -77,7 +77,7 @@ add_custom_command(
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
 set(worker_sources ${core_sources})
 list(FILTER worker_sources INCLUDE REGEX "/worker/")
-list(FILTER core_sources EXCLUDE REGEX "^src/(api|cli|intercept)/|/worker/")
+list(FILTER core_sources EXCLUDE REGEX "^src/(api|cli|intercept)/|/(worker|preload)/")
 add_library(gpukern_core STATIC ${core_sources} embedded_table.cpp)
 target_include_directories(gpukern_core PUBLIC src)
 target_compile_definitions(gpukern_core PUBLIC GPUKERN_VERSION="${PROJECT_VERSION}")
@@ -108,6 +108,14 @@ target_link_options(gpukern-worker PRIVATE LINKER:--dynamic-list=${PROJECT_SOURC
 set_target_properties(gpukern-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${tree}/lib/gpukern)
 add_dependencies(gpukern gpukern-worker)
 
+# The worker has the loader put this into nvcc and all that it runs.
+add_library(gpukern-nvcc MODULE src/tools/nvcc/preload/hooks.cpp)
+target_include_directories(gpukern-nvcc PRIVATE src)
+target_compile_options(gpukern-nvcc PRIVATE -fno-exceptions)
+target_link_libraries(gpukern-nvcc PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(gpukern-nvcc PROPERTIES GPUKERN_UNSANITIZED ON LIBRARY_OUTPUT_DIRECTORY ${tree}/lib/gpukern)
+add_dependencies(gpukern-worker gpukern-nvcc)
+
 # The interceptor: a small auditor for every process, and the server that it loads at the first call.
 file(GLOB auditor_sources CONFIGURE_DEPENDS src/intercept/auditor*.cpp)
 add_library(gpukern-shim MODULE ${auditor_sources})
@@ -128,6 +136,8 @@ add_executable(gpukern_cli ${cli_sources})
 add_executable(gpukern::tool ALIAS gpukern_cli)
 target_link_libraries(gpukern_cli PRIVATE gpukern_core)
 target_precompile_headers(gpukern_cli PRIVATE ${common_headers} <nlohmann/json.hpp>)
+# Relocating the program at each start would be a fifteenth of a hit's time. gcc and Python are linked like this too.
+target_link_options(gpukern_cli PRIVATE -no-pie)
 set_target_properties(gpukern_cli PROPERTIES OUTPUT_NAME gpukern EXPORT_NAME tool)
 add_dependencies(gpukern_cli gpukern-worker gpukern-shim gpukern-shim-server)
 

@@ -8,7 +8,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gpukern)
 file(RELATIVE_PATH parts_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/gpukern)
 
 install(TARGETS gpukern gpukern_cli gpukern_device EXPORT gpukern INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS gpukern-worker gpukern-shim gpukern-shim-server DESTINATION ${parts_folder})
+install(TARGETS gpukern-worker gpukern-nvcc gpukern-shim gpukern-shim-server DESTINATION ${parts_folder})
 install(DIRECTORY src/api/include/gpukern kernels/include/gpukern TYPE INCLUDE PATTERN stand_in EXCLUDE)
 
 install(EXPORT gpukern NAMESPACE gpukern:: FILE gpukern-targets.cmake DESTINATION ${package_folder})

@@ -6,19 +6,19 @@ _gpukern_names() {
   case $1 in
     'gpukern')
       commands=(compile warm inspect bench tune run cache)
-      options=(--cache-dir --max-size --nvrtc --remote --push --remote-timeout --allow-http-token --read-only
-        --no-cache --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v
-        --verbose -h --help --version)
+      options=(--cache-dir --max-size --nvrtc --nvcc --ccbin --remote --push --remote-timeout --allow-http-token
+        --read-only --no-cache --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q
+        --quiet -v --verbose -h --help --version)
       ;;
     'gpukern compile')
       commands=()
       options=(-o --output --depfile --shard --arch --emit --set --each --each-define --header --name --kernel
         --map-folder --opt --device-only --no-default-includes --einsum --shapes --strides --cache-dir
-        --max-size --nvrtc --remote --push --remote-timeout --allow-http-token --read-only --no-cache
-        --no-compile -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D
-        --define-macro -U --undefine-macro -I --include-path -isystem --system-include --idirafter -include
-        --pre-include -arch --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std
-        -use-fast-math --use_fast_math --ftz --prec-sqrt --prec-div --fmad --fno-signed-zeros
+        --max-size --nvrtc --nvcc --ccbin --remote --push --remote-timeout --allow-http-token --read-only
+        --no-cache --no-compile -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h --help
+        --version -D --define-macro -U --undefine-macro -I --include-path -isystem --system-include --idirafter
+        -include --pre-include -arch --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option
+        --std -use-fast-math --use_fast_math --ftz --prec-sqrt --prec-div --fmad --fno-signed-zeros
         --ffinite-math-only -rdc --relocatable-device-code -dc --device-c -dw --device-w -ewp
         --extensible-whole-program -G --device-debug -lineinfo --generate-line-info --dopt -Ofc --Ofast-compile
         --maxrregcount --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density
@@ -29,17 +29,19 @@ _gpukern_names() {
         -res-usage --resource-usage -warning-as-error --Werror -err-no --display-error-number -no-err-no
         --no-display-error-number --diag-error --diag-suppress --diag-warn --Xcudafe --ftemplate-depth
         --ftemplate-backtrace-limit --Wno-deprecated-declarations --Wreorder --Wmissing-launch-bounds --time
-        --fdevice-time-trace -Xcompiler --compiler-options)
+        --fdevice-time-trace -Xcompiler --compiler-options -e --entries --keep-device-functions -src-in-ptx
+        --source-in-ptx -reloc-ptx --relocatable-ptx -astoolspatch --compile-as-tools-patch --sanitize
+        --split-compile-extended)
       ;;
     'gpukern warm')
       commands=()
       options=(-o --output --depfile --shard --arch --emit --set --each --each-define --header --name --kernel
         --map-folder --opt --device-only --no-default-includes --einsum --shapes --strides --cache-dir
-        --max-size --nvrtc --remote --push --remote-timeout --allow-http-token --read-only --no-cache
-        --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h
-        --help --version -D --define-macro -U --undefine-macro -I --include-path -isystem --system-include
-        --idirafter -include --pre-include -arch --gpu-architecture -code --gpu-code -gencode --generate-code
-        --nvrtc-option --std -use-fast-math --use_fast_math --ftz --prec-sqrt --prec-div --fmad
+        --max-size --nvrtc --nvcc --ccbin --remote --push --remote-timeout --allow-http-token --read-only
+        --no-cache --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v
+        --verbose -h --help --version -D --define-macro -U --undefine-macro -I --include-path -isystem
+        --system-include --idirafter -include --pre-include -arch --gpu-architecture -code --gpu-code -gencode
+        --generate-code --nvrtc-option --std -use-fast-math --use_fast_math --ftz --prec-sqrt --prec-div --fmad
         --fno-signed-zeros --ffinite-math-only -rdc --relocatable-device-code -dc --device-c -dw --device-w -ewp
         --extensible-whole-program -G --device-debug -lineinfo --generate-line-info --dopt -Ofc --Ofast-compile
         --maxrregcount --extra-device-vectorization --modify-stack-limit -jtd --jump-table-density
@@ -50,14 +52,16 @@ _gpukern_names() {
         -res-usage --resource-usage -warning-as-error --Werror -err-no --display-error-number -no-err-no
         --no-display-error-number --diag-error --diag-suppress --diag-warn --Xcudafe --ftemplate-depth
         --ftemplate-backtrace-limit --Wno-deprecated-declarations --Wreorder --Wmissing-launch-bounds --time
-        --fdevice-time-trace -Xcompiler --compiler-options)
+        --fdevice-time-trace -Xcompiler --compiler-options -e --entries --keep-device-functions -src-in-ptx
+        --source-in-ptx -reloc-ptx --relocatable-ptx -astoolspatch --compile-as-tools-patch --sanitize
+        --split-compile-extended)
       ;;
     'gpukern inspect')
       commands=()
       options=(--toolchains --devices --builtins --source --arch --emit --set --each --each-define --header
         --name --kernel --map-folder --opt --device-only --no-default-includes --einsum --shapes --strides
-        --cache-dir --nvrtc --remote --remote-timeout --allow-http-token --read-only --no-cache --no-compile
-        --json -q --quiet -v --verbose -h --help --version -D --define-macro -U --undefine-macro -I
+        --cache-dir --nvrtc --nvcc --ccbin --remote --remote-timeout --allow-http-token --read-only --no-cache
+        --no-compile --json -q --quiet -v --verbose -h --help --version -D --define-macro -U --undefine-macro -I
         --include-path -isystem --system-include --idirafter -include --pre-include -arch --gpu-architecture
         -code --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math --use_fast_math --ftz
         --prec-sqrt --prec-div --fmad --fno-signed-zeros --ffinite-math-only -rdc --relocatable-device-code -dc
@@ -70,15 +74,17 @@ _gpukern_names() {
         --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage -warning-as-error --Werror
         -err-no --display-error-number -no-err-no --no-display-error-number --diag-error --diag-suppress
         --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit --Wno-deprecated-declarations
-        --Wreorder --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler --compiler-options)
+        --Wreorder --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler --compiler-options -e
+        --entries --keep-device-functions -src-in-ptx --source-in-ptx -reloc-ptx --relocatable-ptx -astoolspatch
+        --compile-as-tools-patch --sanitize --split-compile-extended)
       ;;
     'gpukern bench')
       commands=()
       options=(--csv --plot --compare --size --device --l2 --kernel-timeout --op --type --input --ddof --offset
         --arch --emit --set --each --each-define --header --name --kernel --opt --device-only
-        --no-default-includes --einsum --shapes --strides --cache-dir --max-size --nvrtc --remote --push
-        --remote-timeout --allow-http-token --read-only --no-cache --no-compile --tuning --no-tuning -j --jobs
-        --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D --define-macro -U
+        --no-default-includes --einsum --shapes --strides --cache-dir --max-size --nvrtc --nvcc --ccbin --remote
+        --push --remote-timeout --allow-http-token --read-only --no-cache --no-compile --tuning --no-tuning -j
+        --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D --define-macro -U
         --undefine-macro -I --include-path -isystem --system-include --idirafter -include --pre-include -arch
         --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math
         --use_fast_math --ftz --prec-sqrt --prec-div --fmad --fno-signed-zeros --ffinite-math-only -rdc
@@ -92,15 +98,16 @@ _gpukern_names() {
         --Werror -err-no --display-error-number -no-err-no --no-display-error-number --diag-error
         --diag-suppress --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit
         --Wno-deprecated-declarations --Wreorder --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler
-        --compiler-options)
+        --compiler-options -e --entries --keep-device-functions -src-in-ptx --source-in-ptx -reloc-ptx
+        --relocatable-ptx -astoolspatch --compile-as-tools-patch --sanitize --split-compile-extended)
       ;;
     'gpukern tune')
       commands=()
       options=(--budget --strategy --exhaustive --seed --top --restart --no-store --size --device --l2
         --kernel-timeout --arch --emit --set --each --each-define --header --name --kernel --opt --device-only
-        --no-default-includes --einsum --shapes --strides --cache-dir --max-size --nvrtc --remote --push
-        --remote-timeout --allow-http-token --read-only --no-cache --no-compile --tuning --no-tuning -j --jobs
-        --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D --define-macro -U
+        --no-default-includes --einsum --shapes --strides --cache-dir --max-size --nvrtc --nvcc --ccbin --remote
+        --push --remote-timeout --allow-http-token --read-only --no-cache --no-compile --tuning --no-tuning -j
+        --jobs --timeout --memory-limit --json -q --quiet -v --verbose -h --help --version -D --define-macro -U
         --undefine-macro -I --include-path -isystem --system-include --idirafter -include --pre-include -arch
         --gpu-architecture -code --gpu-code -gencode --generate-code --nvrtc-option --std -use-fast-math
         --use_fast_math --ftz --prec-sqrt --prec-div --fmad --fno-signed-zeros --ffinite-math-only -rdc
@@ -114,7 +121,8 @@ _gpukern_names() {
         --Werror -err-no --display-error-number -no-err-no --no-display-error-number --diag-error
         --diag-suppress --diag-warn --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit
         --Wno-deprecated-declarations --Wreorder --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler
-        --compiler-options)
+        --compiler-options -e --entries --keep-device-functions -src-in-ptx --source-in-ptx -reloc-ptx
+        --relocatable-ptx -astoolspatch --compile-as-tools-patch --sanitize --split-compile-extended)
       ;;
     'gpukern run')
       commands=()
@@ -123,9 +131,9 @@ _gpukern_names() {
       ;;
     'gpukern cache')
       commands=(stats verify trim clear)
-      options=(--cache-dir --max-size --nvrtc --remote --push --remote-timeout --allow-http-token --read-only
-        --no-cache --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q --quiet -v
-        --verbose -h --help --version)
+      options=(--cache-dir --max-size --nvrtc --nvcc --ccbin --remote --push --remote-timeout --allow-http-token
+        --read-only --no-cache --no-compile --tuning --no-tuning -j --jobs --timeout --memory-limit --json -q
+        --quiet -v --verbose -h --help --version)
       ;;
     'gpukern cache stats')
       commands=()
@@ -179,7 +187,7 @@ _gpukern_offer_names() {
   _gpukern_names gpukern
   for ((i = 1; i < ${#before[@]}; i++)); do
     case ${before[i]} in
-      --cache-dir | --max-size | --nvrtc | --remote | --remote-timeout | --tuning | -j | --jobs | --timeout | --memory-limit) ((++i)) ;;
+      --cache-dir | --max-size | --nvrtc | --nvcc | --ccbin | --remote | --remote-timeout | --tuning | -j | --jobs | --timeout | --memory-limit) ((++i)) ;;
       *) if _gpukern_names "$command ${before[i]}"; then command+=" ${before[i]}"; fi ;;
     esac
   done

@@ -15,7 +15,9 @@ function __gpukern_compiler_options
         -opt-info --optimization-info -Xptxas --ptxas-options -res-usage --resource-usage -warning-as-error --Werror \
         -err-no --display-error-number -no-err-no --no-display-error-number --diag-error --diag-suppress --diag-warn \
         --Xcudafe --ftemplate-depth --ftemplate-backtrace-limit --Wno-deprecated-declarations --Wreorder \
-        --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler --compiler-options
+        --Wmissing-launch-bounds --time --fdevice-time-trace -Xcompiler --compiler-options -e --entries \
+        --keep-device-functions -src-in-ptx --source-in-ptx -reloc-ptx --relocatable-ptx -astoolspatch \
+        --compile-as-tools-patch --sanitize --split-compile-extended
 end
 
 # Prints a command's commands and options, or fails if there is no such command.
@@ -33,6 +35,8 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
+                --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -70,7 +74,7 @@ function __gpukern_names --argument-names path
                 --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
                 --map-folder 'Look in NEW for the headers that a recording has in OLD.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
-                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
@@ -78,6 +82,8 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
+                --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -114,7 +120,7 @@ function __gpukern_names --argument-names path
                 --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
                 --map-folder 'Look in NEW for the headers that a recording has in OLD.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
-                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
@@ -122,6 +128,8 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
+                --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -146,7 +154,7 @@ function __gpukern_names --argument-names path
             __gpukern_compiler_options
         case 'gpukern inspect'
             printf '%s\t%s\n' \
-                --toolchains 'List every NVRTC that was found.' \
+                --toolchains 'List every NVRTC and nvcc that was found.' \
                 --devices 'List the GPUs and their limits.' \
                 --builtins 'List the built-in kernels.' \
                 --source 'Print the source with its placeholders filled.' \
@@ -160,13 +168,15 @@ function __gpukern_names --argument-names path
                 --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
                 --map-folder 'Look in NEW for the headers that a recording has in OLD.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
-                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
                 --strides 'For builtin:contract, give the strides in elements, such as 256x8x1,1x8. A tensor with none is dense and row-major.' \
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
+                --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
@@ -205,7 +215,7 @@ function __gpukern_names --argument-names path
                 --name 'Instantiate a template such as gather<float>, and report its symbol.' \
                 --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
-                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
@@ -213,6 +223,8 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
+                --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -257,7 +269,7 @@ function __gpukern_names --argument-names path
                 --name 'Instantiate a template such as gather<float>, and report its symbol.' \
                 --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
-                --device-only 'Leave out the host code of a file that was written for nvcc.' \
+                --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
@@ -265,6 +277,8 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
+                --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -317,6 +331,8 @@ function __gpukern_names --argument-names path
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
+                --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
+                --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -395,7 +411,7 @@ function __gpukern_offer_names --argument-names typed
     for word in $argv[2..]
         if $is_value
             set is_value false
-        else if contains -- $word --cache-dir --max-size --nvrtc --remote --remote-timeout --tuning -j --jobs --timeout --memory-limit
+        else if contains -- $word --cache-dir --max-size --nvrtc --nvcc --ccbin --remote --remote-timeout --tuning -j --jobs --timeout --memory-limit
             set is_value true
         else if __gpukern_names "$path $word" >/dev/null
             set path "$path $word"

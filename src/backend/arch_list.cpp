@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "tools/nvrtc/options/option_table.h"
+#include "tools/cuda/options/option_table.h"
 
 namespace gpukern {
 namespace {
@@ -70,9 +70,9 @@ struct SortedWords {
 SortedWords sorted(const std::vector<std::string>& words) {
   SortedWords all;
   for (auto word = words.begin(); word != words.end(); ++word) {
-    const std::optional<nvrtc::OptionMatch> match = nvrtc::match_option(*word);
+    const std::optional<OptionMatch> match = match_option(*word);
     const bool takes_next = match && match->needs_next_word() && word + 1 != words.end();
-    if (!match || match->spec->use != nvrtc::OptionSpec::Use::arch) {
+    if (!match || match->spec->use != OptionSpec::Use::arch) {
       all.others.push_back(*word);
       if (takes_next) all.others.push_back(*++word);
       continue;
@@ -101,7 +101,7 @@ ArchList images_from(const std::string& arch, const std::string& code, std::stri
     if (image.kind == ArchItem::Kind::one && image.first == source.front().first) continue;
     const Target wanted{image.first, image.output.value_or(OutputKind::cubin)};
     throw Error(ErrorKind::input,
-                fmt::format("{} asks for '{}' from the PTX for compute_{}, and NVRTC makes code only for the "
+                fmt::format("{} asks for '{}' from the PTX for compute_{}, and gpukern makes code only for the "
                             "architecture that it compiles for",
                             option, code, source.front().first.name()),
                 image.kind != ArchItem::Kind::one

@@ -86,6 +86,15 @@ constexpr auto kSettings = std::to_array<SettingSpec>({
     {"nvrtc", "GPUKERN_NVRTC", "PATH[:PATH]", SettingTopic::toolchains,
      "Use these NVRTC libraries or toolkit folders, and search for no others.",
      [](Settings& settings, std::string_view value) { settings.nvrtc = read_paths(value); }, /*may_be_empty=*/true},
+    {"nvcc", "GPUKERN_NVCC", "PATH[:PATH]", SettingTopic::toolchains,
+     "For --device-only, use these nvcc programs or toolkit folders, and search for no others.",
+     [](Settings& settings, std::string_view value) { settings.nvcc = read_paths(value); }, /*may_be_empty=*/true},
+    {"ccbin", "GPUKERN_CCBIN", "PATH", SettingTopic::toolchains,
+     "For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.",
+     [](Settings& settings, std::string_view value) {
+       settings.host_compiler = contains(value, "/") ? read_path(value) : std::string(value);
+     },
+     /*may_be_empty=*/true},
     {"remote", "GPUKERN_REMOTE", "DIR|URL", SettingTopic::look_ups,
      "Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.",
      [](Settings& settings, std::string_view value) { settings.remote = read_remote(value); }, /*may_be_empty=*/true},

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "gpu/driver/device.h"
-#include "tools/nvrtc/toolchains.h"
 
 namespace gpukern {
 namespace {
@@ -37,8 +36,8 @@ Arch required(Arch arch, Toolchains& compilers) {
 std::set<Arch> expand_all(const ArchItem& item, Toolchains& compilers, Warnings& warnings) {
   std::set<Arch> archs = buildable_from(kOldestOfAll, compilers);
   if (!archs.contains({kOldestOfAll})) {
-    warnings.warn(
-        fmt::format("architectures 70 and 72 are left out, as CUDA 13 cannot build them; {}", nvrtc::kHowToGetCuda12));
+    warnings.warn(fmt::format("architectures 70 and 72 are left out, as CUDA 13 cannot build them; {}",
+                              compilers.cannot_build({kOldestOfAll}).fix()));
   }
   // Where the first of a major architecture cannot be built, the next one stands for it.
   int last_major = 0;

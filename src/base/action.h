@@ -73,6 +73,10 @@ struct Action {
   bool embeds_paths = false;    // The output holds the real folders, as debug information does.
   bool uses_own_files = false;  // The options make the tool read or write files that nothing tracks.
 
+  // The tool's program is to run this other one, such as a host compiler, unless the settings name another. It is never
+  // stored, so that no stored file can choose what is run.
+  std::string helper_program;
+
   int newest_release = kAnyRelease;  // The driver could not load the output of a later toolchain.
   std::optional<Digest> toolchain;   // If this is set, only the toolchain with this identity may run the action.
 
@@ -83,7 +87,8 @@ struct Action {
 
   // A worker needs only these.
   static auto fields(auto& self) {
-    return std::tie(self.tool, self.inputs, self.options, self.name_expressions, self.target, self.default_includes);
+    return std::tie(self.tool, self.inputs, self.options, self.name_expressions, self.target, self.forced_includes,
+                    self.default_includes);
   }
 };
 

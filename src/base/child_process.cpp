@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <link.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -53,6 +54,15 @@ int spawn(pid_t& id, const std::vector<std::string>& command, const Descriptor& 
   return error;
 }
 
+std::vector<std::int64_t> numbers_in(const std::string& path) {
+  std::vector<std::int64_t> numbers;
+  const std::string text = try_read_file(path, 4096).value_or("");
+  for (const std::string_view word : split(text, " \n")) {
+    if (const auto number = parse_integer(word)) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
 }  // namespace
 
 ChildProcess::ChildProcess(const std::vector<std::string>& command) {
@@ -85,10 +95,21 @@ bool ChildProcess::keeps_descriptors() {
 }
 
 std::uint64_t ChildProcess::resident_bytes() const {
-  const pid_t id = successor_ > 0 ? successor_ : id_;
-  const std::string pages = try_read_file(fmt::format("/proc/{}/statm", id), 256).value_or("");
-  const std::vector<std::string_view> figures = split(pages, " ");
-  return figures.size() > 1 ? parse_integer(figures[1]).value_or(0) * ::sysconf(_SC_PAGESIZE) : 0;
+  std::uint64_t pages = 0;
+  for (std::vector<std::int64_t> ids{successor_ > 0 ? successor_ : id_}; !ids.empty();) {
+    const std::int64_t id = ids.back();
+    ids.pop_back();
+    if (const auto sizes = numbers_in(fmt::format("/proc/{}/statm", id)); sizes.size() > 1) pages += sizes[1];
+    std::ranges::copy(numbers_in(fmt::format("/proc/{0}/task/{0}/children", id)), std::back_inserter(ids));
+  }
+  return pages * ::sysconf(_SC_PAGESIZE);
+}
+
+void ChildProcess::hang_up() const {
+  constexpr int patience_ms = 2000;
+  ::shutdown(socket_.number(), SHUT_WR);
+  pollfd end{socket_.number(), POLLRDHUP, 0};
+  ::poll(&end, 1, patience_ms);
 }
 
 int ChildProcess::stop() {
@@ -96,8 +117,8 @@ int ChildProcess::stop() {
   if (std::exchange(successor_, -1) > 0) ::shutdown(socket_.number(), SHUT_RDWR);
   const pid_t id = std::exchange(id_, -1);
   // Ask first: where SIGCHLD is ignored, the id of a child that has ended may already be another process's.
-  if (id > 0 && ::waitpid(id, &status_, WNOHANG) == 0) {
-    ::kill(id, SIGKILL);
+  if (siginfo_t child{}; id > 0 && ::waitid(P_PID, id, &child, WEXITED | WNOHANG | WNOWAIT) == 0) {
+    ::kill(-id, SIGKILL);
     TEMP_FAILURE_RETRY(::waitpid(id, &status_, 0));
   }
   return status_;

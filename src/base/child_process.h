@@ -36,10 +36,13 @@ class ChildProcess {
   // numbers then belong to the application, and this object does not use or close them.
   bool keeps_descriptors();
 
-  // Returns how much memory the program occupies, or 0 once it has ended.
+  // Returns how much memory the program and its descendants occupy, or 0 once it has ended.
   std::uint64_t resident_bytes() const;
 
-  // Kills the program unless it has ended, and returns its status as waitpid does.
+  // Shuts the socket, which asks the program to clean up and end. Waits a moment for it to do so.
+  void hang_up() const;
+
+  // Kills the program and all its process group, and returns the program's status as waitpid does.
   int stop();
 
   // Returns the last line that the program printed.

@@ -26,8 +26,9 @@ struct Dependency {
   std::string path;  // It is portable; see Roots.
   PathKind kind = PathKind::missing;
 
-  // These two are for a file. `#pragma once` goes by inode, so two names for one file differ from two equal files.
-  // `identity` therefore numbers the distinct files in the order in which the run met them.
+  // The digest is for a file. `#pragma once` goes by inode, so two names for one file differ from two equal files.
+  // `identity` therefore numbers the distinct files in the order in which the run met them. For a tool that tells
+  // folders apart in the same way, it also numbers those, from 1.
   Digest digest;
   std::uint32_t identity = 0;
 

@@ -12,7 +12,8 @@ namespace {
 
 // This is the order in which the constructor adds the roots: by their letter, and then by their number.
 auto rank_of(std::string_view label) {
-  return std::tuple(std::string_view("sIFT").find(label.substr(0, 1)), label.size(), label);
+  const int letter = label.starts_with('T') ? 3 : label.starts_with('F') ? 2 : label.starts_with('I') ? 1 : 0;
+  return std::tuple(letter, label.size(), label);
 }
 
 // Returns the root whose label is the first component of `path`, or null. A run asks about a path in each include
@@ -33,7 +34,8 @@ std::string Roots::hidden_name(Root::Role role, const std::string& label) {
 
 Roots::Roots(const Action& action, const std::vector<std::string>& toolkit_folders, Naming naming) {
   const auto add = [&](Root::Role role, const std::string& label, const std::string& real) {
-    const bool hidden = naming == Naming::hidden && !is_embedded_path(real);
+    const bool may_hide = role == Root::Role::toolkit ? naming == Naming::hidden : naming != Naming::real;
+    const bool hidden = may_hide && !is_embedded_path(real);
     roots_.push_back({role, label, hidden ? hidden_name(role, label) : real, real});
   };
   add(Root::Role::source, "src", action.source_folder);
@@ -67,8 +69,17 @@ std::string Roots::portable_path(std::string_view visible) const {
 }
 
 std::string Roots::real_path(std::string_view portable) const {
+  std::string path;
+  set_to_real_path(path, portable);
+  return path;
+}
+
+void Roots::set_to_real_path(std::string& path, std::string_view portable) const {
   const Root* const root = root_named_by(portable, roots_);
-  return root != nullptr ? join_path(root->real, *path_below(root->label, portable)) : std::string(portable);
+  const std::string_view below = root != nullptr ? *path_below(root->label, portable) : portable;
+  path.assign(root != nullptr ? std::string_view(root->real) : "");
+  if (!path.empty() && !below.empty() && !path.ends_with('/')) path += '/';
+  path += below;
 }
 
 }  // namespace gpukern

@@ -30,7 +30,7 @@ struct Root {
 // "I0/tile.cuh", or the absolute path if it lies below no root. The *real* one is on this machine's disk.
 class Roots {
  public:
-  enum class Naming { hidden, real };
+  enum class Naming { hidden, hidden_but_for_toolkit, real };
 
   // Every hidden name starts with this.
   static constexpr std::string_view kHiddenPrefix = "/.gpukern/";
@@ -49,6 +49,9 @@ class Roots {
 
   std::string portable_path(std::string_view visible) const;
   std::string real_path(std::string_view portable) const;
+
+  // This does the same, and reuses the memory of `path`.
+  void set_to_real_path(std::string& path, std::string_view portable) const;
 
   static bool is_in_toolkit(std::string_view portable) {
     return portable.starts_with('T') || portable.starts_with(kBundledFolder);

@@ -38,4 +38,13 @@ void TextTotal::add(std::uint64_t bytes, std::string_view place, std::uint64_t r
 
 std::string with_lines_spliced(std::string_view text) { return replace_all(text, "\\\n", ""); }
 
+std::string as_string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char character : text) {
+    const bool is_special = character == '"' || character == '\\' || static_cast<unsigned char>(character) < ' ';
+    literal += is_special ? fmt::format("\\{:03o}", static_cast<int>(character)) : std::string(1, character);
+  }
+  return literal + '"';
+}
+
 }  // namespace gpukern

@@ -20,6 +20,9 @@ std::string clean_source_text(std::string bytes, std::string_view path);
 // Returns the text with each line that ends in a backslash joined to the next, as a preprocessor first does.
 std::string with_lines_spliced(std::string_view text);
 
+// Returns the text in quotes, as C++ reads it in a #line.
+std::string as_string_literal(std::string_view text);
+
 // Adds up the texts of one program, so that too much is refused before the memory for all of it is spent.
 class TextTotal {
  public:

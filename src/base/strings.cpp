@@ -116,4 +116,10 @@ std::string environment_variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+bool is_listed(std::string_view word, std::string_view list) {
+  return std::ranges::any_of(split(list, " "), [&](std::string_view entry) {
+    return entry.ends_with('*') ? word.starts_with(entry.substr(0, entry.size() - 1)) : word == entry;
+  });
+}
+
 }  // namespace gpukern

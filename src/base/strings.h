@@ -52,6 +52,10 @@ std::string counted(std::uint64_t count, std::string_view noun, std::string_view
 // Returns the value of an environment variable, or an empty text if it is not set.
 std::string environment_variable(const char* name);
 
+// Returns whether `word` is in a list of words with spaces between them. One that ends in * stands for all that start
+// so.
+bool is_listed(std::string_view word, std::string_view list);
+
 inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   for (const std::string_view each : words) {
     if (each == word) return true;

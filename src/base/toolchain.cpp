@@ -7,7 +7,7 @@
 namespace gpukern {
 
 int release_number(std::string_view name) {
-  const std::vector<std::string_view> parts = split(name, ".");
+  const std::vector<std::string_view> parts = split(split(name, " ").back(), ".");
   const auto part = [](std::string_view digits) {
     return static_cast<int>(std::clamp<std::int64_t>(parse_integer(digits).value_or(0), 0, 99));
   };

@@ -15,13 +15,14 @@ namespace gpukern {
 // A release is numbered as the driver numbers it: 12090 is 12.9.
 constexpr int kAnyRelease = std::numeric_limits<int>::max();
 
-// These convert between a release's name, such as "12.9", and its number.
+// These convert between a release's name, such as "12.9", and its number. The first also takes a Toolchain::label().
 int release_number(std::string_view name);
 std::string release_name(int number);
 
 // One installed release of a tool's program.
 struct Toolchain {
-  std::string path;                  // Links in it are resolved.
+  std::string program;  // This is empty for NVRTC, whose results the first release stored by their version alone.
+  std::string path;     // Links in it are resolved.
   std::vector<std::string> helpers;  // These are the other files that the program needs in order to run.
   std::string build_id;              // This identifies the file at `path` alone.
   Digest identity;                   // Two toolchains with equal identities give equal outputs.
@@ -29,8 +30,13 @@ struct Toolchain {
   std::vector<std::string> default_includes;  // A run searches these after the action's own folders.
   std::vector<Arch> archs;                    // It builds these. They ascend, and include those with a suffix.
   bool is_observable = false;                 // gpukern can see which files it reads.
+  bool names_own_includes = false;  // The program finds its default includes by itself, so they cannot be hidden.
 
   std::string version() const { return release_name(release); }
+
+  // Returns what stored results say that they came from.
+  std::string label() const { return program.empty() ? version() : program + " " + version(); }
+
   bool supports(Arch arch) const;
 };
 
@@ -41,6 +47,9 @@ class Toolchains {
 
   // Returns what messages call the program.
   virtual std::string_view name() const = 0;
+
+  // Returns the end of a sentence that speaks of another build of the program, if more than the program may differ.
+  virtual std::string_view other_parts() const { return ""; }
 
   // Returns every toolchain, the preferred one first. Throws a machine error if one that the user named is unusable.
   virtual std::vector<const Toolchain*> all() = 0;

@@ -26,8 +26,8 @@ bool leaves_ptx_open(const ArchList& list) {
 }  // namespace
 
 FatBinaries::FatBinaries(const std::vector<Workload::Subject>& items, const TargetOptions& targets,
-                         Toolchains& compilers)
-    : compilers_(compilers) {
+                         const Toolbox& tools)
+    : tools_(tools) {
   // Two inputs may have one name, so a target that comes again belongs to another fat binary.
   std::map<std::tuple<std::string, Params, Target>, std::vector<const Workload::Subject*>> occurrences;
   std::map<std::tuple<std::string, Params, std::size_t>, std::size_t> numbers;
@@ -81,7 +81,7 @@ std::optional<std::string> FatBinaries::add(std::size_t item, const Result& resu
   if (--parts.awaited > 0) return std::nullopt;
 
   FatBinaryMaker& maker = makers_[parts.major_release];
-  if (!maker) maker = find_fat_binary_maker(parts.major_release, compilers_.all());
+  if (!maker) maker = find_fat_binary_maker(parts.major_release, tools_.compilers_like(result.toolchain_version).all());
   return maker(identifier_from(result.name), std::exchange(parts.images, {}));
 }
 

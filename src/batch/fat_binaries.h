@@ -11,6 +11,7 @@
 #include "backend/targets.h"
 #include "batch/workload.h"
 #include "tools/cuda/fat_binary.h"
+#include "tools/toolbox.h"
 
 namespace gpukern {
 
@@ -21,7 +22,7 @@ namespace gpukern {
 class FatBinaries {
  public:
   // `items` are all the items of the workload. Throws an input error if any is LTO IR.
-  FatBinaries(const std::vector<Workload::Subject>& items, const TargetOptions& targets, Toolchains& compilers);
+  FatBinaries(const std::vector<Workload::Subject>& items, const TargetOptions& targets, const Toolbox& tools);
 
   // Returns the first item of each fat binary.
   const std::vector<Workload::Subject>& subjects() const { return subjects_; }
@@ -42,7 +43,7 @@ class FatBinaries {
     FatBinaryImages images;
   };
 
-  Toolchains& compilers_;
+  const Toolbox& tools_;
   std::vector<Workload::Subject> subjects_;
   std::vector<std::size_t> numbers_;
 

@@ -11,6 +11,7 @@
 #include "base/paths.h"
 #include "base/spelling.h"
 #include "base/strings.h"
+#include "tools/nvcc/actions.h"
 #include "tools/nvrtc/actions.h"
 
 namespace gpukern {
@@ -94,8 +95,9 @@ Digest identity_of(const Record& record, Action action) {
   action.target.arch = {};
   const bool is_own_call = nvrtc::is_call(action);
   if (!is_own_call) action.target.output = OutputKind::ptx;
-  return digest_of_fields(nvrtc::keys_of(action).output, is_own_call ? record.toolchain : Digest{},
-                          action.source_folder, action.include_folders, action.forced_includes);
+  return digest_of_fields((action.tool == nvcc::kCompileTool ? nvcc::keys_of(action) : nvrtc::keys_of(action)).output,
+                          is_own_call ? record.toolchain : Digest{}, action.source_folder, action.include_folders,
+                          action.forced_includes);
 }
 
 // Adapts a wanted target to the way in which the application asked. One that asked for a chip's own features, as with
@@ -174,7 +176,8 @@ void Replay::add_items(std::size_t subject, const TargetOptions& options) {
     Warnings about_other_releases([](const std::string& /*text*/) {});
     wanted = resolve_targets(options, std::nullopt, only, about_other_releases);
   } else if (options.arch) {
-    wanted = resolve_targets(options, std::nullopt, backend().tools.compilers(), backend().warnings);
+    const std::string tool = first_action_of(subjects_[subject].record).tool;
+    wanted = resolve_targets(options, std::nullopt, backend().tools.compilers(tool), backend().warnings);
   }
   const bool is_own_call = std::holds_alternative<nvrtc::Call>(subjects_[subject].record.asked);
   std::set<Target> targets;
@@ -265,7 +268,8 @@ Result Replay::get(std::size_t index, FileView& view) const {
     result.status = Status::failed;
     result.failure = {ErrorKind::kernel, "the program would miss, as " + result.reason,
                       "remove that cause, or that line of the recording"};
-  } else if (result.failure && contains(result.output.log, "open source file")) {
+  } else if (result.failure &&
+             (contains(result.output.log, "open source file") || contains(result.output.log, ": fatal error: "))) {
     if (const auto absent = absent_places(*request(index), asked); !absent.empty()) {
       result.failure->cause = "it looks for headers where this machine has nothing: " + join_some(absent, 4, ", ");
       result.failure->fix = "say where the headers are now with --map-folder OLD=NEW, where OLD is as it was recorded";

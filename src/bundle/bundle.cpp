@@ -9,7 +9,7 @@
 #include "base/spelling.h"
 #include "base/strings.h"
 #include "bundle/database.h"
-#include "tools/nvrtc/options/assembler_options.h"
+#include "tools/cuda/options/assembler_options.h"
 
 namespace gpukern {
 namespace {
@@ -101,15 +101,15 @@ class Bundle::Reader {
     return found;
   }
 
-  std::string blob(const Digest& name) {
+  // The view lasts until the next blob is read.
+  std::string_view blob(const Digest& name) {
     if (!blob_.run(SqlBlob{encode(name)}) || Digest::of(blob_.bytes(0)) != name)
       throw damage("an image fails its checksum");
-    return std::string(blob_.bytes(0));
+    return blob_.bytes(0);
   }
 
   Details details(const BundledImage& image) {
-    const std::string bytes = blob(image.details);
-    Decoder decoder(bytes);
+    Decoder decoder(blob(image.details));
     std::string_view no_image;  // A bundle keeps it in a blob of its own.
     Details read{get_stored_output(decoder, image.target.output, no_image)};
     if (!decoder.complete()) decoder.get(read.assembler_options.emplace());
@@ -272,7 +272,8 @@ std::optional<std::string> Bundle::assembler_options(const BundledVariant& varia
   return reading([&](Reader& reader) -> std::optional<std::string> {
     if (auto stored = reader.details(ptx).assembler_options) return stored;
     const BundledImage* const cubin = variant.twin_of(ptx);
-    return nvrtc::implied_options(reader.blob(ptx.image), cubin != nullptr ? reader.blob(cubin->image) : "");
+    const std::string code(reader.blob(ptx.image));
+    return implied_options(code, cubin != nullptr ? reader.blob(cubin->image) : "");
   });
 }
 

@@ -11,7 +11,7 @@
 #include "base/codec.h"
 #include "base/files.h"
 #include "bundle/database.h"
-#include "tools/nvrtc/options/assembler_options.h"
+#include "tools/cuda/options/assembler_options.h"
 
 namespace gpukern {
 namespace {
@@ -82,7 +82,7 @@ BundleWriter::Records BundleWriter::records() const {
       if (image.target.output == OutputKind::ptx && added.assembler_options) {
         const BundledImage* const twin = variant.twin_of(image);
         const std::string_view cubin = twin != nullptr ? blobs_.at(twin->image) : std::string_view();
-        if (added.assembler_options != nvrtc::implied_options(blobs_.at(image.image), cubin))
+        if (added.assembler_options != implied_options(blobs_.at(image.image), cubin))
           details += encode(*added.assembler_options);
       }
       image.details = Digest::of(details);

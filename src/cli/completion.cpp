@@ -67,11 +67,11 @@ class Completer {
       };
       if (!option.value_name.empty())
         return read_value(i, own->value, option.take, option.suggest ? option.suggest : by_name);
-    } else if (const auto compilers = command_->take_compiler_word ? nvrtc::match_option(word) : std::nullopt) {
-      const nvrtc::OptionSpec& option = *compilers->spec;
+    } else if (const auto compilers = command_->take_compiler_word ? match_option(word) : std::nullopt) {
+      const OptionSpec& option = *compilers->spec;
       // The start of -lineinfo is also nvcc's -l with a value.
-      const bool may_be_name = option.use == nvrtc::OptionSpec::Use::ignored && !contains(word, "=");
-      if (option.takes == nvrtc::OptionSpec::Takes::nothing || (i == place_ && may_be_name)) return 0;
+      const bool may_be_name = option.use == OptionSpec::Use::ignored && !contains(word, "=");
+      if (option.takes == OptionSpec::Takes::nothing || (i == place_ && may_be_name)) return 0;
       return read_value(i, word == "-I" && i == place_ ? "" : compilers->value, {},
                         [&option](const Invocation& invocation, std::string_view typed) {
                           return suggest_compiler_value(option, invocation, typed);

@@ -94,14 +94,12 @@ Json described(const Command& command, const std::vector<Option>& common) {
 // Returns only those of the compiler's options that have an effect.
 std::vector<Option> compiler_options() {
   std::vector<Option> options;
-  for (const nvrtc::OptionSpec& spec : nvrtc::option_table()) {
-    if (spec.use == nvrtc::OptionSpec::Use::ignored || spec.use == nvrtc::OptionSpec::Use::refused) continue;
+  for (const OptionSpec& spec : option_table()) {
+    if (spec.use == OptionSpec::Use::ignored || spec.use == OptionSpec::Use::refused) continue;
     std::string names = spec.short_name.empty() ? "" : "-" + std::string(spec.short_name) + ",";
     names.append("--").append(spec.name);
-    const bool is_boolean = spec.takes == nvrtc::OptionSpec::Takes::boolean;
-    options.push_back({names, spec.takes == nvrtc::OptionSpec::Takes::nothing ? ""
-                              : is_boolean                                    ? "true|false"
-                                                                              : "VALUE"});
+    const bool is_boolean = spec.takes == OptionSpec::Takes::boolean;
+    options.push_back({names, spec.takes == OptionSpec::Takes::nothing ? "" : is_boolean ? "true|false" : "VALUE"});
   }
   return options;
 }

@@ -1,7 +1,7 @@
 #include "cli/own_options.h"
 
 #include "base/strings.h"
-#include "tools/nvrtc/options/option_table.h"
+#include "tools/cuda/options/option_table.h"
 
 namespace gpukern {
 
@@ -30,7 +30,7 @@ std::optional<OwnOptions::Match> OwnOptions::match(std::string_view word) const 
   }
   // -j4 and -qv are ours, but -opt-info is NVRTC's, and -output is a slip and no way to write -o utput.
   const std::optional<Match> cluster = match_cluster(word);
-  return cluster && !nvrtc::match_option(word) && find("-" + std::string(name)) == nullptr ? cluster : std::nullopt;
+  return cluster && !match_option(word) && find("-" + std::string(name)) == nullptr ? cluster : std::nullopt;
 }
 
 int OwnOptions::length_of(std::string_view word) const {

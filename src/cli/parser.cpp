@@ -7,7 +7,7 @@
 #include "base/spelling.h"
 #include "cli/option_rules.h"
 #include "cli/own_options.h"
-#include "tools/nvrtc/options/option_words.h"
+#include "tools/cuda/options/option_words.h"
 
 namespace gpukern {
 namespace {
@@ -34,7 +34,7 @@ class Parser {
     const Command& command = *parsed_.command;
     own_.add(command.options);
     if (command.runs_a_program) take_program();
-    if (command.take_compiler_word) words_ = nvrtc::with_options_files_read(words_, "");
+    if (command.take_compiler_word) words_ = with_options_files_read(words_, "");
     read_words();
     refuse_ignored_options(command, parsed_.path, given_, !operands_.empty());
 
@@ -81,7 +81,7 @@ class Parser {
 
   void read_words() {
     const Taker& take_compiler_word = parsed_.command->take_compiler_word;
-    const bool forwards = take_compiler_word && nvrtc::forwards_unknown_options(words_);
+    const bool forwards = take_compiler_word && forwards_unknown_options(words_);
     std::vector<std::string> forwarded;  // nvcc puts these after the other words for the host compiler.
     for (std::size_t i = 0; i < words_.size(); ++i) {
       const std::string& word = words_[i];
@@ -93,7 +93,7 @@ class Parser {
         operands_.push_back(word);
       } else if (const auto own = own_.match(word)) {
         read_own_option(*own, i);
-      } else if (auto option = forwards ? nvrtc::as_forwarded(word) : std::nullopt) {
+      } else if (auto option = forwards ? as_forwarded(word) : std::nullopt) {
         forwarded.push_back(std::move(*option));
       } else {
         read_compiler_option(i);
@@ -110,7 +110,11 @@ class Parser {
 
   void read_compiler_option(std::size_t& i) {
     const Taker& take = parsed_.command->take_compiler_word;
-    const auto match = nvrtc::match_option(words_[i]);
+    const auto match = match_option(words_[i]);
+    if (match && match->spec->short_name == "ccbin") {
+      // It is a setting, which also commands that take no compiler options need.
+      return read_own_option({own_.match("--ccbin")->option, match->value}, i);
+    }
     if (!match || !take) throw unknown_option(words_[i]);
     take(words_[i]);
     if (match->needs_next_word()) take(next_word(i));
@@ -143,12 +147,12 @@ class Parser {
     const auto takes_it = [&](const Command& other) {
       OwnOptions its;
       its.add(other.options);
-      return its.match(word) || (other.take_compiler_word && nvrtc::match_option(word));
+      return its.match(word) || (other.take_compiler_word && match_option(word));
     };
     const bool is_slip = own_.match("-" + word).has_value();
     if (const auto owners = paths_where(root_, root_.name, takes_it); !owners.empty() && !is_slip)
       return unknown_word("option", word, {}, "it goes after " + join(owners, " or "));
-    if (parsed_.command->take_compiler_word) return nvrtc::unknown_compiler_option(word, own_.spellings());
+    if (parsed_.command->take_compiler_word) return unknown_compiler_option(word, own_.spellings());
     return unknown_word("option", word, own_.spellings(), fmt::format("see `{} --help`", parsed_.path));
   }
 

@@ -19,7 +19,8 @@ const Toolchain* toolchain_for(const Action& action, Toolchains& toolchains) {
 Roots roots_for(const Action& action, const Toolchain* toolchain) {
   if (toolchain == nullptr) return {action, {}, Roots::Naming::hidden};
   const bool can_hide = toolchain->is_observable && !action.embeds_paths;
-  return {action, toolchain->default_includes, can_hide ? Roots::Naming::hidden : Roots::Naming::real};
+  const auto hidden = toolchain->names_own_includes ? Roots::Naming::hidden_but_for_toolkit : Roots::Naming::hidden;
+  return {action, toolchain->default_includes, can_hide ? hidden : Roots::Naming::real};
 }
 
 Digest digest_of_default_includes(const Roots& roots) {
@@ -38,14 +39,15 @@ bool is_of_a_usable_toolchain(const Candidate& candidate, const Task& task) {
 
 std::string describe_other_toolchain(const Candidate& candidate, const Task& task) {
   const std::string_view name = task.tool.toolchains().name();
-  const std::string& stored = candidate.toolchain_version;
+  const std::string stored = release_name(release_number(candidate.toolchain_version));
   if (task.toolchain == nullptr) return fmt::format("the driver is too old for what {} {} built", name, stored);
 
   const std::string here = task.toolchain->version();
   if (candidate.toolchain == task.toolchain->identity)
     return fmt::format("the include folders of {} {} changed", name, here);
-  return fmt::format("the compiler changed from {0} {1} to {2}{0} {3}", name, stored,
-                     stored == here ? "another build of " : "", here);
+  return fmt::format("the compiler changed from {0} {1} to {2}{0} {3}{4}", name, stored,
+                     stored == here ? "another build of " : "", here,
+                     stored == here ? task.tool.toolchains().other_parts() : "");
 }
 
 std::string describe_changes(const std::vector<Change>& changes) {
@@ -146,7 +148,7 @@ Lookup look_up_in(const Cache& cache, const Task& task, bool needs_by_products) 
   result.keys = task.keys;
   result.roots = task.roots;
   if (match.candidate == nullptr) {
-    if (task.toolchain != nullptr) result.toolchain_version = task.toolchain->version();
+    if (task.toolchain != nullptr) result.toolchain_version = task.toolchain->label();
     return found;
   }
 

@@ -62,11 +62,13 @@ std::string WorkerProcess::await_reply(const RunLimits& limits) {
   const auto start = std::chrono::steady_clock::now();
   while (::poll(&reply, 1, static_cast<int>(std::min(tick, limits.time).count() * 1000)) <= 0) {
     if (std::chrono::steady_clock::now() - start > limits.time) {
+      process_.hang_up();
       throw Error(ErrorKind::kernel,
                   fmt::format("the compile timed out, and was stopped after {}", format_duration(limits.time)),
                   "look for a runaway template or macro, or raise --timeout");
     }
     if (process_.resident_bytes() > limits.memory_bytes) {
+      process_.hang_up();
       throw Error(
           ErrorKind::kernel,
           fmt::format("the compile passed its memory limit of {}, and was stopped", format_bytes(limits.memory_bytes)),

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "loader/resolve_in_bundle.h"
-#include "tools/nvrtc/toolchains.h"
+#include "tools/cuda/toolchains.h"
 
 namespace gpukern {
 namespace {
@@ -26,7 +26,7 @@ Error cannot_compile(Toolchains& compilers, const Platform& platform, const Resu
           : Error(ErrorKind::machine,
                   fmt::format("this driver, for CUDA {}, is too old for {} {}", release_name(platform.driver_release),
                               compilers.name(), too_new->version()),
-                  "update the driver, or install an NVRTC no newer than it");
+                  fmt::format("update the driver, or install an {} no newer than it", compilers.name()));
   return {
       ErrorKind::machine,
       fmt::format("{} is not in the cache ({}), and cannot be compiled: {}", miss.label(), miss.reason, why.cause()),
@@ -88,8 +88,9 @@ std::optional<Result> cached_substitute(Backend& backend, const std::vector<Requ
     if (!is_same_variant(backend, wanted, other)) continue;
     Result result = backend.look_up(other, files);
     if (!result.has_image()) continue;
-    backend.warnings.warn(fmt::format("{} is loaded, as no NVRTC here can compile it for {}; warm that architecture",
-                                      result.label(), wanted.target.name()));
+    backend.warnings.warn(fmt::format("{} is loaded, as no {} here can compile it for {}; warm that architecture",
+                                      result.label(), backend.tools.tool_for(wanted).toolchains().name(),
+                                      wanted.target.name()));
     return result;
   }
   return std::nullopt;
@@ -102,7 +103,7 @@ Result best_result(Backend& backend, const Query& query, const Platform& platfor
   std::optional<Result> miss;
   std::vector<Request> unbuildable;
   for_each_runnable(query, platform, [&](Request request) {
-    if (backend.tools.compilers().find(request.target.arch, request.newest_release) != nullptr) {
+    if (backend.tools.tool_for(request).toolchains().find(request.target.arch, request.newest_release) != nullptr) {
       found = backend.get(request, files);
       return true;
     }
@@ -117,7 +118,7 @@ Result best_result(Backend& backend, const Query& query, const Platform& platfor
   if (!found) found = cached_substitute(backend, unbuildable, files);
   if (found) return std::move(*found);
   if (backend.settings.no_compile) return std::move(miss).value();
-  throw cannot_compile(backend.tools.compilers(), platform, miss.value());
+  throw cannot_compile(backend.tools.tool_for(unbuildable.front()).toolchains(), platform, miss.value());
 }
 
 }  // namespace
@@ -127,8 +128,7 @@ std::vector<Target> runnable_targets(const Platform& platform) {
   std::vector<Target> targets;
   for (int number = 50; number <= arch.number; ++number) {
     for (const char suffix : {'\0', 'a', 'f'}) {
-      const bool is_known =
-          (number == arch.number && suffix == 0) || !nvrtc::releases_that_build({number, suffix}).empty();
+      const bool is_known = (number == arch.number && suffix == 0) || !releases_that_build({number, suffix}).empty();
       for (const OutputKind output : {OutputKind::ptx, OutputKind::cubin}) {
         if (is_known && platform.can_run({{number, suffix}, output})) targets.push_back({{number, suffix}, output});
       }

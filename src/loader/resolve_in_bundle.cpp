@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "bundle/packing.h"
+#include "tools/cuda/toolchains.h"
 
 namespace gpukern {
 namespace {
@@ -79,7 +80,7 @@ PendingResult resolve_in_bundle(const Query& query, const Platform& platform) {
   const auto found = best_in_bundle(query, variants, [&](const BundledImage& image) {
     if (can_load(platform, image)) return true;
     if (platform.can_run(image.target))
-      too_new = fmt::format("{} from NVRTC {}", image.target.name(), image.provenance.toolchain_version);
+      too_new = fmt::format("{} from {}", image.target.name(), compiler_called(image.provenance.toolchain_version));
     return false;
   });
   if (found) return pending_result(query, *found, /*needs_options=*/found->image->target.output == OutputKind::ptx);
@@ -94,7 +95,7 @@ PendingResult resolve_in_bundle(const Query& query, const Platform& platform) {
   throw Error(ErrorKind::miss,
               fmt::format("{}, but this driver, for CUDA {}, is too old to load {}", bundled,
                           release_name(platform.driver_release), too_new),
-              "update the driver, or warm the bundle with an NVRTC no newer than it");
+              "update the driver, or warm the bundle with a compiler no newer than it");
 }
 
 PendingResult resolve_in_bundle(const Query& query, Target target) {

@@ -10,6 +10,8 @@
 #include "base/source_text.h"
 #include "base/spelling.h"
 #include "base/strings.h"
+#include "tools/nvcc/actions.h"
+#include "tools/nvrtc/actions.h"
 
 namespace gpukern {
 namespace {
@@ -170,6 +172,16 @@ void refuse_unused_keys(const Recipe& recipe, const std::set<std::string>& used)
   for (const Row& row : recipe.rows) {
     for (const auto& value : row.values) check(value.first, row.place);
   }
+}
+
+std::string_view Recipe::tool() const { return device_only.value_or(false) ? nvcc::kCompileTool : nvrtc::kCompileTool; }
+
+std::string_view Family::tool() const {
+  Recipe common;
+  for (const Layer& layer : layers) {
+    if (!layer.only_for) replace_if_set(common.device_only, layer.recipe->device_only);
+  }
+  return common.tool();
 }
 
 }  // namespace gpukern

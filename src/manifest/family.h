@@ -65,6 +65,9 @@ struct Recipe {
   static Recipe of_layers(const std::vector<const Recipe*>& layers,
                           const std::function<bool(const Parameter&)>& is_wanted);
 
+  // Returns the id of the tool that compiles it.
+  std::string_view tool() const;
+
   // Adds to `keys` the names that the recipe's placeholders, conditions and launch use.
   void collect_keys(std::set<std::string>& keys) const;
 
@@ -93,6 +96,9 @@ struct Family {
 
   // Returns the chosen layers as one recipe, without the parameters and the values in rows that the family never uses.
   Recipe recipe_of(const std::vector<bool>& chosen_layers) const;
+
+  // Returns the id of the tool that compiles it, on the architectures that have no recipe of their own.
+  std::string_view tool() const;
 
   // Returns whether the kernel has a launch on any architecture.
   bool has_launch() const;

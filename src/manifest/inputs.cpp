@@ -13,7 +13,7 @@
 #include "base/strings.h"
 #include "expr/value_list.h"
 #include "manifest/manifest.h"
-#include "tools/nvrtc/options/option_table.h"
+#include "tools/cuda/options/option_table.h"
 
 namespace gpukern {
 namespace {
@@ -46,12 +46,12 @@ void refuse_lost_values(const std::vector<Parameter>& params, const std::vector<
     if (!parameter.place.starts_with("--set")) lists.emplace(parameter.name, &parameter);
   }
   for (auto word = options.begin(); !lists.empty() && word != options.end(); ++word) {
-    const auto match = nvrtc::match_option(*word);
+    const auto match = match_option(*word);
     if (!match) continue;
     const std::string value(match->needs_next_word() && word + 1 != options.end() ? *++word
                                                                                   : match->value.value_or(""));
     const auto list = lists.find(split(value, "=").front());
-    if (match->spec->use == nvrtc::OptionSpec::Use::define && list != lists.end() && list->second->is_macro)
+    if (match->spec->use == OptionSpec::Use::define && list != lists.end() && list->second->is_macro)
       refuse(*list->second, "-D" + value);
   }
 }

@@ -8,7 +8,8 @@
 
 #include "base/paths.h"
 #include "base/strings.h"
-#include "tools/nvrtc/actions.h"
+#include "tools/nvcc/actions.h"
+#include "tools/nvcc/option_set.h"
 
 namespace gpukern {
 namespace {
@@ -20,19 +21,10 @@ const OriginFile& add_file(Request& request, const std::string& name, const Sour
       OriginFile{name, file.path, file.digest, std::move(filled.text), std::move(filled.added_lines)});
 }
 
-std::string as_string_literal(std::string_view text) {
-  std::string literal = "\"";
-  for (const char character : text) {
-    const bool is_special = character == '"' || character == '\\' || static_cast<unsigned char>(character) < ' ';
-    literal += is_special ? fmt::format("\\{:03o}", static_cast<int>(character)) : std::string(1, character);
-  }
-  return literal + '"';
-}
-
 void add_sources(Request& request, const Recipe& recipe, const Fillings& fillings) {
   const SourceFile& first = *recipe.sources.front();
   InputFile program{first.path.empty() ? "kernel.cu" : file_name_of(first.path)};
-  if (program.name.starts_with('-')) program.name.insert(0, "./");  // NVRTC would see an option.
+  if (program.name.starts_with('-')) program.name.insert(0, "./");  // The compiler would see an option.
   request.source_folder = first.path.empty() ? absolute_path(".") : folder_of(first.path);
   program.content = add_file(request, program.name, first, fillings).filled;
 
@@ -44,16 +36,17 @@ void add_sources(Request& request, const Recipe& recipe, const Fillings& filling
     program.content += fmt::format("\n\n#line 1 {}\n", as_string_literal(name));
     program.content += add_file(request, name, **source, fillings).filled;
 
-    // NVRTC knows only the first file's folder.
+    // The compiler knows only the first file's folder.
     const std::string folder = folder_of((*source)->path);
     if (folders.insert(folder).second) request.include_folders.push_back(folder);
   }
   request.inputs.push_back(std::move(program));
 }
 
+template <typename OptionSet>
 void add_options(Request& request, const Recipe& recipe, const Fillings& fillings,
                  const std::vector<std::string>& macros) {
-  nvrtc::OptionSet options;
+  OptionSet options;
   options.add(nvrtc::options_of(recipe.opt.value_or(nvrtc::OptLevel::aggressive)), "", "");
   for (const OptionWords& group : recipe.options) {
     std::vector<std::string> words;
@@ -97,7 +90,7 @@ Request build_request(const std::string& name, const Recipe& recipe, const std::
   request.budget = recipe.budget;
   request.target = target;
   request.default_includes = recipe.default_includes.value_or(true);
-  request.tool = recipe.device_only.value_or(false) ? nvrtc::kDeviceOnlyTool : nvrtc::kCompileTool;
+  request.tool = recipe.tool();
 
   Fillings fillings;
   std::vector<std::string> macros;
@@ -118,7 +111,11 @@ Request build_request(const std::string& name, const Recipe& recipe, const std::
   for (const Template& expression : recipe.names) names.emplace(trim(expression.fill(fillings).text));
   request.name_expressions.assign(names.begin(), names.end());
 
-  add_options(request, recipe, fillings, macros);
+  if (request.tool == nvcc::kCompileTool) {
+    add_options<nvcc::OptionSet>(request, recipe, fillings, macros);
+  } else {
+    add_options<nvrtc::OptionSet>(request, recipe, fillings, macros);
+  }
   if (request.embeds_paths) resolve_folders(request);
   return request;
 }

@@ -56,7 +56,7 @@ Compiled compile(const CompileOptions& options, const Settings& settings, Listen
 
   const std::vector<Workload::Subject> subjects = subjects_of(*workload);
   std::optional<FatBinaries> fat_binaries;
-  if (targets.is_fat_binary) fat_binaries.emplace(subjects, targets, backend.tools.compilers());
+  if (targets.is_fat_binary) fat_binaries.emplace(subjects, targets, backend.tools);
   Compiled compiled{
       .paths = output_paths(fat_binaries ? fat_binaries->subjects() : subjects, options.output, targets.is_fat_binary)};
   refuse_depfile_among(options.depfile, compiled.paths, "an output");

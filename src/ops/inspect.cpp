@@ -7,6 +7,8 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "bundle/packing.h"
+#include "tools/nvcc/actions.h"
+#include "tools/nvrtc/actions.h"
 
 namespace gpukern::ops {
 namespace {
@@ -127,12 +129,16 @@ void for_each_source(const Selection& selection, const Settings& settings, Liste
   }
 }
 
-std::vector<Toolchain> list_toolchains(const Settings& settings, Listener& listener) {
+ToolchainListing list_toolchains(const Settings& settings, Listener& listener) {
   const Backend backend(for_looking(settings), listener.warner());
-  std::vector<Toolchain> toolchains;
-  for (const Toolchain* toolchain : backend.tools.compilers().all()) toolchains.push_back(*toolchain);
-  if (toolchains.empty()) throw backend.tools.compilers().none_found();
-  return toolchains;
+  const auto all_of = [&](std::string_view tool) {
+    std::vector<Toolchain> toolchains;
+    for (const Toolchain* toolchain : backend.tools.compilers(tool).all()) toolchains.push_back(*toolchain);
+    return toolchains;
+  };
+  ToolchainListing listing{all_of(nvrtc::kCompileTool), all_of(nvcc::kCompileTool)};
+  if (listing.nvrtc.empty() && listing.nvcc.empty()) throw backend.tools.compilers(nvrtc::kCompileTool).none_found();
+  return listing;
 }
 
 CacheListing list_cache(const Settings& settings) {

@@ -29,8 +29,13 @@ Tally inspect(const InspectOptions& options, const Settings& settings, Listener&
 void for_each_source(const Selection& selection, const Settings& settings, Listener& listener,
                      const std::function<void(const std::string& label, std::string source)>& visit);
 
-// Returns the compilers that were found, the preferred one first. Throws a machine error if there is none.
-std::vector<Toolchain> list_toolchains(const Settings& settings, Listener& listener);
+struct ToolchainListing {
+  std::vector<Toolchain> nvrtc;
+  std::vector<Toolchain> nvcc;
+};
+
+// Returns the compilers of this machine, the preferred ones first. Throws a machine error if it has none.
+ToolchainListing list_toolchains(const Settings& settings, Listener& listener);
 
 struct CacheListing {
   CacheSize size;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "base/files.h"
@@ -14,6 +15,7 @@
 #include "batch/replay.h"
 #include "builtins/linalg/contraction.h"
 #include "manifest/plan.h"
+#include "tools/nvcc/actions.h"
 #include "tune/choices/tuned_variants.h"
 
 namespace gpukern::ops {
@@ -46,7 +48,8 @@ constexpr auto kOptions = std::to_array<SelectionSpec>({
      "Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced "
      "changes rounding.",
      [](Selection& selection, const std::string& value) { selection.inputs.opt = value; }},
-    {"device-only", "", Repeats::never, "Leave out the host code of a file that was written for nvcc.",
+    {"device-only", "", Repeats::never,
+     "Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.",
      [](Selection& selection, const std::string& value) { selection.inputs.device_only = read_switch(value); }},
     {"no-default-includes", "", Repeats::never, "Search neither the toolkit's headers nor gpukern's standard headers.",
      [](Selection& selection, const std::string& value) { selection.inputs.no_default_includes = read_switch(value); }},
@@ -107,7 +110,10 @@ class PlannedVariants : public Workload {
       : Workload(backend),
         plan_(families,
               [&](const Family& family) {
-                return resolve_targets(targets, family.arch, backend.tools.compilers(), backend.warnings);
+                std::vector<Target> its =
+                    resolve_targets(targets, family.arch, backend.tools.compilers(family.tool()), backend.warnings);
+                if (targets.is_fat_binary) fat_binary_targets_[family.name] = its;
+                return its;
               }),
         tuned_(extras == TunedExtras::included ? tuned_variants(families, targets, backend) : TunedVariants{}) {
     std::set<std::string_view> seen{""};  // A source file has no manifest.
@@ -120,7 +126,11 @@ class PlannedVariants : public Workload {
   std::size_t size() const override { return plan_.size() + tuned_.extras.size(); }
 
   std::optional<Request> request(std::size_t index) const override {
-    return index < plan_.size() ? plan_.request(index) : tuned_.extras[index - plan_.size()].request;
+    Request request = index < plan_.size() ? plan_.request(index) : tuned_.extras[index - plan_.size()].request;
+    const auto targets = fat_binary_targets_.find(request.origin.name);
+    if (request.tool == nvcc::kCompileTool && targets != fat_binary_targets_.end())
+      nvcc::tell_of_other_targets(request, targets->second);
+    return request;
   }
 
   std::vector<DeclaredType> types(std::size_t index) const override {
@@ -136,6 +146,7 @@ class PlannedVariants : public Workload {
   }
 
  private:
+  std::map<std::string, std::vector<Target>> fat_binary_targets_;  // By the names of the families.
   Plan plan_;
   TunedVariants tuned_;
 };

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "recording/lines.h"
+#include "tools/nvcc/actions.h"
 #include "tools/nvrtc/actions.h"
 
 namespace gpukern {
@@ -91,7 +92,7 @@ void add_fields(Json& line, const nvrtc::Call& call) {
 }
 
 void add_fields(Json& line, const Action& action) {
-  nvrtc::Call().set_options(action.options);
+  if (action.tool == nvrtc::kCompileTool) nvrtc::Call().set_options(action.options);
   line["kind"] = "request";
   line["arch"] = action.target.name();
   line["name"] = json_of(action.origin.name);
@@ -101,7 +102,7 @@ void add_fields(Json& line, const Action& action) {
   line["include"] = json_of(action.include_folders);
   line["pre_include"] = json_of(action.forced_includes);
   line["default_includes"] = action.default_includes;
-  line["device_only"] = nvrtc::is_device_only(action);
+  line["device_only"] = action.tool == nvcc::kCompileTool;
   const std::vector<InputFile> headers(action.headers().begin(), action.headers().end());
   add_texts(line, action.options, action.name_expressions, action.program().content, headers);
 }
@@ -120,13 +121,33 @@ nvrtc::Call call_in(const Json& line, const PathMap& mapped) {
   return call;
 }
 
-Action action_in(const Json& line, const PathMap& mapped) {
+Action action_for_nvrtc_in(const Json& line, const PathMap& mapped) {
   const nvrtc::Call call = call_in(line, mapped);
   if (!call.target) throw Error(ErrorKind::input, "it names no architecture");
   Action action = nvrtc::action_for(call, nvrtc::Exposure::spelling);
-  action.tool = line.at("device_only").get<bool>() ? nvrtc::kDeviceOnlyTool : nvrtc::kCompileTool;
+  action.tool = nvrtc::kCompileTool;
   action.options = call.options;
   action.embeds_paths = call.is_debug();
+  return action;
+}
+
+Action action_for_nvcc_in(const Json& line, const PathMap& mapped) {
+  const std::optional<Target> target = Target::parse(text_of(line.at("arch")));
+  if (!target) throw Error(ErrorKind::input, "it names no architecture");
+  Action action{.tool = std::string(nvcc::kCompileTool),
+                .inputs = pairs_in<InputFile>(line, "headers"),
+                .options = texts_in(line, "options"),
+                .name_expressions = texts_in(line, "name_expressions"),
+                .target = *target,
+                .source_folder = mapped(text_of(line.at("folder")))};
+  action.inputs.insert(action.inputs.begin(), {text_of(line.at("program")), text_of(line.at("source"))});
+  action.embeds_paths = nvcc::embeds_paths(action.options);
+  return action;
+}
+
+Action action_in(const Json& line, const PathMap& mapped) {
+  const bool is_for_nvcc = line.at("device_only").get<bool>();
+  Action action = is_for_nvcc ? action_for_nvcc_in(line, mapped) : action_for_nvrtc_in(line, mapped);
   action.origin.name = text_of(line.at("name"));
   action.origin.params = pairs_in<Pairs::value_type>(line, "params");
   action.include_folders = texts_in(line, "include");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "exec/pool.h"
+#include "tools/nvcc/compile_tool.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/calls/call_tool.h"
 #include "tools/nvrtc/compile_tool.h"
@@ -15,10 +16,12 @@ struct Toolbox::Tools {
   Tools(const ToolPaths& paths, const WorkerSettings& settings, const FileSystem& files, Cache& cache,
         Warnings& warnings)
       : workers(settings),
+        nvcc_compiles(paths.nvcc, paths.host_compiler, workers, cache, warnings),
         nvrtc_compiler(paths.nvrtc, workers, cache, warnings),
         nvrtc_vetting(nvrtc_compiler, files) {}
 
   WorkerPool workers;
+  nvcc::CompileTools nvcc_compiles;
   nvrtc::Compiler nvrtc_compiler;
   nvrtc::Vetting nvrtc_vetting;
   nvrtc::CompileTool nvrtc_compiles{nvrtc_compiler, nvrtc_vetting};
@@ -32,12 +35,15 @@ Toolbox::Toolbox(const ToolPaths& paths, const WorkerSettings& workers, const Fi
 Toolbox::~Toolbox() = default;
 
 Tool& Toolbox::tool_for(const Action& action) const {
-  if (action.tool == nvrtc::kCompileTool || action.tool == nvrtc::kDeviceOnlyTool) return tools_->nvrtc_compiles;
+  if (action.tool == nvrtc::kCompileTool) return tools_->nvrtc_compiles;
+  if (action.tool == nvcc::kCompileTool) return tools_->nvcc_compiles.tool_for(action);
   if (action.tool == nvrtc::kCallTool) return tools_->nvrtc_calls;
   throw Error(ErrorKind::input, fmt::format("there is no tool called '{}'", action.tool));
 }
 
-Toolchains& Toolbox::compilers() const { return tools_->nvrtc_compiler; }
+Toolchains& Toolbox::compilers_like(const std::string& label) const {
+  return compilers(label.starts_with(nvcc::kCompileTool) ? nvcc::kCompileTool : nvrtc::kCompileTool);
+}
 
 nvrtc::CallTool& Toolbox::nvrtc_calls() const { return tools_->nvrtc_calls; }
 

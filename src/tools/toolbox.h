@@ -22,6 +22,8 @@ class CallTool;
 // The programs that the user has named. Where a list is empty, its tool searches the usual places.
 struct ToolPaths {
   std::vector<std::string> nvrtc;
+  std::vector<std::string> nvcc;
+  std::string host_compiler;  // This is nvcc's. It is a name to find on the PATH, or an absolute path.
 };
 
 // Owns the tools, and the workers that they share. Making one finds and loads nothing. The arguments must outlive it.
@@ -34,8 +36,11 @@ class Toolbox {
   // Returns the tool that the action names. Throws an input error if no tool has that id.
   Tool& tool_for(const Action& action) const;
 
-  // Returns the toolchains that decide which architectures this machine can build.
-  Toolchains& compilers() const;
+  // Returns the toolchains of the tool with that id. They decide which architectures this machine can build with it.
+  Toolchains& compilers(std::string_view tool) const { return tool_for({.tool = std::string(tool)}).toolchains(); }
+
+  // Returns the toolchains of the compiler that a Toolchain::label() names.
+  Toolchains& compilers_like(const std::string& label) const;
 
   // Returns the tool that answers a program's own calls of NVRTC.
   nvrtc::CallTool& nvrtc_calls() const;

@@ -89,7 +89,7 @@ class BenchPlanner {
 BenchPlan plan_bench(const std::vector<Family>& families, const TargetOptions& targets,
                      const std::vector<std::uint64_t>& sizes, const Device& device, Backend& backend) {
   const auto target_of = [&](const Family& family) {
-    return target_on(device, targets, family, backend.tools.compilers(), backend.warnings);
+    return target_on(device, targets, family, backend.tools.compilers(family.tool()), backend.warnings);
   };
   // The plan is made only for its checks, so that `bench` refuses what any other command would.
   const Plan checked(families, [&](const Family& family) {

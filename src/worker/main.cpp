@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -13,6 +14,8 @@
 #include "base/messages.h"
 #include "exec/protocol.h"
 #include "exec/worker/job_runner.h"
+#include "tools/nvcc/actions.h"
+#include "tools/nvcc/worker/runner.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/worker/runner.h"
 
@@ -24,26 +27,28 @@ using Arguments = std::span<const std::string>;
 // Each tool that runs in a worker has a line here.
 std::unique_ptr<JobRunner> runner_for(const std::string& tool, Arguments arguments) {
   if (tool == nvrtc::kCompileTool) return nvrtc::make_runner(arguments);
+  if (tool == nvcc::kCompileTool) return nvcc::make_runner(arguments);
   throw Error(ErrorKind::machine, "gpukern-worker has no tool called " + tool, "reinstall gpukern");
 }
 
 // A compiler cannot be interrupted, so a second thread ends the process when the parent has gone, however it went.
-void exit_with_parent() {
-  std::thread([] {
+void exit_with_parent(const std::atomic<JobRunner*>& runner) {
+  std::thread([&runner] {
     pollfd hang_up{STDIN_FILENO, POLLRDHUP, 0};
     while (::poll(&hang_up, 1, -1) <= 0) {
     }
+    if (JobRunner* const started = runner) started->abandon();
     std::_Exit(EXIT_SUCCESS);
   }).detach();
 }
 
-void serve(const std::string& tool, Arguments arguments) {
+// The runner is never destroyed, as the other thread may use it until the process ends.
+void serve(const std::string& tool, Arguments arguments, std::atomic<JobRunner*>& runner) {
   const Descriptor socket(STDIN_FILENO);
-  std::unique_ptr<JobRunner> runner;
   Greeting greeting{.process_id = ::getpid()};
   try {
-    runner = runner_for(tool, arguments);
-    greeting.details = runner->details();
+    runner = runner_for(tool, arguments).release();
+    greeting.details = runner.load()->details();
   } catch (const Error& error) {
     greeting.failure = Failure::of(error);
   }
@@ -51,7 +56,7 @@ void serve(const std::string& tool, Arguments arguments) {
 
   while (const auto message = receive_message(socket)) {
     const auto job = decode<Job>(*message);
-    if (!job || !send_message(socket, encode(runner->run(*job)))) return;
+    if (!job || !send_message(socket, encode(runner.load()->run(*job)))) return;
   }
 }
 
@@ -67,7 +72,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the par
   if (words[0] == "orphan" && ::fork() != 0) std::_Exit(EXIT_SUCCESS);
   const rlimit no_core_files{};
   setrlimit(RLIMIT_CORE, &no_core_files);
-  gpukern::exit_with_parent();
-  gpukern::serve(words[1], std::span(words).subspan(2));
+  std::atomic<gpukern::JobRunner*> runner = nullptr;
+  gpukern::exit_with_parent(runner);
+  gpukern::serve(words[1], std::span(words).subspan(2), runner);
   std::_Exit(EXIT_SUCCESS);
 }

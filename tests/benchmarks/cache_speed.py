@@ -52,12 +52,12 @@ def filled(words: list[str]) -> str:
     return subprocess.check_output([TOOL, "inspect", "--source", *words], text=True)
 
 
-def hit() -> None:
+def hit(*options: str) -> None:
     ccache = find(os.environ.get("CCACHE", "ccache"))
     print(subprocess.check_output([ccache, "--version"], text=True).splitlines()[0])
     Path("filled.cu").write_text(filled(BLOCK_SORT))
     for ours, theirs in ((["kernel.cu", "-DW=4"], ["kernel.cu", "-DW=4"]), (BLOCK_SORT, ["filled.cu"])):
-        tool = [TOOL, "compile", *ours, "--arch", "sm_80", "-o", "out.cubin"]
+        tool = [TOOL, "compile", *ours, *options, "--arch", "sm_80", "-o", "out.cubin"]
         peer = [ccache, find("nvcc"), "-c", *theirs, "-arch=sm_80", "-o", "out.o"]
         time.sleep(3)  # Both tools distrust a file that has just been written.
         for command in (tool, peer, tool, peer, [ccache, "--zero-stats"]):

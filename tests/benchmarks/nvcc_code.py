@@ -1,14 +1,19 @@
-"""What accepting code written for nvcc costs. Usage: nvcc_code.py
+"""What accepting code written for nvcc costs. Usage: nvcc_code.py [headers] [hit] [miss]
 
-GPUKERN_TEST_BUILD names the build folder if it is not ./build.
+GPUKERN_TEST_BUILD names the build folder if it is not ./build, and CCACHE another ccache than the PATH's.
 """
 
 import functools
+import itertools
+import json
 import os
+import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from cache_speed import TOOL, median_seconds, run
+from cache_speed import BLOCK_SORT, ROOT, TOOL, filled, hit, median_seconds, run
 
 TRIVIAL = 'extern "C" __global__ void k(int* out) { *out = N; }\n'
 C_HEADERS = "cstdint cstddef climits cfloat cmath cassert cstdio cstdlib cstring cstdbool cuda.h".split()
@@ -16,10 +21,10 @@ CPP_HEADERS = "limits type_traits utility algorithm".split()
 VARIANTS = 10
 
 
-def compile_variants(name: str, *options: str) -> None:
+def compile_variants(name: str) -> None:
     """Several in one worker, since the start of a process would hide part of the cost."""
     values = ",".join(map(str, range(VARIANTS)))
-    run(TOOL, "compile", name, "--each-define", f"N={values}", "--no-cache", "-j1", "-q", "-o", "out/", *options)
+    run(TOOL, "compile", name, "--each-define", f"N={values}", "--no-cache", "-j1", "-q", "-o", "out/")
 
 
 def standard_headers() -> None:
@@ -27,24 +32,30 @@ def standard_headers() -> None:
         "no header": [], "the C headers": C_HEADERS, "those and the C++ headers": C_HEADERS + CPP_HEADERS}
     for index, headers in enumerate(cases.values()):
         Path(f"{index}.cu").write_text("".join(f"#include <{header}>\n" for header in headers) + TRIVIAL)
-    works = [functools.partial(compile_variants, f"{index}.cu") for index in range(len(cases))]
-    works.append(functools.partial(compile_variants, "0.cu", "--device-only"))
-    times = median_seconds(15, *works)
-    for name, seconds in zip([*cases, "--device-only"], times):
+    times = median_seconds(15, *(functools.partial(compile_variants, f"{index}.cu") for index in range(len(cases))))
+    for name, seconds in zip(cases, times):
         print(f"{name}: {seconds / VARIANTS * 1e3:.1f} ms a compile, {seconds / times[0] - 1:+.0%}")
 
 
-def host_code() -> None:
-    function = "std::vector<int> f%d(int n) { std::vector<int> v(n); k<<<1, 1>>>(v.data()); return v; }\n"
-    for count in (10_000, 40_000, 160_000):
-        source = Path("host.cu")
-        source.write_text("#define N 1\n" + TRIVIAL + "".join(function % i for i in range(count)))
-        (seconds,) = median_seconds(3, lambda: run(TOOL, "compile", "host.cu", "--device-only", "--no-cache", "-q"))
-        print(f"{source.stat().st_size / 1e6:.1f} MB of host code: {seconds:.2f} s")
+def miss() -> None:
+    """A new macro makes each command a miss, which is then stored."""
+    nvcc = json.loads(subprocess.check_output([TOOL, "inspect", "--toolchains", "--json"]))["nvcc"][0]["path"]
+    Path("filled.cu").write_text(filled(BLOCK_SORT))
+    rounds = itertools.count()
+    for words in (["kernel.cu", "-DW=4"], ["filled.cu"]):
+        own, plain = median_seconds(
+            15,
+            lambda: run(TOOL, "compile", *words, f"-DROUND={next(rounds)}", "--device-only", "--arch", "sm_80", "-q"),
+            lambda: run(nvcc, "-cubin", *words, "-DROUND=0", "-arch=sm_80"))
+        print(f"miss of {words[0]}: {own * 1e3:.0f} ms beside nvcc's {plain * 1e3:.0f} ms: "
+              f"{own / plain:.2f} times the time")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "share/examples/kernels", folder, dirs_exist_ok=True)
         os.chdir(folder)
-        standard_headers()
-        host_code()
+        os.environ.update(GPUKERN_CACHE_DIR=f"{folder}/cache", CCACHE_DIR=f"{folder}/ccache")
+        parts = {"headers": standard_headers, "hit": lambda: hit("--device-only"), "miss": miss}
+        for name in sys.argv[1:] or parts:
+            parts[name]()

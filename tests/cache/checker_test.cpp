@@ -22,6 +22,7 @@ struct MemoryFileSystem : FileSystem {
     return paths.contains(path) ? paths.at(path) : PathContent{};
   }
   bool arm_stamp(const std::string& /*path*/) const override { return can_arm; }
+  bool has_no_entry(const std::string& path) const override { return !paths.contains(path); }
   std::int64_t now_ns() const override { return now; }
 
   std::map<std::string, PathContent> paths{
@@ -88,6 +89,23 @@ TEST_CASE_FIXTURE(RecordedCompile, "a header edited during a compile is recorded
   files.paths["/src/a.h"].text = "new";
   CHECK(recorder.look("a.h").text == "old");
   CHECK(recorder.dependencies() == dependencies);
+  CHECK(changes() == 1);
+}
+
+TEST_CASE_FIXTURE(RecordedCompile, "a missing path is known by the stamp of its folder, once that has settled") {
+  files.paths["/src"].status.stamp = {.inode = 2, .changed_ns = files.now};
+  dependencies = {{"src/absent.h", PathKind::missing}};
+  const auto looks_of_a_check = [&] {
+    files.looks = 0;
+    CHECK(changes() == 0);
+    return files.looks;
+  };
+  CHECK(looks_of_a_check() + looks_of_a_check() == 4);
+  files.now += 10 * kSecond;
+  CHECK(looks_of_a_check() + looks_of_a_check() == 2);
+
+  files.paths["/src/absent.h"] = {{PathKind::file}};
+  files.paths["/src"].status.stamp.changed_ns = files.now;
   CHECK(changes() == 1);
 }
 

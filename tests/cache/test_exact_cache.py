@@ -251,7 +251,7 @@ def test_the_clock_is_real_however_it_is_named(project, each_nvrtc, date):
 
 
 @pytest.mark.parametrize("options", [[], ["-w"], ["-std=c++03"], ["-G"], ["-Xcudafe=--diag_suppress=177"],
-                                     ["--device-only"], ["--emit", "ltoir"]], ids=" ".join)
+                                     ["--emit", "ltoir"]], ids=" ".join)
 @pytest.mark.parametrize("name", ["__DA, TE__", "__TI, ME__"])
 def test_a_clock_that_leaves_only_its_length_is_noticed(project, name, options):
     project.write("when.h", f"#pragma GCC system_header\nenum {{ LENGTH = sizeof(TEXT(PASTE({name}))) }};")

@@ -83,6 +83,7 @@ def test_no_option_of_nvrtc_is_unknown(project, each_nvrtc):
     options = set(re.findall(r"\\c (--?[A-Za-z][\w-]*)", headers[0].read_text()))
     assert len(options) > 80
     project.write("k.cu", kernel())
+    project.run("warm", "k.cu")  # `inspect` writes no notes, and would examine NVRTC each time.
     for option in sorted(options):
         done = project.run("inspect", "k.cu", option, "1", "--source", code=None)
         assert done.returncode in (0, 2) and "unknown option" not in done.stderr, (option, done.stderr)

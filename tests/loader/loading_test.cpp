@@ -68,7 +68,7 @@ struct Deployment {
 
   std::string nvrtc_of(int major) {
     Backend searching({}, [](const std::string& /*text*/) {});
-    for (const Toolchain* toolchain : searching.tools.compilers().all()) {
+    for (const Toolchain* toolchain : searching.tools.compilers("nvrtc").all()) {
       if (toolchain->release / 1000 == major) return toolchain->path;
     }
     FAIL("NVRTC ", major, " is not installed");
@@ -143,7 +143,7 @@ TEST_CASE_FIXTURE(Deployment, "PTX is loaded with its assembler's options, from 
 
 TEST_CASE_FIXTURE(Deployment, "PTX is wrapped in the very bytes that NVIDIA's own maker writes") {
   Backend searching = backend();
-  const FatBinaryMaker make = find_fat_binary_maker(13, searching.tools.compilers().all());
+  const FatBinaryMaker make = find_fat_binary_maker(13, searching.tools.compilers("nvrtc").all());
   for (const Arch arch : {Arch{80}, Arch{90, 'a'}, Arch{100, 'f'}}) {
     for (const std::string options : {"-O1", "--fmad false -O1", "-g --dont-merge-basicblocks --return-at-end"}) {
       const std::string ptx =

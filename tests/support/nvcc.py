@@ -1,5 +1,6 @@
 """An oracle: nvcc itself. A test that asks it is skipped where it is missing."""
 
+import re
 import shutil
 import subprocess
 
@@ -7,14 +8,27 @@ import pytest
 
 from project import DATA
 
+# nvcc then leaves out its implicit header, and a small program compiles several times as fast.
+BARE = ("-D__CUDA_RUNTIME_H__", "-D__global__=__attribute__((global))", "-D__device__=__attribute__((device))")
 
-def run_nvcc(*words):
+
+def nvcc_path():
     places = f"{DATA}/cuda-13.0/bin:/usr/local/cuda/bin"
-    nvcc = shutil.which("nvcc", path=places) or shutil.which("nvcc") or pytest.skip("nvcc is not installed")
-    done = subprocess.run([nvcc, *map(str, words)], capture_output=True, text=True)
+    return shutil.which("nvcc", path=places) or shutil.which("nvcc") or pytest.skip("nvcc is not installed")
+
+
+def run_nvcc(*words, **options):
+    done = subprocess.run([nvcc_path(), *map(str, words)], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 def nvcc_ptx(path, *options):
     return run_nvcc("-ptx", "-arch=compute_75", *options, path, "-o", "-")
+
+
+def without_module_ids(ptx):
+    """An internal symbol holds a hash of the source's path, and perhaps a process id, which changes its length."""
+    ptx = re.sub(r"\d*(_GLOBAL__N__|_INTERNAL_)[0-9a-f]{8}_(\d+_\w+?_cu_)(?:[0-9a-f]{8}(?:_\d+?)??(?=\d{1,2}[a-zA-Z_]))?",
+                 r"\1\2", ptx)
+    return ptx

@@ -100,7 +100,7 @@ Command inspect_command(Invocation& invocation) {
       .summary = "Show whether kernels are cached, why not, and what each uses. This never compiles.",
       .notes = {"In place of an input, you can give the first digits of a key. With neither, it lists the cache."},
       .examples = {"gpukern inspect kernel.cu -DW=4 --arch sm_80", "gpukern inspect gpukern.json --arch all"},
-      .options = {{"--toolchains", "", "List every NVRTC that was found.", store_in(options->toolchains)},
+      .options = {{"--toolchains", "", "List every NVRTC and nvcc that was found.", store_in(options->toolchains)},
                   {"--devices", "", "List the GPUs and their limits.", store_in(options->devices)},
                   {"--builtins", "", "List the built-in kernels.", store_in(options->builtins)},
                   {"--source", "", "Print the source with its placeholders filled.", store_in(options->with_sources)}},

@@ -9,7 +9,7 @@
 #include "batch/replay.h"
 #include "bundle/bundle.h"
 #include "cli/invocation.h"
-#include "tools/cuda/library_search.h"
+#include "tools/cuda/toolkit_search.h"
 #include "tools/nvrtc/library.h"
 
 namespace gpukern {
@@ -84,7 +84,7 @@ Suggestions suggest_parameter(const InputOptions& inputs, const Invocation& invo
 // This does not use a backend, which has a worker compile a test with each NVRTC that the cache does not know.
 std::vector<Toolchain> installed_toolchains(const Settings& settings) {
   std::vector<Toolchain> toolchains;
-  LibrarySearch search(settings.nvrtc);
+  ToolkitSearch search = ToolkitSearch::for_nvrtc(settings.nvrtc);
   while (const auto library = search.next()) {
     try {
       const Toolchain found = nvrtc::examine(*library);
@@ -105,7 +105,7 @@ std::vector<Arch> buildable_architectures(const Settings& settings) {
   for (int number = 0; number < kPastTheNewest; ++number) {
     for (const Arch arch : {Arch{number}, Arch{number, 'a'}, Arch{number, 'f'}}) {
       const auto builds = [&](const Toolchain& toolchain) { return toolchain.supports(arch); };
-      if (toolchains.empty() ? !nvrtc::releases_that_build(arch).empty() : std::ranges::any_of(toolchains, builds))
+      if (toolchains.empty() ? !releases_that_build(arch).empty() : std::ranges::any_of(toolchains, builds))
         archs.push_back(arch);
     }
   }
@@ -155,10 +155,9 @@ Suggester parameter_list_of(const InputOptions& inputs) {
   };
 }
 
-Suggestions suggest_compiler_value(const nvrtc::OptionSpec& option, const Invocation& invocation,
-                                   std::string_view typed) {
-  using enum nvrtc::OptionSpec::Use;
-  if (option.takes == nvrtc::OptionSpec::Takes::boolean) return {{"true", "false"}};
+Suggestions suggest_compiler_value(const OptionSpec& option, const Invocation& invocation, std::string_view typed) {
+  using enum OptionSpec::Use;
+  if (option.takes == OptionSpec::Takes::boolean) return {{"true", "false"}};
   if (option.use == include_folder) return {.paths = Suggestions::Paths::folders};
   if (option.use == forced_include) return suggest_files(invocation, typed);
   if (option.use == arch) return suggest_architectures(invocation, typed);

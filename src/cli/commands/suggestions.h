@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/invocation.h"
 #include "manifest/inputs.h"
-#include "tools/nvrtc/options/option_table.h"
+#include "tools/cuda/options/option_table.h"
 
 namespace gpukern {
 
@@ -24,7 +24,6 @@ Suggester parameter_of(const InputOptions& inputs);
 Suggester parameter_list_of(const InputOptions& inputs);
 
 // Suggests a value for one of the compiler's options.
-Suggestions suggest_compiler_value(const nvrtc::OptionSpec& option, const Invocation& invocation,
-                                   std::string_view typed);
+Suggestions suggest_compiler_value(const OptionSpec& option, const Invocation& invocation, std::string_view typed);
 
 }  // namespace gpukern

@@ -7,19 +7,21 @@
 #include <span>
 
 #include "base/embedded.h"
+#include "base/files.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "cache/cache.h"
 #include "cli/output/json.h"
 #include "cli/output/table.h"
 #include "manifest/inputs.h"
+#include "tools/cuda/toolchains.h"
 
 namespace gpukern {
 namespace {
 
 std::vector<std::string> compilers_of(const Entry& entry) {
   std::set<std::string> versions;
-  for (const Candidate& candidate : entry.candidates) versions.insert(candidate.toolchain_version);
+  for (const Candidate& candidate : entry.candidates) versions.insert(compiler_called(candidate.toolchain_version));
   return {versions.begin(), versions.end()};
 }
 
@@ -55,36 +57,56 @@ std::string device_text(const Device& device) {
       format_bytes(device.l2_bytes), limits.text("  "));
 }
 
+std::vector<int> plain_archs_of(const Toolchain& toolchain) {
+  std::vector<int> numbers;
+  for (const Arch arch : toolchain.archs) {
+    if (arch.suffix == 0) numbers.push_back(arch.number);
+  }
+  return numbers;
+}
+
+std::vector<std::string> includes_of(const Toolchain& toolchain) {
+  std::vector<std::string> includes = toolchain.default_includes;
+  std::erase_if(includes, [](const std::string& folder) { return !is_folder(folder); });
+  return includes;
+}
+
+bool is_nvcc(const Toolchain& toolchain) { return !toolchain.program.empty(); }
+
+Json toolchain_json(const Toolchain& toolchain) {
+  Json json{{"version", toolchain.version()},    {"path", toolchain.path},
+            {"build_id", toolchain.build_id},    {"archs", plain_archs_of(toolchain)},
+            {"include", includes_of(toolchain)}, {"observable", toolchain.is_observable}};
+  if (is_nvcc(toolchain)) json["host_compiler"] = toolchain.helpers.front();
+  return json;
+}
+
+std::string toolchain_text(const Toolchain& toolchain) {
+  std::vector<std::string> archs;
+  for (const int number : plain_archs_of(toolchain)) archs.push_back(std::to_string(number));
+  const std::vector<std::string> includes = includes_of(toolchain);
+  std::string text =
+      fmt::format("{}  {}\n  build id       {}\n  architectures  {}\n  headers        {}\n",
+                  compiler_called(toolchain.label()), toolchain.path, toolchain.build_id, join(archs, " "),
+                  includes.empty() ? "none were found beside it" : join(includes, ", "));
+  if (is_nvcc(toolchain)) text += fmt::format("  host compiler  {}\n", toolchain.helpers.front());
+  if (!toolchain.is_observable)
+    text += "  Its file calls cannot be observed, so programs that include files are not cached.\n";
+  return text;
+}
+
 }  // namespace
 
-void print_toolchains(Console& console, const std::vector<Toolchain>& toolchains) {
-  Json list = Json::array();
+void print_toolchains(Console& console, const ops::ToolchainListing& listing) {
+  Json lists{{"toolchains", Json::array()}, {"nvcc", Json::array()}};
   std::vector<std::string> paragraphs;
-  for (const Toolchain& toolchain : toolchains) {
-    std::vector<std::string> includes = toolchain.default_includes;
-    std::erase_if(includes, is_embedded_path);
-    std::vector<int> numbers;
-    std::vector<std::string> archs;
-    for (const Arch arch : toolchain.archs) {
-      if (arch.suffix != 0) continue;
-      numbers.push_back(arch.number);
-      archs.push_back(arch.name());
+  for (const auto* toolchains : {&listing.nvrtc, &listing.nvcc}) {
+    for (const Toolchain& toolchain : *toolchains) {
+      lists[toolchains == &listing.nvcc ? "nvcc" : "toolchains"].push_back(toolchain_json(toolchain));
+      paragraphs.push_back(toolchain_text(toolchain));
     }
-    list.push_back({{"version", toolchain.version()},
-                    {"path", toolchain.path},
-                    {"build_id", toolchain.build_id},
-                    {"archs", numbers},
-                    {"include", includes},
-                    {"observable", toolchain.is_observable}});
-    paragraphs.push_back(
-        fmt::format("NVRTC {}  {}\n  build id       {}\n  architectures  {}\n  headers        {}\n{}",
-                    toolchain.version(), toolchain.path, toolchain.build_id, join(archs, " "),
-                    includes.empty() ? "none were found beside it" : join(includes, ", "),
-                    toolchain.is_observable
-                        ? ""
-                        : "  Its file calls cannot be observed, so programs that include files are not cached.\n"));
   }
-  if (console.json) return print_json(console, {{"toolchains", list}});
+  if (console.json) return print_json(console, lists);
   console.print(join(paragraphs, "\n"));
 }
 
@@ -110,7 +132,7 @@ void print_builtins(Console& console) {
 void print_cache_entries(Console& console, const ops::CacheListing& listing, const std::string& folder) {
   const CacheSize& size = listing.size;
   Json list = Json::array();
-  Table table({"key", "variant", "arch", "nvrtc", "candidates"}, "llllr");
+  Table table({"key", "variant", "arch", "compiler", "candidates"}, "llllr");
   for (const auto& [key, entry] : listing.entries) {
     table.add({key.hex().substr(0, 12), variant_label(entry.name, entry.params), entry.target.name(),
                join(compilers_of(entry), ", "), std::to_string(entry.candidates.size())});
@@ -119,7 +141,8 @@ void print_cache_entries(Console& console, const ops::CacheListing& listing, con
                     {"name", entry.name},
                     {"params", object_of(entry.params)},
                     {"arch", entry.target.name()},
-                    {"nvrtc", entry.candidates.front().toolchain_version},
+                    {"compiler", compiler_called(entry.candidates.front().toolchain_version)},
+                    {"nvrtc", nvrtc_version_in(entry.candidates.front().toolchain_version)},
                     {"candidates", entry.candidates.size()}});
   }
   if (console.json) {

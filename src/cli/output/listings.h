@@ -12,7 +12,7 @@
 
 namespace gpukern {
 
-void print_toolchains(Console& console, const std::vector<Toolchain>& toolchains);
+void print_toolchains(Console& console, const ops::ToolchainListing& listing);
 void print_builtins(Console& console);
 void print_cache_entries(Console& console, const ops::CacheListing& listing, const std::string& folder);
 

@@ -19,7 +19,8 @@ void Problems::add(std::size_t index, const Result& result) {
     add_problem(diagnostic.headline, {{index, place++}, diagnostic.with_source, "", true, did_not_compile});
   }
   if (result.failure && (!result.failure->cause.empty() || place == 0)) {
-    const std::string cause = result.failure->cause.empty() ? "NVRTC failed without a word" : result.failure->cause;
+    const std::string cause =
+        result.failure->cause.empty() ? "the compiler failed without a word" : result.failure->cause;
     add_problem(cause, {{index, place}, cause, result.failure->fix, false, true});
   } else if (result.status == Status::miss) {
     const std::string cause = "not in the cache: " + result.reason;

@@ -9,6 +9,7 @@
 #include "cli/output/json.h"
 #include "cli/output/table.h"
 #include "tools/cuda/occupancy.h"
+#include "tools/cuda/toolchains.h"
 
 namespace gpukern {
 namespace {
@@ -98,7 +99,8 @@ std::string result_json(const Result& result, const ops::ResultExtras& extras, b
   Json json{{"name", result.name},
             {"params", object_of(result.params)},
             {"arch", result.target.name()},
-            {"nvrtc", result.toolchain_version},
+            {"compiler", compiler_called(result.toolchain_version)},
+            {"nvrtc", nvrtc_version_in(result.toolchain_version)},
             {"status", name_of(result.status)},
             {"reason", result.reason},
             {"key", result.keys.output.hex()},
@@ -129,7 +131,8 @@ std::string result_text(const Result& result, bool every_dependency) {
   const std::string why = result.failure ? result.failure->cause : result.reason;
   std::string text = fmt::format("{}: {}{}{}\n", result.label(), name_of(result.status), why.empty() ? "" : ": ", why);
   text += fmt::format("  key       {}\n", result.keys.output.hex());
-  if (!result.toolchain_version.empty()) text += fmt::format("  compiler  NVRTC {}\n", result.toolchain_version);
+  if (!result.toolchain_version.empty())
+    text += fmt::format("  compiler  {}\n", compiler_called(result.toolchain_version));
   if (!result.image().empty()) {
     text += fmt::format("  image     {}, compiled in {}\n", format_bytes(result.image().size()),
                         format_duration(std::chrono::milliseconds(result.compile_ms)));

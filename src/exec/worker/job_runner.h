@@ -18,6 +18,9 @@ class JobRunner {
 
   // Runs one job. Whatever goes wrong is a failure in the outcome.
   virtual Outcome run(const Job& job) = 0;
+
+  // Removes whatever a job has outside this process, which is about to end. Another thread calls this, at any time.
+  virtual void abandon() {}
 };
 
 }  // namespace gpukern

@@ -161,7 +161,7 @@ const char* fix_for_machine(CUresult result) {
     case CUDA_ERROR_INVALID_IMAGE:
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
-      return "update the NVIDIA driver, or choose an NVRTC no newer than it with --nvrtc";
+      return "update the NVIDIA driver, or choose a compiler no newer than it with --nvrtc or --nvcc";
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
     case CUDA_ERROR_JIT_COMPILATION_DISABLED:
       return "this driver compiles no PTX, so build a cubin for this GPU with --arch sm_XX";

@@ -70,6 +70,10 @@ class Reader {
     sections_ = records_in<Elf64_Shdr>(table.substr(0, count * sizeof(Elf64_Shdr)));
     find_functions(header, functions);
     is_relocatable_ = header.e_type == ET_REL;
+    if (sections_.empty()) return;
+    const std::size_t names = header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : sections_.front().sh_link;
+    if (names < sections_.size()) section_names_ = contents_of(sections_[names]);
+    reserves_shared_memory_ = !is_relocatable_ && (header.e_flags >> 8 & 0xff) >= 90;
   }
 
   void describe_functions() {
@@ -77,6 +81,8 @@ class Reader {
       CubinFunction* const owner = at(by_section_, section.sh_info);
       if (section.sh_type == kAttributesSection) read_attributes(contents_of(section), owner);
       if (section.sh_type == kCallGraphSection) read_call_graph(contents_of(section));
+      if (owner != nullptr && name_of(section).starts_with(".nv.shared."))
+        owner->shared_bytes = declared_bytes_in(section);
       if (!is_relocatable_ || owner == nullptr) continue;
       if (section.sh_type == SHT_REL) read_relocations<Elf64_Rel>(contents_of(section), *owner);
       if (section.sh_type == SHT_RELA) read_relocations<Elf64_Rela>(contents_of(section), *owner);
@@ -90,6 +96,15 @@ class Reader {
 
   std::string_view contents_of(const Elf64_Shdr& section) const {
     return slice(bytes_, section.sh_offset, section.sh_size);
+  }
+
+  // The view goes on past the end of the name.
+  std::string_view name_of(const Elf64_Shdr& section) const { return slice(section_names_, section.sh_name); }
+
+  // From sm_90 on, a kernel's shared memory starts with a part for the system.
+  std::uint32_t declared_bytes_in(const Elf64_Shdr& section) const {
+    const std::uint64_t reserved = reserves_shared_memory_ ? 1024 : 0;
+    return static_cast<std::uint32_t>(section.sh_size - std::min(reserved, section.sh_size));
   }
 
   void find_functions(const Elf64_Ehdr& header, std::map<std::string_view, CubinFunction>& functions) {
@@ -162,7 +177,9 @@ class Reader {
   }
 
   std::string_view bytes_;
+  std::string_view section_names_;
   bool is_relocatable_ = false;
+  bool reserves_shared_memory_ = false;
   std::vector<Elf64_Shdr> sections_;
   std::vector<Elf64_Sym> symbols_;
   std::vector<CubinFunction*> by_section_;

@@ -24,6 +24,7 @@ struct CubinFunction {
   std::uint32_t registers = 0;
   std::uint32_t barriers = 0;
   std::uint32_t frame_bytes = 0;
+  std::uint32_t shared_bytes = 0;  // This is what a kernel declares. It holds only for a whole program from CUDA 13 on.
   std::optional<std::uint32_t> stack_bytes;  // This includes its callees. Relocatable code leaves it to the linker.
   bool spills_to_shared_memory = false;
   std::vector<const CubinFunction*> callees;                // These are only the ones that this cubin defines.

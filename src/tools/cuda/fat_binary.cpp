@@ -16,7 +16,7 @@
 #include "base/shared_library.h"
 #include "base/strings.h"
 #include "base/target.h"
-#include "tools/cuda/library_search.h"
+#include "tools/cuda/toolkit_search.h"
 
 namespace gpukern {
 namespace {
@@ -235,7 +235,7 @@ FatBinaryMaker find_fat_binary_maker(int major, const std::vector<const Toolchai
       if (FatBinaryMaker maker = library_if_usable(path, major, failures)) return maker;
     }
   }
-  LibrarySearch search = LibrarySearch::for_library("libnvfatbin");
+  ToolkitSearch search = ToolkitSearch::for_library("libnvfatbin");
   while (const auto path = search.next()) {
     if (FatBinaryMaker maker = library_if_usable(*path, major, failures)) return maker;
   }

@@ -15,7 +15,7 @@ namespace gpukern {
 // One cubin or one PTX of a fat binary.
 struct FatBinaryImage {
   std::string code;
-  std::string assembler_options;  // See tools/nvrtc/options/assembler_options.h.
+  std::string assembler_options;  // See tools/cuda/options/assembler_options.h.
   int major_release = 0;          // This is the major release of the NVRTC that compiled it.
 };
 

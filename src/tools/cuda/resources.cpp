@@ -85,6 +85,58 @@ std::map<const CubinFunction*, Resources> read_report(const std::vector<std::str
   return by_section;
 }
 
+// A log, cut where the assembler's lines begin.
+struct SplitLog {
+  std::string compiler;
+  std::string assembler;
+  std::vector<std::string_view> report;  // These are the lines of `ptxas -v`. They point into the whole log.
+};
+
+// The report, for each kernel and then for each function that it calls:
+//
+//   ptxas info    : Compiling entry function 'k' for 'sm_90'
+//   ptxas info    : Function properties for k
+//   ptxas         .     200 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+//   ptxas info    : Used 56 registers, used 1 barriers, 200 bytes cumulative stack size, 400 bytes smem
+//   ptxas info    : Compile time = 13.825 ms
+//   ptxas info    : Function properties for callee
+//   ptxas         .     0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+//
+// In relocatable and debug code the functions are assembled by themselves, and come anywhere between the kernels.
+SplitLog split_log(std::string_view log, bool keeps_report) {
+  SplitLog parts;
+  bool in_assembler = false;  // It runs last.
+  for (const std::string_view line : lines_of(log)) {
+    in_assembler = in_assembler || line.starts_with("ptxas");
+    const bool belongs_to_report = in_assembler && is_report(line);
+    if (belongs_to_report) parts.report.push_back(line);
+    // Times would make equal compiles differ.
+    if (is_time(line) || (belongs_to_report && !keeps_report)) continue;
+    (in_assembler ? parts.assembler : parts.compiler).append(line).append("\n");
+  }
+  return parts;
+}
+
+// Returns what the report would have said of the code in a function's section.
+Resources unreported(const CubinFunction& function) {
+  const Spills spills = function.marked_spills();
+  return {.shared_bytes = function.shared_bytes, .spill_bytes = spills.stored, .spill_load_bytes = spills.loaded};
+}
+
+void add_resources(Output& cubin, std::string_view ptx, const std::vector<std::string_view>& report) {
+  const CubinFile file(cubin.image);
+  const std::set<std::string_view> recursing = recursing_functions(ptx);
+  std::map<const CubinFunction*, Resources> reported = read_report(report, file);
+  for (Kernel& kernel : cubin.kernels) {
+    const CubinFunction* const function = file.function(kernel.name);
+    if (function == nullptr) continue;
+    kernel.resources = resources_of(
+        *function, [&](const CubinFunction& one) { return report.empty() ? unreported(one) : reported[&one]; });
+    // Later assemblers do not mark this in optimised code, and leave the recursing function out of the stack.
+    if (recursing.contains(kernel.name)) kernel.resources->stack_bytes = kUnboundedStack;
+  }
+}
+
 }  // namespace
 
 Resources resources_of(const CubinFunction& kernel, const std::function<Resources(const CubinFunction&)>& reported) {
@@ -109,44 +161,23 @@ Resources resources_of(const CubinFunction& kernel, const std::function<Resource
   return total;
 }
 
-// The report, for each kernel and then for each function that it calls:
-//
-//   ptxas info    : Compiling entry function 'k' for 'sm_90'
-//   ptxas info    : Function properties for k
-//   ptxas         .     200 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
-//   ptxas info    : Used 56 registers, used 1 barriers, 200 bytes cumulative stack size, 400 bytes smem
-//   ptxas info    : Compile time = 13.825 ms
-//   ptxas info    : Function properties for callee
-//   ptxas         .     0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
-//
-// In relocatable and debug code the functions are assembled by themselves, and come anywhere between the kernels.
-
-SplitLog split_log(std::string_view log, bool keeps_report) {
-  SplitLog parts;
-  bool in_assembler = false;  // It runs last.
-  for (const std::string_view line : lines_of(log)) {
-    in_assembler = in_assembler || line.starts_with("ptxas");
-    const bool belongs_to_report = in_assembler && is_report(line);
-    if (belongs_to_report) parts.report.push_back(line);
-    // Times would make equal compiles differ.
-    if (is_time(line) || (belongs_to_report && !keeps_report)) continue;
-    (in_assembler ? parts.assembler : parts.compiler).append(line).append("\n");
+void complete_outputs(Outcome& outcome, Report report) {
+  Output& output = outcome.output;
+  const std::string_view ptx = outcome.image_of(OutputKind::ptx);
+  output.kernels = kernels_in_ptx(ptx);
+  for (Output& by_product : outcome.by_products) {
+    by_product.lowered_names = output.lowered_names;
+    by_product.kernels = output.kernels;
   }
-  return parts;
-}
 
-void add_resources(Output& cubin, std::string_view ptx, const std::vector<std::string_view>& report) {
-  if (report.empty()) return;
-  const CubinFile file(cubin.image);
-  const std::set<std::string_view> recursing = recursing_functions(ptx);
-  std::map<const CubinFunction*, Resources> reported = read_report(report, file);
-  for (Kernel& kernel : cubin.kernels) {
-    const CubinFunction* const function = file.function(kernel.name);
-    if (function == nullptr) continue;
-    kernel.resources = resources_of(*function, [&](const CubinFunction& one) { return reported[&one]; });
-    // Later assemblers do not mark this in optimised code, and leave the recursing function out of the stack.
-    if (recursing.contains(kernel.name)) kernel.resources->stack_bytes = kUnboundedStack;
+  std::string compiler_log = output.log.substr(0, ("\n" + output.log).find("\nptxas"));
+  if (report != Report::unread) {
+    const SplitLog parts = split_log(output.log, report == Report::kept);
+    if (report == Report::absent || !parts.report.empty()) add_resources(output, ptx, parts.report);
+    compiler_log = parts.compiler;
+    output.log = parts.compiler + parts.assembler;
   }
+  for (Output& by_product : outcome.by_products) by_product.log = compiler_log;
 }
 
 }  // namespace gpukern

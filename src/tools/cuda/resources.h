@@ -17,18 +17,16 @@ namespace gpukern {
 // Returns the figures of `kernel`. `reported` gives what the assembler's report says of one function's section.
 Resources resources_of(const CubinFunction& kernel, const std::function<Resources(const CubinFunction&)>& reported);
 
-// A log, cut where the assembler's lines begin.
-struct SplitLog {
-  std::string compiler;
-  std::string assembler;
-  std::vector<std::string_view> report;  // These are the lines of `ptxas -v`. They point into the whole log.
+// Says what becomes of the lines of `ptxas -v` in a compile's log.
+enum class Report {
+  unread,   // The log stays as it is, and the kernels get no resource figures.
+  removed,  // The figures are read, and only the assembler's warnings and errors stay.
+  kept,
+  absent,  // There are none. The figures come from the cubin alone.
 };
 
-// Splits a log into the compiler's part and the assembler's. The assembler's part keeps its warnings and errors, and
-// keeps the report only if `keeps_report` is set.
-SplitLog split_log(std::string_view log, bool keeps_report);
-
-// Gives each kernel of `cubin` its resource figures, unless `report` is empty. The cubin was assembled from `ptx`.
-void add_resources(Output& cubin, std::string_view ptx, const std::vector<std::string_view>& report);
+// Lists the kernels of a compile's outputs with their figures. It also makes the PTX of a cubin what a compile that
+// stops at the PTX would have given.
+void complete_outputs(Outcome& outcome, Report report);
 
 }  // namespace gpukern

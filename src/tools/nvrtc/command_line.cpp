@@ -7,6 +7,7 @@
 #include "base/embedded.h"
 #include "base/paths.h"
 #include "base/strings.h"
+#include "tools/cuda/options/assembler_options.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/calls/call.h"
 #include "tools/nvrtc/toolchains.h"
@@ -96,20 +97,12 @@ std::vector<std::string> command_line_for(const Action& action, const Roots& roo
     }
   }
   // The assembler's report is the only source of spill figures.
-  if (action.target.output == OutputKind::cubin && !asks_for_assembler_report(action)) {
+  if (action.target.output == OutputKind::cubin && !asks_for_assembler_report(action.options)) {
     options.emplace_back("--ptxas-options=-v");
   }
 
   std::ranges::remove_copy_if(action.options, std::back_inserter(options), marks_folder);
   return options;
-}
-
-bool asks_for_assembler_report(const Action& action) {
-  return std::ranges::any_of(action.options, [](const std::string& option) {
-    const std::vector<std::string_view> words = split(option, "=, ");
-    return (words[0] == "--ptxas-options" || words[0] == "-Xptxas") &&
-           std::ranges::count(words, "-v") + std::ranges::count(words, "--verbose") > 0;
-  });
 }
 
 }  // namespace gpukern::nvrtc

@@ -16,7 +16,4 @@ constexpr const char* kLtoOption = "--dlink-time-opt";
 // folders, the assembler's report and repeatability.
 std::vector<std::string> command_line_for(const Action& action, const Roots& roots, const Toolchain& toolchain);
 
-// Returns whether the user's own options ask for the assembler's report, which is otherwise kept out of the log.
-bool asks_for_assembler_report(const Action& action);
-
 }  // namespace gpukern::nvrtc

@@ -5,11 +5,10 @@
 #include <algorithm>
 
 #include "base/paths.h"
+#include "tools/cuda/diagnostics.h"
+#include "tools/cuda/log.h"
 #include "tools/nvrtc/folding.h"
 #include "tools/nvrtc/log/advice.h"
-#include "tools/nvrtc/log/diagnostics.h"
-#include "tools/nvrtc/log/log.h"
-#include "tools/nvrtc/options/assembler_options.h"
 #include "tools/nvrtc/supplements.h"
 
 namespace gpukern::nvrtc {
@@ -39,14 +38,7 @@ Review CompileTool::review(const Action& action, const Roots& roots, const Outco
   Review review{read_diagnostics(output.log, action, roots), outcome.failure};
   if (review.failure) explain_failure(*review.failure, output.log, action, roots);
   if (auto refusal = refusal_of_confusion(*outcome.dependencies, roots)) review.failure = std::move(refusal);
-  if (review.failure) return review;
-
-  if (output.kernels.empty() && output.kind != OutputKind::lto_ir) {
-    review.warnings.push_back(
-        fmt::format("{} has no kernels; if they are templates, instantiate them with --name", action.origin.name));
-  }
-  if (outcome.find_output(OutputKind::ptx) != nullptr)
-    review.assembler_options = assembler_options_among(action.options);
+  if (!review.failure) add_what_success_tells(review, action, outcome);
   return review;
 }
 

@@ -7,14 +7,14 @@
 #include "base/roots.h"
 #include "base/tool.h"
 #include "base/toolchain.h"
+#include "tools/cuda/facts.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/compiler.h"
-#include "tools/nvrtc/description.h"
 #include "tools/nvrtc/first_release.h"
 
 namespace gpukern::nvrtc {
 
-// The tool for kCompileTool and kDeviceOnlyTool. It gives a program what nvcc always has, and advises on failures.
+// The tool for kCompileTool. It gives a program what nvcc always has, and advises on failures.
 class CompileTool : public Tool {
  public:
   CompileTool(Compiler& compiler, Vetting& vetting) : compiler_(compiler), vetting_(vetting) {}

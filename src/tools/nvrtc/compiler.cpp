@@ -33,8 +33,7 @@ WorkerGroup group_of(const Job& job, const Toolchain& toolchain) {
     return std::ranges::any_of(std::array{"-D", "-U", "-I", "--include-path=", "--pre-include=", "--frandom-seed="},
                                starts_it);
   });
-  return {program_of(toolchain), digest_of_fields(toolchain.identity, options, is_device_only(job.action)),
-          is_repeatable(toolchain)};
+  return {program_of(toolchain), digest_of_fields(toolchain.identity, options), is_repeatable(toolchain)};
 }
 
 // This job can compile only if the worker serves its header, which is on no disk. It also expands __DATE__, which the
@@ -77,8 +76,8 @@ bool passes(const Job& self_test, WorkerProcess& worker, const Toolchain& toolch
          saw(*test.dependencies, "src/absent.cuh", PathKind::missing);
 }
 
-// Only a plain compile does. A program's own call needs the list of names for its uses of __FILE__, --device-only drops
-// the macros, and an option of the front end may change the preprocessor or save its state in a file.
+// Only a plain compile does. A program's own call needs the list of names for its uses of __FILE__, and an option of
+// the front end may change the preprocessor or save its state in a file.
 bool suits_clock_trap(const Action& action) {
   const auto is_for_front_end = [](const std::string& option) { return contains(option, "Xcudafe"); };
   return action.tool == kCompileTool && !action.uses_own_files &&
@@ -94,24 +93,6 @@ bool may_need_observing(const Action& action) {
 }
 
 }  // namespace
-
-std::vector<const Toolchain*> Compiler::all() {
-  const std::lock_guard lock(mutex_);
-  while (find_another()) {
-  }
-  std::vector<const Toolchain*> toolchains;
-  toolchains.reserve(found_.size());
-  for (const Toolchain& toolchain : found_) toolchains.push_back(&toolchain);
-  return toolchains;
-}
-
-const Toolchain* Compiler::find(Arch arch, int newest_release) {
-  const std::lock_guard lock(mutex_);
-  for (std::size_t i = 0; i < found_.size() || find_another(); ++i) {
-    if (found_[i].supports(arch) && found_[i].release <= newest_release) return &found_[i];
-  }
-  return nullptr;
-}
 
 Outcome Compiler::compile(const Action& action, const Roots& roots, const Toolchain& toolchain) {
   Job job{action, roots, command_line_for(action, roots, toolchain)};
@@ -138,26 +119,12 @@ bool Compiler::springs_clock_trap(const Toolchain& toolchain) {
   return spring_clock_trap_.contains(toolchain.identity);
 }
 
-bool Compiler::find_another() {
-  if (refusal_) throw Error(*refusal_);
-  while (const auto library = search_.next()) {
-    try {
-      Toolchain examined = examine(*library);
-      if (std::ranges::count(found_, examined.identity, &Toolchain::identity) > 0) continue;
-      const Capabilities capabilities = capabilities_of(examined);
-      if (capabilities.springs_clock_trap) spring_clock_trap_.insert(examined.identity);
-      found_.push_back(with_capabilities(std::move(examined), capabilities));
-      return true;
-    } catch (const Error& error) {
-      // Without the worker, passing over this one would end in blaming NVRTC.
-      if (search_.places_were_named() || !is_regular_file(worker_executable())) {
-        refusal_ = error;
-        throw;
-      }
-      warnings_.warn("passing over an NVRTC: " + error.cause_and_fix());
-    }
-  }
-  return false;
+std::optional<Toolchain> Compiler::toolchain_at(const std::string& path) {
+  Toolchain examined = examine(path);
+  const Capabilities capabilities = capabilities_of(examined);
+  const std::lock_guard lock(mutex_);
+  if (capabilities.springs_clock_trap) spring_clock_trap_.insert(examined.identity);
+  return with_capabilities(std::move(examined), capabilities);
 }
 
 Capabilities Compiler::capabilities_of(const Toolchain& examined) {

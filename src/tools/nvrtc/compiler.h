@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -16,40 +15,35 @@
 #include "base/warnings.h"
 #include "cache/cache.h"
 #include "exec/pool.h"
-#include "tools/cuda/library_search.h"
+#include "tools/cuda/toolchains.h"
 #include "tools/nvrtc/toolchains.h"
 
 namespace gpukern::nvrtc {
 
 // The NVRTC libraries of this machine. It finds them as they are needed, and runs them in workers. It notes in the
 // cache what each can do, so that a hit starts no worker.
-class Compiler : public NvrtcToolchains {
+class Compiler : public SearchedToolchains {
  public:
   // If there are `places`, which are libraries or toolkit folders, it looks nowhere else.
   Compiler(const std::vector<std::string>& places, WorkerPool& workers, Cache& cache, Warnings& warnings)
-      : workers_(workers), cache_(cache), warnings_(warnings), search_(places) {}
-
-  std::vector<const Toolchain*> all() override;
-  const Toolchain* find(Arch arch, int newest_release) override;
+      : SearchedToolchains(kNvrtc, ToolkitSearch::for_nvrtc(places), warnings), workers_(workers), cache_(cache) {}
 
   // Calls nvrtcCompileProgram once, and behaves as Tool::run() does.
   Outcome compile(const Action& action, const Roots& roots, const Toolchain& toolchain);
 
+ protected:
+  std::optional<Toolchain> toolchain_at(const std::string& path) override;
+
  private:
-  bool find_another();
   bool springs_clock_trap(const Toolchain& toolchain);
   Capabilities capabilities_of(const Toolchain& examined);
   Capabilities probe(const Toolchain& examined);
 
   WorkerPool& workers_;
   Cache& cache_;
-  Warnings& warnings_;
 
   std::mutex mutex_;
   std::set<Digest> spring_clock_trap_;  // These are the identities of the toolchains that do.
-  LibrarySearch search_;
-  std::deque<Toolchain> found_;
-  std::optional<Error> refusal_;  // An NVRTC that the user named is unusable, so none after it may take its place.
 };
 
 }  // namespace gpukern::nvrtc

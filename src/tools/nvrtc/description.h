@@ -1,4 +1,4 @@
-// Describes NVRTC's actions in the words that explain a miss. See Tool::describe().
+// Describes a program's own call of NVRTC in the words that explain a miss. See Tool::describe().
 #pragma once
 
 #include "base/action.h"
@@ -6,7 +6,6 @@
 
 namespace gpukern::nvrtc {
 
-Description describe_compile(const Action& action);
 Description describe_call(const Action& action);
 
 }  // namespace gpukern::nvrtc

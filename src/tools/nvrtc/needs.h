@@ -8,7 +8,7 @@
 
 #include "base/action.h"
 #include "base/outcome.h"
-#include "tools/nvrtc/log/log.h"
+#include "tools/cuda/log.h"
 
 namespace gpukern::nvrtc {
 

@@ -15,10 +15,10 @@
 #include "base/paths.h"
 #include "base/roots.h"
 #include "base/strings.h"
+#include "tools/cuda/log.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/host_layout.h"
 #include "tools/nvrtc/log/errors.h"
-#include "tools/nvrtc/log/log.h"
 #include "tools/nvrtc/needs.h"
 
 namespace gpukern::nvrtc {

@@ -15,8 +15,6 @@
 namespace gpukern::nvrtc {
 namespace {
 
-bool suffix_exists(Arch arch) { return arch.suffix == 0 || arch.number >= (arch.suffix == 'a' ? 90 : 100); }
-
 // One folder may hold several releases, so as much of the version as the file's name tells must match.
 std::string find_builtins(const std::string& library) {
   const std::string name = file_name_of(library);
@@ -70,29 +68,8 @@ Toolchain examine(const std::string& library) {
 Toolchain with_capabilities(Toolchain toolchain, const Capabilities& capabilities) {
   toolchain.release = 1000 * capabilities.major + 10 * capabilities.minor;
   toolchain.is_observable = capabilities.is_observable;
-  for (const int number : capabilities.archs) {
-    for (const Arch arch : {Arch{number}, Arch{number, 'a'}, Arch{number, 'f'}}) {
-      // Families came with 12.9, as the seed did.
-      if (suffix_exists(arch) && (arch.suffix != 'f' || is_repeatable(toolchain))) toolchain.archs.push_back(arch);
-    }
-  }
+  toolchain.archs = archs_with_suffixes(capabilities.archs, toolchain.release);
   return toolchain;
-}
-
-std::string releases_that_build(Arch arch) {
-  const auto is_one_of = [&](std::initializer_list<int> numbers) {
-    return std::ranges::count(numbers, arch.number) > 0;
-  };
-  if (!suffix_exists(arch)) return "";
-  if (is_one_of({35, 37})) return "11";
-  if (is_one_of({50, 52, 53, 60, 61, 62, 70, 72})) return "12.0 to 12.9";
-  if (is_one_of({75, 80, 86, 87, 89, 90})) return "12.0 and later";
-  if (is_one_of({100, 120})) return arch.suffix == 'f' ? "12.9 and later" : "12.8 and later";
-  if (is_one_of({101})) return arch.suffix == 'f' ? "12.9" : "12.8 and 12.9";
-  if (is_one_of({103, 121})) return "12.9 and later";
-  if (is_one_of({88, 110})) return "13.0 and later";
-  if (is_one_of({107})) return "13.4 and later";
-  return "";
 }
 
 bool lies_in_any(const std::vector<std::string>& folders, const std::string& path) {
@@ -100,34 +77,6 @@ bool lies_in_any(const std::vector<std::string>& folders, const std::string& pat
   return std::ranges::any_of(folders, [&](const std::string& folder) {
     return path_below(resolved_path(folder).value_or(folder), resolved).has_value();
   });
-}
-
-Error NvrtcToolchains::cannot_build(Arch arch) {
-  std::vector<std::string> versions;
-  std::set<Arch> archs;
-  for (const Toolchain* toolchain : all()) {
-    versions.push_back(toolchain->version());
-    for (const Arch built : toolchain->archs) archs.insert({built.number});
-  }
-
-  const std::string releases = releases_that_build(arch);
-  if (releases.empty()) {
-    std::vector<std::string> names;
-    std::ranges::transform(archs, std::back_inserter(names), &Arch::name);
-    return {ErrorKind::input,
-            fmt::format("unknown architecture {}: no NVRTC release is known to build it", arch.name()),
-            names.empty() ? "name one such as 80 or 90a" : "this machine builds " + join(names, ", ")};
-  }
-  if (versions.empty()) return none_found();
-  return {ErrorKind::machine,
-          fmt::format("NVRTC {} cannot build architecture {}, which needs NVRTC {}", join(versions, " and "),
-                      arch.name(), releases),
-          releases.ends_with("12.9") ? kHowToGetCuda12 : "install such a release, or name one with --nvrtc"};
-}
-
-Error NvrtcToolchains::none_found() const {
-  return {ErrorKind::machine, "no usable NVRTC was found",
-          "install the CUDA Toolkit or conda-forge's cuda-nvrtc, or name a libnvrtc.so with --nvrtc or GPUKERN_NVRTC"};
 }
 
 }  // namespace gpukern::nvrtc

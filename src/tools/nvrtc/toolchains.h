@@ -9,14 +9,17 @@
 #include "base/error.h"
 #include "base/target.h"
 #include "base/toolchain.h"
+#include "tools/cuda/toolchains.h"
 
 namespace gpukern::nvrtc {
 
 constexpr const char* kHowToReinstall = "reinstall NVRTC, or name another with --nvrtc";
 
-// This is the fix on a machine whose NVRTC is too new for an architecture.
-constexpr const char* kHowToGetCuda12 =
-    "install NVRTC 12.9 beside it (`./dev build` does, where micromamba or conda is present), or name one with --nvrtc";
+constexpr CudaProgram kNvrtc{
+    .name = "NVRTC",
+    .option = "--nvrtc",
+    .how_to_install =
+        "install the CUDA Toolkit or conda-forge's cuda-nvrtc, or name a libnvrtc.so with --nvrtc or GPUKERN_NVRTC"};
 
 // What only the loaded library can tell. The cache keeps it as a note for each toolchain's identity.
 struct Capabilities {
@@ -43,24 +46,13 @@ Toolchain with_capabilities(Toolchain toolchain, const Capabilities& capabilitie
 // process compiled before.
 inline bool is_repeatable(const Toolchain& toolchain) { return toolchain.release >= 12090; }
 
-// Returns the releases that are known to build `arch`, as a phrase. It is empty if there are none.
-std::string releases_that_build(Arch arch);
-
 // Returns whether `path` leads into one of the `folders`, whatever links either is named by.
 bool lies_in_any(const std::vector<std::string>& folders, const std::string& path);
 
-// The base of every set of NVRTC toolchains. It supplies their name and their errors.
-class NvrtcToolchains : public Toolchains {
- public:
-  std::string_view name() const override { return "NVRTC"; }
-  Error cannot_build(Arch arch) override;
-  Error none_found() const override;
-};
-
 // A set of just one toolchain, which is all that a program sees once it has loaded its NVRTC.
-class OneToolchain : public NvrtcToolchains {
+class OneToolchain : public CudaToolchains {
  public:
-  explicit OneToolchain(const Toolchain& only) : only_(only) {}
+  explicit OneToolchain(const Toolchain& only) : CudaToolchains(kNvrtc), only_(only) {}
 
   std::vector<const Toolchain*> all() override { return {&only_}; }
   const Toolchain* find(Arch arch, int /*newest_release*/) override { return only_.supports(arch) ? &only_ : nullptr; }

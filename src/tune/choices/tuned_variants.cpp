@@ -50,7 +50,7 @@ class Gatherer {
 
     const std::set<std::string> tuned = tuned_names(choices);
     const std::vector<Target> planned =
-        resolve_targets(targets_, family.arch, backend_.tools.compilers(), backend_.warnings);
+        resolve_targets(targets_, family.arch, backend_.tools.compilers(family.tool()), backend_.warnings);
     for (const Target target : planned) {
       const VariantSet set(family, target);
       std::uint32_t position = 0;
@@ -63,16 +63,16 @@ class Gatherer {
       }
     }
     for (const StoredChoice& choice : choices)
-      add_choice(for_launch_of(choice, family), choice, targets_for(choice, planned), tuned);
+      add_choice(for_launch_of(choice, family), choice, targets_for(family, choice, planned), tuned);
   }
 
   TunedVariants take() { return std::move(gathered_); }
 
  private:
-  std::vector<Target> targets_for(const StoredChoice& choice, std::vector<Target> planned) const {
+  std::vector<Target> targets_for(const Family& family, const StoredChoice& choice, std::vector<Target> planned) const {
     const Arch arch = choice.arch;
     std::erase_if(planned, [&](const Target& target) { return !is_meant_for(choice, {target.arch}); });
-    if (!planned.empty() || targets_.arch || backend_.tools.compilers().find(arch, kAnyRelease) == nullptr)
+    if (!planned.empty() || targets_.arch || backend_.tools.compilers(family.tool()).find(arch, kAnyRelease) == nullptr)
       return planned;
     return {{arch, targets_.emit.value_or(OutputKind::cubin)}};
   }

@@ -24,7 +24,8 @@ struct TuningJob {
 std::vector<TuningJob> jobs_of(const TuneSettings& search, Backend& backend, const Device& device) {
   std::vector<TuningJob> jobs;
   for (const Family& family : search.families) {
-    const auto target = target_on(device, search.targets, family, backend.tools.compilers(), backend.warnings);
+    const auto target =
+        target_on(device, search.targets, family, backend.tools.compilers(family.tool()), backend.warnings);
     if (!target || !family.recipe_of(family.layers_for(target->arch)).launch) continue;
     for (ProblemSpace& space : problem_spaces(family, *target)) {
       space.set->request(space.variants.front());  // A mistake that all variants have should show before any is run.

@@ -34,7 +34,7 @@ TEST_CASE("each thing that can alter the output alters the key") {
       [](Action& action) { action.forced_includes = {{"", "pre.h"}}; },
       [](Action& action) { action.forced_includes = {{"/one", "pre.h"}}; },
       [](Action& action) { action.default_includes = false; },
-      [](Action& action) { action.tool = kDeviceOnlyTool; },
+
       [](Action& action) { action.tool = kCallTool; },
       [](Action& action) { action.embeds_paths = true; },
       [](Action& action) { action.embeds_paths = true, action.source_folder = "/two/src"; },

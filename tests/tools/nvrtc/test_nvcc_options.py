@@ -116,6 +116,7 @@ def test_any_other_is_named(project, options, named, fix):
 
 def test_no_option_of_nvcc_is_unknown(project):
     project.write("k.cu", kernel())
+    project.run("warm", "k.cu")  # `inspect` writes no notes, and would examine NVRTC each time.
     listed = re.findall(r"^(--[\w-]+)( \S+)? +\((-[\w-]+)\)", run_nvcc("--help"), re.MULTILINE)
     assert len(listed) > 100
     for long, value, short in listed:
@@ -127,6 +128,7 @@ def test_no_option_of_nvcc_is_unknown(project):
 
 def test_no_option_of_nvrtc_is_unknown(project, each_nvrtc):
     project.write("k.cu", kernel())
+    project.run("warm", "k.cu")
     header = Path(each_nvrtc["path"]).parents[1] / "include/nvrtc.h"
     listed = set(re.findall(r"- \\c (--[\w-]+)", header.read_text()))
     assert len(listed) > 40

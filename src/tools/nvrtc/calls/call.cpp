@@ -9,8 +9,8 @@
 #include "base/paths.h"
 #include "base/roots.h"
 #include "base/strings.h"
+#include "tools/cuda/options/option_table.h"
 #include "tools/nvrtc/actions.h"
-#include "tools/nvrtc/options/option_table.h"
 
 namespace gpukern::nvrtc {
 namespace {

@@ -1,9 +1,9 @@
 #include "tools/nvrtc/calls/call_tool.h"
 
 #include "base/strings.h"
+#include "tools/cuda/diagnostics.h"
+#include "tools/cuda/options/assembler_options.h"
 #include "tools/nvrtc/folding.h"
-#include "tools/nvrtc/log/diagnostics.h"
-#include "tools/nvrtc/options/assembler_options.h"
 
 namespace gpukern::nvrtc {
 namespace {

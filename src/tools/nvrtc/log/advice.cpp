@@ -18,8 +18,8 @@
 #include "base/paths.h"
 #include "base/source_text.h"
 #include "base/strings.h"
+#include "tools/cuda/log.h"
 #include "tools/nvrtc/log/errors.h"
-#include "tools/nvrtc/log/log.h"
 
 namespace gpukern::nvrtc {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/nvrtc/log/log.h"
+#include "tools/cuda/log.h"
 
 namespace gpukern::nvrtc {
 

@@ -12,14 +12,7 @@
 namespace gpukern::nvrtc {
 namespace {
 
-// The lists here are words with spaces between them. A word that ends in * stands for all that start so.
-bool is_listed(std::string_view word, std::string_view list) {
-  return std::ranges::any_of(split(list, " "), [&](std::string_view entry) {
-    return entry.ends_with('*') ? word.starts_with(entry.substr(0, entry.size() - 1)) : word == entry;
-  });
-}
-
-// These concern only the host's code, its warnings or the linker.
+// The lists here are for is_listed(). These concern only the host's code, its warnings or the linker.
 constexpr std::string_view kHarmless =
     "-O0 -W* -w -pedantic* -g* -pg -pipe -m64 -rdynamic -shared* -static* -l* -L* --coverage -fexceptions -frtti "
     "-fno-stack-protector -fno-sanitize*";

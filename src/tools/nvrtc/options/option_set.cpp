@@ -10,7 +10,6 @@
 #include "base/strings.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/options/host_options.h"
-#include "tools/nvrtc/options/option_words.h"
 
 namespace gpukern::nvrtc {
 namespace {
@@ -28,26 +27,6 @@ std::string canonical_spelling(const OptionSpec& spec, std::string_view value) {
   if (truth == "true" || truth == "1") return name + "=true";
   if (truth == "false" || truth == "0") return name + "=false";
   throw Error(ErrorKind::input, fmt::format("{} cannot be '{}'", name, value), "write true or false");
-}
-
-Error needs_value(std::string_view option) {
-  return {ErrorKind::input, fmt::format("{} needs a value", option), "write one after it"};
-}
-
-Error not_supported(const OptionSpec& spec) {
-  return {ErrorKind::input, fmt::format("--{} is not supported", spec.name), std::string(spec.note)};
-}
-
-bool is_macro(const OptionSpec& spec) { return spec.use == Use::define || spec.use == Use::undefine; }
-bool is_path(const OptionSpec& spec) { return spec.use == Use::include_folder || spec.use == Use::forced_include; }
-
-// Matches gcc's -D, -U, -I and their kin, whose value is joined to them or is the next word.
-std::optional<OptionMatch> match_host_option(std::string_view word) {
-  for (const std::string_view name : {"-D", "-U", "-I", "-isystem", "-idirafter", "-include"}) {
-    if (!consume_prefix(word, name)) continue;
-    return OptionMatch{match_option(name)->spec, word.empty() ? std::nullopt : std::optional(word)};
-  }
-  return std::nullopt;
 }
 
 // Whether gcc searches the folder by itself. It then ignores an -I for it, so that its C++ headers stay ahead.
@@ -118,36 +97,8 @@ std::vector<std::string> options_of(OptLevel level) {
 }
 
 void OptionSet::add(const std::vector<std::string>& words, const std::string& folder, std::string_view place) {
-  try {
-    std::vector<std::string> all = with_options_files_read(words, folder);
-    forwards_unknown_ = forwards_unknown_ || forwards_unknown_options(all);
-    std::vector<std::string> forwarded;
-    for (auto word = all.cbegin(); word != all.cend(); ++word) {
-      if (auto option = forwards_unknown_ ? as_forwarded(*word) : std::nullopt) {
-        forwarded.push_back(std::move(*option));
-      } else {
-        add_word(word, all.cend(), folder);
-      }
-    }
-    for (auto word = forwarded.cbegin(); word != forwarded.cend(); ++word) add_word(word, forwarded.cend(), folder);
-  } catch (const Error& error) {
-    throw Error(error.kind(), place.empty() ? error.cause() : fmt::format("{}: {}", place, error.cause()), error.fix());
-  }
-}
-
-// Leaves `word` at the last word that it used.
-void OptionSet::add_word(std::vector<std::string>::const_iterator& word, std::vector<std::string>::const_iterator end,
-                         const std::string& folder) {
-  auto match = match_option(*word);
-  if (!match) throw unknown_compiler_option(*word);
-  const OptionSpec& spec = *match->spec;
-  if (match->needs_next_word()) {
-    if (word + 1 == end) throw needs_value(*word);
-    match->value = *++word;
-  } else if (spec.use != Use::untouched && spec.takes != Takes::options && !word->starts_with(kOptionsFileWasRead)) {
-    refuse_second_option(*word, match->value.value_or(""), is_macro(spec));
-  }
-  add_option(spec, match->value.value_or(""), folder);
+  reader_.read(words, folder, place,
+               [&](const OptionSpec& spec, std::string_view value) { add_option(spec, value, folder); });
 }
 
 void OptionSet::add_option(const OptionSpec& spec, std::string_view value, const std::string& folder) {
@@ -191,8 +142,7 @@ void OptionSet::add_option(const OptionSpec& spec, std::string_view value, const
       add_untouched(value, folder);
       break;
     case Use::arch:
-      throw Error(ErrorKind::input, fmt::format("--{} cannot be given as a compiler option", spec.name),
-                  "use --arch, or a manifest's arch field");
+    case Use::nvcc_only:
     case Use::refused:
       throw not_supported(spec);
     case Use::ignored:
@@ -276,7 +226,8 @@ void OptionSet::add_untouched(std::string_view option, const std::string& folder
     for (const std::string& piece : split_options(value)) check_inner_option(&spec, piece);
   }
   embeds_paths_ = embeds_paths_ || spec.use == Use::debug_setting;
-  uses_own_files_ = uses_own_files_ || spec.use == Use::own_files || spec.use == Use::refused;
+  uses_own_files_ =
+      uses_own_files_ || spec.use == Use::own_files || spec.use == Use::refused || spec.use == Use::nvcc_only;
   untouched_.emplace_back(option);
 }
 
@@ -289,19 +240,14 @@ void OptionSet::Preprocessing::add(const OptionSpec& spec, std::string_view valu
     // NVRTC heeds only the last -D or -U of a name, so the order of different names does not matter.
     const std::size_t equals = value.find('=');
     const std::string_view head = trim(value.substr(0, equals));
-    const std::string name(head.substr(0, head.find('(')));
-    if (!is_identifier(replace_all(name, "$", "_"))) {
-      throw Error(ErrorKind::input, fmt::format("-{}{}: '{}' is not a macro name", spec.short_name, value, name),
-                  "write -DNAME, -DNAME=VALUE or -UNAME");
-    }
+    const std::string name = macro_name_in(spec, value);
     const std::string_view body = equals == std::string_view::npos ? "1" : value.substr(equals + 1);
     macros[name] = spec.use == Use::define ? fmt::format("-D{}={}", head, body) : "-U" + name;
     return;
   }
   const std::string path = absolute_path(join_path(folder, value));
   if (spec.use == Use::forced_include) {
-    forced_includes.push_back(is_regular_file(path) ? ForcedInclude{folder_of(path), file_name_of(path)}
-                                                    : ForcedInclude{"", std::string(value)});
+    forced_includes.push_back(forced_include_for(value, folder));
   } else if (spec.name == "idirafter" || is_host_system_folder(path)) {
     last_folders.push_back(path);
   } else {

@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "base/action.h"
-#include "tools/nvrtc/options/option_table.h"
+#include "tools/cuda/options/option_table.h"
+#include "tools/cuda/options/option_words.h"
 
 namespace gpukern::nvrtc {
 
@@ -48,8 +49,6 @@ class OptionSet {
     void append(const Preprocessing& later);
   };
 
-  void add_word(std::vector<std::string>::const_iterator& word, std::vector<std::string>::const_iterator end,
-                const std::string& folder);
   void add_option(const OptionSpec& spec, std::string_view value, const std::string& folder);
   void add_ignored(const OptionSpec& spec, std::string_view value);
   void add_host_words(const std::vector<std::string>& words, const std::string& folder);
@@ -76,7 +75,7 @@ class OptionSet {
   std::string host_standard_;
   bool per_thread_streams_ = false;
 
-  bool forwards_unknown_ = false;
+  OptionReader reader_;
   bool embeds_paths_ = false;
   bool uses_own_files_ = false;
 };

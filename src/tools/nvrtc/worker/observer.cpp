@@ -5,47 +5,31 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "hostcode/includes.h"
-#include "hostcode/provenance.h"
-#include "tools/nvrtc/actions.h"
+#include "tools/cuda/log.h"
 #include "tools/nvrtc/clock_trap.h"
-#include "tools/nvrtc/log/log.h"
 
 namespace gpukern::nvrtc {
 
 Observer::Observer(const FileSystem& files, const Job& job)
     : roots_(job.roots),
-      relaxes_includes_(is_device_only(job.action)),
+
       sets_clock_trap_(std::ranges::count(job.command_line, kClockTrapOption) > 0),
       recorder_(files, job.roots) {
   for (const Root& root : roots_.all()) root_labels_.insert(root.label);
   in_memory_.insert(roots_.in_memory().begin(), roots_.in_memory().end());
   // NVRTC asks after these too, though they are its own.
-  for (const std::string_view name : {kNvrtcOwnHeader, std::string_view("__nv_name_map")})
-    rewritten_[roots_.portable_path(name)];
-  allow_output(std::string(kReferencesFile));
+  for (const std::string_view name : {kNvrtcOwnHeader, kNameExpressionsFile}) own_files_[roots_.portable_path(name)];
+  // It also asks after the file that it is about to write.
+  own_files_[roots_.portable_path(kReferencesFile)].kind = PathKind::file;
 }
 
 const char* Observer::time_text() const { return sets_clock_trap_ ? kClockTrapText : nullptr; }
 
-void Observer::allow_output(const std::string& path) { rewritten_[roots_.portable_path(path)].kind = PathKind::file; }
-
-// What is recorded is the file as it was read. What is served follows from that, the path and the action.
 const Recorder::Answer& Observer::look(const char* path) {
   if (sets_clock_trap_ && path == kClockTrapFile) has_sprung_clock_trap_ = true;
   const std::string portable = roots_.portable_path(path);
-  if (const auto known = rewritten_.find(portable); known != rewritten_.end()) return known->second;
-  if (!relaxes_includes_) return recorder_.look(path);
-  Recorder::Answer& answer = rewritten_[portable];
-  if (auto text = hostcode::optional_header(path)) {
-    // The header lies on a device that no real file has.
-    return answer = {PathKind::file, {.device = ~std::uint64_t{0}, .inode = rewritten_.size()}, std::move(*text)};
-  }
-  answer = recorder_.look(path);
-  if (hostcode::provenance_of(path, roots_.all()) == hostcode::Provenance::user) {
-    answer.text = hostcode::relax_includes(answer.text);
-  }
-  return answer;
+  if (const auto known = own_files_.find(portable); known != own_files_.end()) return known->second;
+  return recorder_.look(path);
 }
 
 std::FILE* Observer::open_to_read(const char* path) {

@@ -26,9 +26,6 @@ class Observer : public FileCalls {
   const std::string& working_folder() const override { return roots_.source().visible; }
   const char* time_text() const override;
 
-  // Lets NVRTC write to `path`. It asks after a file before it writes to it, which must not make the file a dependency.
-  void allow_output(const std::string& path);
-
   Recorder& recorder() { return recorder_; }
   const References& references() const { return references_; }
   bool has_sprung_clock_trap() const { return has_sprung_clock_trap_; }
@@ -37,11 +34,11 @@ class Observer : public FileCalls {
   const Recorder::Answer& look(const char* path);
 
   const Roots& roots_;
-  bool relaxes_includes_;
+
   bool sets_clock_trap_;
   bool has_sprung_clock_trap_ = false;
   Recorder recorder_;
-  std::map<std::string, Recorder::Answer> rewritten_;  // Its keys are portable paths.
+  std::map<std::string, Recorder::Answer> own_files_;  // These are no dependencies. Its keys are portable paths.
   std::set<std::string> root_labels_;
   std::set<std::string> in_memory_;
   FileNumbering inodes_;

@@ -7,7 +7,7 @@
 #include "base/strings.h"
 #include "cache/dependencies/recorder.h"
 #include "exec/worker/hooks.h"
-#include "tools/cuda/ptx.h"
+#include "tools/cuda/options/assembler_options.h"
 #include "tools/cuda/resources.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/calls/call.h"
@@ -19,7 +19,6 @@
 #include "tools/nvrtc/references.h"
 #include "tools/nvrtc/toolchains.h"
 #include "tools/nvrtc/worker/bundled_headers.h"
-#include "tools/nvrtc/worker/device_only.h"
 #include "tools/nvrtc/worker/observer.h"
 
 namespace gpukern::nvrtc {
@@ -87,25 +86,10 @@ void refuse_host_macros_in_headers(const Job& job, const Recorder& recorder) {
   }
 }
 
-// Lists the kernels, and makes the PTX of a cubin what a compile that stops at the PTX would have given.
-void complete_outputs(Outcome& outcome, const Action& action) {
-  Output& output = outcome.output;
-  const std::string_view ptx = outcome.image_of(OutputKind::ptx);
-  output.kernels = kernels_in_ptx(ptx);
-  for (Output& by_product : outcome.by_products) {
-    by_product.lowered_names = output.lowered_names;
-    by_product.kernels = output.kernels;
-  }
-
+void complete(Outcome& outcome, const Action& action) {
   // A program gets its log to the byte, and has not asked for the report that the resource figures come from.
-  std::string compiler_log = output.log.substr(0, ("\n" + output.log).find("\nptxas"));
-  if (!is_call(action)) {
-    const SplitLog parts = split_log(output.log, asks_for_assembler_report(action));
-    add_resources(output, ptx, parts.report);
-    compiler_log = parts.compiler;
-    output.log = parts.compiler + parts.assembler;
-  }
-  for (Output& by_product : outcome.by_products) by_product.log = compiler_log;
+  const Report own = asks_for_assembler_report(action.options) ? Report::kept : Report::removed;
+  complete_outputs(outcome, is_call(action) ? Report::unread : own);
 }
 
 // The trap is not sprung by `#include __DATE__`, nor by a program that defines or tests a macro of the trap's name.
@@ -146,7 +130,7 @@ class Runner : public JobRunner {
     // NVRTC's log would only say that the refused header was not found.
     if (const auto& refusal = observer.recorder().refusal()) return failed(job, *refusal);
 
-    complete_outputs(outcome, job.action);
+    complete(outcome, job.action);
     outcome.dependencies = std::make_shared<const Dependencies>(dependencies_of(job, observer));
     if (!outcome.failure) outcome.uncacheable = why_uncacheable(job, observer, outcome);
     return outcome;
@@ -155,8 +139,7 @@ class Runner : public JobRunner {
  private:
   Outcome compile_observed(const Job& job, Observer& observer) const try {
     const Hooks hooks(observer);
-    Outcome outcome = is_device_only(job.action) ? compile_device_only(nvrtc_, job, observer)
-                                                 : nvrtc_.compile(job.action, job.command_line);
+    Outcome outcome = nvrtc_.compile(job.action, job.command_line);
     refuse_host_macros_in_headers(job, observer.recorder());
     return outcome;
   } catch (const Error& error) {

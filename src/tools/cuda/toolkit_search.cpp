@@ -1,0 +1,113 @@
+#include "tools/cuda/toolkit_search.h"
+
+#include <fmt/core.h>
+
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/strings.h"
+
+namespace gpukern {
+namespace {
+
+// These are where toolkits, conda prefixes and Python environments keep their libraries. libnvrtc.alt.so is another
+// build, and matches none of them.
+std::vector<std::string> patterns_of_library(const std::string& stem) {
+  std::vector<std::string> patterns{"lib64/", "lib/", "", "targets/*/lib/", "lib/python3*/*-packages/nvidia/*/lib/"};
+  for (std::string& pattern : patterns) pattern += stem + ".so*";
+  return patterns;
+}
+
+std::string data_folder() {
+  const std::string home = environment_variable("HOME");
+  std::string data = environment_variable("XDG_DATA_HOME");
+  if (data.starts_with('/')) return data;
+  return home.empty() ? "" : join_path(home, ".local/share");
+}
+
+}  // namespace
+
+ToolkitSearch::ToolkitSearch(Sought sought, const std::vector<std::string>& places,
+                             const std::vector<std::string>& first)
+    : sought_(std::move(sought)), named_(!places.empty()) {
+  for (const std::string& place : places) places_.push_back({place});
+  if (named_) return;
+
+  for (const auto& folders : {folders_in("CUDA_HOME"), folders_in("CUDA_PATH"), first, folders_in("CONDA_PREFIX"),
+                              folders_in("VIRTUAL_ENV"), folders_in("LD_LIBRARY_PATH")}) {
+    for (const std::string& folder : folders) places_.push_back({folder});
+  }
+  places_.insert(places_.end(), {{"/usr/local/cuda"}, {"/usr/local", "cuda-*"}, {"/opt/cuda"}});
+  // The prefixes of the programs on the PATH: another toolkit, or the Python environment in use.
+  for (const std::string& folder : folders_in("PATH")) {
+    if (file_name_of(folder) == "bin" && folder != "/bin") places_.push_back({folder_of(folder)});
+  }
+  places_.insert(places_.end(), {{"/usr/lib", "*-linux-gnu"}, {"/usr"}, {"/usr/local"}});
+  for (const std::string& home : folders_in("HOME")) places_.push_back({join_path(home, ".local")});
+  if (const std::string data = data_folder(); !data.empty()) places_.push_back({data, "gpukern/cuda-*"});
+}
+
+ToolkitSearch ToolkitSearch::for_nvrtc(const std::vector<std::string>& places) {
+  return {{patterns_of_library("libnvrtc"), "NVRTC", "give --nvrtc or GPUKERN_NVRTC a libnvrtc.so"}, places};
+}
+
+// A shell would run the first on the PATH.
+ToolkitSearch ToolkitSearch::for_nvcc(const std::vector<std::string>& places) {
+  return {{{"nvcc", "bin/nvcc", "lib/python3*/*-packages/nvidia/*/bin/nvcc"},
+           "nvcc",
+           "give --nvcc or GPUKERN_NVCC an nvcc"},
+          places,
+          folders_in("PATH")};
+}
+
+ToolkitSearch ToolkitSearch::for_library(const std::string& stem) { return {{patterns_of_library(stem)}, {}}; }
+
+std::optional<std::string> ToolkitSearch::next() {
+  while (found_.empty()) {
+    if (!layouts_.empty()) {
+      search_next_layout();
+      continue;
+    }
+    if (named_ && barren_) {
+      throw Error(ErrorKind::machine, fmt::format("there is no {} at {}", sought_.name, *barren_),
+                  fmt::format("{} or the folder of a CUDA toolkit, or leave both out to search the usual places",
+                              sought_.how_to_name));
+    }
+    if (places_.empty()) return std::nullopt;
+    barren_ = places_.front().folder;
+    enter(places_.front());
+    places_.pop_front();
+  }
+  barren_.reset();
+  std::string path = std::move(found_.front());
+  found_.pop_front();
+  return path;
+}
+
+void ToolkitSearch::enter(const Place& place) {
+  if (!place.pattern.empty()) {
+    for (const std::string& folder : matching_paths(place.folder, place.pattern)) enter({folder});
+  } else if (is_folder(place.folder)) {
+    for (const std::string& pattern : sought_.patterns) layouts_.push_back({place.folder, pattern});
+  } else if (named_ && is_regular_file(place.folder)) {
+    found_.push_back(place.folder);
+  }
+}
+
+void ToolkitSearch::search_next_layout() {
+  for (const std::string& path : matching_paths(layouts_.front().folder, layouts_.front().pattern)) {
+    if (is_regular_file(path)) found_.push_back(path);
+  }
+  layouts_.pop_front();
+}
+
+std::vector<std::string> folders_in(const char* variable) {
+  std::vector<std::string> folders;
+  const std::string list = environment_variable(variable);
+  for (const std::string_view folder : split(list, ":")) {
+    // A relative entry would take a program from wherever the tool happens to be run.
+    if (folder.starts_with('/')) folders.emplace_back(folder);
+  }
+  return folders;
+}
+
+}  // namespace gpukern
