@@ -124,7 +124,9 @@ target_compile_options(gpukern-shim PRIVATE -fno-exceptions)
 # An auditor has a namespace of its own, with no sanitizer in it.
 set_target_properties(gpukern-shim PROPERTIES GPUKERN_UNSANITIZED ON)
 target_link_libraries(gpukern-shim PRIVATE ${CMAKE_DL_LIBS})
-add_library(gpukern-shim-server MODULE src/intercept/program.cpp src/intercept/server.cpp src/intercept/service.cpp)
+file(GLOB server_sources CONFIGURE_DEPENDS src/intercept/*.cpp)
+list(REMOVE_ITEM server_sources ${auditor_sources})
+add_library(gpukern-shim-server MODULE ${server_sources})
 target_link_libraries(gpukern-shim-server PRIVATE gpukern_core)
 target_link_options(gpukern-shim-server PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/intercept/exports.map
                     LINKER:--no-undefined)

@@ -46,7 +46,8 @@ set_target_properties(gpu_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 include(benchmarks/ReduceBesideCub.cmake)
 
 # Their scripts build these against each NVRTC. The target tells the linter how.
-add_library(nvrtc_clients OBJECT EXCLUDE_FROM_ALL intercept/clients/loader.c benchmarks/compile_timer.c support/network_faults.c)
+add_library(nvrtc_clients OBJECT EXCLUDE_FROM_ALL intercept/clients/loader.c intercept/clients/linker.c
+            benchmarks/compile_timer.c support/network_faults.c)
 target_include_directories(nvrtc_clients SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 
 if(GPUKERN_SANITIZE)

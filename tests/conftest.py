@@ -56,9 +56,9 @@ def project(tmp_path):
 
 
 @functools.lru_cache(maxsize=None)
-def found_toolchains(*words):
+def found_toolchains(*words, kind="toolchains"):
     with tempfile.TemporaryDirectory() as folder:
-        return Project(Path(folder)).json("inspect", "--toolchains", *words)["toolchains"]
+        return Project(Path(folder)).json("inspect", "--toolchains", *words)[kind]
 
 
 def toolchain_of(release):
@@ -85,6 +85,25 @@ def each_nvrtc(request, project):
     toolchain = toolchain_of(request.param)
     project.env["GPUKERN_NVRTC"] = toolchain["path"]
     return toolchain
+
+
+def linker_of(nvrtc):
+    for linker in found_toolchains(kind="nvjitlink"):
+        if linker["version"] == nvrtc["version"]:
+            return linker["path"]
+    pytest.skip(f"nvJitLink {nvrtc['version']} is not installed")
+
+
+@pytest.fixture
+def linker13(nvrtc13):
+    """The path of the nvJitLink that has NVRTC 13's release."""
+    return linker_of(nvrtc13)
+
+
+@pytest.fixture
+def each_linker(each_nvrtc):
+    """The same for each NVRTC. gpukern is left to find it."""
+    return linker_of(each_nvrtc)
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 #include "api/boundary.h"
 #include "api/handles.h"
+#include "base/files.h"
+#include "base/paths.h"
 #include "expr/value.h"
 
 using namespace gpukern;
@@ -65,6 +67,25 @@ gpukern_status gpukern_request_add_define(gpukern_request* request, const char* 
 
 gpukern_status gpukern_request_add_name(gpukern_request* request, const char* expression) {
   return editing(request, [&](Query& query) { query.add_name(text_of(expression, "expression")); });
+}
+
+gpukern_status gpukern_request_add_unit(gpukern_request* request, const char* path, const void* bytes, size_t size) {
+  return editing(request, [&](Query& query) {
+    const std::string name = text_of(path, "path");
+    if (stem_of(name).empty() || name == "-")
+      throw Error(ErrorKind::input, "a unit needs a file name", "call it op.cu, say");
+    if (size > jitlink::kMaxLinkBytes) throw too_large(name, "unit", jitlink::kMaxLinkBytes);
+    query.add_unit(bytes != nullptr ? LinkedFile::of(name, {static_cast<const char*>(bytes), size})
+                                    : LinkedFile::read(name));
+  });
+}
+
+gpukern_status gpukern_request_add_link_option(gpukern_request* request, const char* option) {
+  return editing(request, [&](Query& query) { query.add_link_option(text_of(option, "option")); });
+}
+
+gpukern_status gpukern_request_set_lto(gpukern_request* request, int enabled) {
+  return editing(request, [&](Query& query) { query.recipe().lto = enabled != 0; });
 }
 
 gpukern_status gpukern_request_set(gpukern_request* request, const char* key, const char* value) {

@@ -89,6 +89,11 @@ SortedWords sorted(const std::vector<std::string>& words) {
   return all;
 }
 
+// PTX with a suffix is only for its own chip, or for the later ones of its family.
+bool can_assemble(Arch ptx, Arch cubin) {
+  return ptx.suffix != 'a' && ptx.number <= cubin.number && (ptx.suffix == 0 || ptx.number / 10 == cubin.number / 10);
+}
+
 // nvcc compiles the source for `arch`, and makes each image of `code` from that PTX.
 ArchList images_from(const std::string& arch, const std::string& code, std::string_view option) {
   const ArchList source = parse_arch_list(arch, option);
@@ -97,18 +102,20 @@ ArchList images_from(const std::string& arch, const std::string& code, std::stri
                 "write -gencode arch=compute_80,code=sm_80 for each, or list them with --arch");
   }
   ArchList images = parse_arch_list(code, option);
-  for (const ArchItem& image : images) {
-    if (image.kind == ArchItem::Kind::one && image.first == source.front().first) continue;
-    const Target wanted{image.first, image.output.value_or(OutputKind::cubin)};
-    throw Error(ErrorKind::input,
-                fmt::format("{} asks for '{}' from the PTX for compute_{}, and gpukern makes code only for the "
-                            "architecture that it compiles for",
-                            option, code, source.front().first.name()),
-                image.kind != ArchItem::Kind::one
-                    ? "list the architectures with --arch"
-                    : fmt::format("write -gencode arch=compute_{0},code={1} to compile for {0}, or -gencode "
-                                  "arch=compute_{2},code=compute_{2} for PTX that the driver assembles",
-                                  wanted.arch.name(), wanted.name(), source.front().first.name()));
+  const Arch compiled = source.front().first;
+  for (ArchItem& image : images) {
+    if (image.kind == ArchItem::Kind::one && image.first == compiled) continue;
+    if (image.kind != ArchItem::Kind::one || image.output == OutputKind::ptx || !can_assemble(compiled, image.first)) {
+      throw Error(ErrorKind::input,
+                  fmt::format("{} asks for '{}' from the PTX for compute_{}, which cannot give it", option, code,
+                              compiled.name()),
+                  image.kind != ArchItem::Kind::one
+                      ? "list the architectures with --arch"
+                      : fmt::format("write -gencode arch=compute_{},code={}", image.first.name(),
+                                    Target{image.first, image.output.value_or(OutputKind::cubin)}.name()));
+    }
+    image.output = OutputKind::cubin;
+    image.virtual_arch = compiled;
   }
   return images;
 }
@@ -210,6 +217,22 @@ ArchList arch_list_among(const std::vector<std::string>& words, bool is_fat_bina
   }
   for (const std::string& gencode : all.gencodes) add(images_of_gencode(gencode));
   return list;
+}
+
+VirtualArchs virtual_archs_in(const ArchList& list) {
+  VirtualArchs archs;
+  for (const ArchItem& item : list) {
+    if (item.virtual_arch) archs.emplace(item.first, *item.virtual_arch);
+  }
+  for (const ArchItem& item : list) {
+    const auto known = archs.find(item.first);
+    if (known == archs.end() || item.output == OutputKind::ptx || item.virtual_arch == known->second) continue;
+    throw Error(ErrorKind::input,
+                fmt::format("sm_{} is asked for from both compute_{} and compute_{}", item.first.name(),
+                            known->second.name(), item.virtual_arch.value_or(item.first).name()),
+                "keep one of them");
+  }
+  return archs;
 }
 
 }  // namespace gpukern

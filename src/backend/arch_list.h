@@ -1,6 +1,7 @@
 // Reads the lists of architectures that users write: the value of --arch, and nvcc's -arch, -code and -gencode.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -20,6 +21,7 @@ struct ArchItem {
   Arch last;
   std::optional<OutputKind> output;  // A compute_ or sm_ prefix sets this, as does CMake's -virtual or -real.
   bool with_ptx = false;             // A fat binary gets PTX for it too, as with PyTorch's 8.0+PTX.
+  std::optional<Arch> virtual_arch;  // Its cubin is assembled from the PTX for this other architecture.
 
   // Returns whether the item can stand for `arch`. An item with no suffix covers every suffix.
   bool covers(Arch arch) const;
@@ -46,7 +48,13 @@ std::vector<std::string> without_arch_options(const std::vector<std::string>& wo
 
 // Returns the images that -arch, -code and -gencode among `words` ask for, which are the same as under nvcc. The list
 // is empty if there are no such options. As for nvcc, -arch stands for more images in a fat binary than elsewhere.
-// Throws an input error if they ask for a cubin from another architecture's PTX, which NVRTC cannot make.
+// Throws an input error for an image that cannot be made from its architecture's PTX.
 ArchList arch_list_among(const std::vector<std::string>& words, bool is_fat_binary);
+
+// For each real architecture whose cubin comes from another's PTX, this has that other one.
+using VirtualArchs = std::map<Arch, Arch>;
+
+// Throws an input error if the list asks for one cubin from two architectures.
+VirtualArchs virtual_archs_in(const ArchList& list);
 
 }  // namespace gpukern

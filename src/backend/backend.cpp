@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "backend/budget.h"
+#include "backend/linking.h"
+#include "base/codec.h"
 
 namespace gpukern {
 namespace {
@@ -44,14 +46,17 @@ Backend::~Backend() = default;
 Result Backend::look_up(const Request& request, FileView& view) {
   if (needs_cubin_for_budget(request))
     return checked_against_cubin(request, [&](const Request& part) { return look_up(part, view); });
-  return finished(request, engine.look_up(tools.tool_for(request), request, view));
+  return finished(request, request.is_link()
+                               ? link_units(*this, request, OnMiss::report, view)
+                               : reviewed(request, engine.look_up(tools.tool_for(request), request, view)));
 }
 
 Result Backend::get(const Request& request, FileView& view) {
   if (needs_cubin_for_budget(request))
     return checked_against_cubin(request, [&](const Request& part) { return get(part, view); });
 
-  ActionResult found = engine.get(tools.tool_for(request), request, view);
+  Result found = request.is_link() ? link_units(*this, request, OnMiss::run, view)
+                                   : reviewed(request, engine.get(tools.tool_for(request), request, view));
   if (found.uncacheable && settings.may_write())
     warnings.warn(fmt::format("{} is compiled but not cached: {}", found.name, found.uncacheable->reason));
   return finished(request, std::move(found));
@@ -76,9 +81,17 @@ Result Backend::reviewed(const Action& action, ActionResult found) {
   return result;
 }
 
-Result Backend::finished(const Request& request, ActionResult found) {
-  if (found.status == Status::miss && settings.no_compile) count_refusal();
-  Result result = reviewed(request, std::move(found));
+Digest Backend::digest_of(const Request& request) const {
+  Digest digest = keys_of(request).output;
+  for (const Unit& unit : request.units)
+    digest = digest_of_fields(digest, unit.file ? unit.file->digest : keys_of(unit.compile.value()).output);
+  return digest;
+}
+
+Result Backend::finished(const Request& request, Result result) const {
+  if (result.status == Status::miss && settings.no_compile) count_refusal();
+  // A link that lacks a unit has no key yet.
+  if (result.keys.output == Digest{}) result.keys.output = digest_of(request);
   hold_to_budget(result, request.budget);
   return result;
 }

@@ -48,6 +48,10 @@ class Backend {
 
   Keys keys_of(const Action& action) const { return tools.tool_for(action).keys_of(action); }
 
+  // Returns the key of a compile. For a link, whose key follows only from its units' outputs, it returns a digest of
+  // the units' keys instead.
+  Digest digest_of(const Request& request) const;
+
   // Counts a miss that will not be compiled. The engine counts only those that are.
   void count_refusal() const { caches.count({.misses = 1}); }
 
@@ -64,7 +68,7 @@ class Backend {
   Engine engine;
 
  private:
-  Result finished(const Request& request, ActionResult found);
+  Result finished(const Request& request, Result result) const;
 };
 
 }  // namespace gpukern

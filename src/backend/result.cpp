@@ -25,6 +25,13 @@ std::string Result::summary(bool with_reason) const {
   return text;
 }
 
+void Result::for_each_part(const std::function<void(const Result&)>& visit) const {
+  visit(*this);
+  for (const Result& unit : units) {
+    if (!unit.is_file) visit(unit);
+  }
+}
+
 void Result::keep_log_as_it_is() {
   if (!output.log.empty()) diagnostics = {{output.log, output.log, ""}};
 }

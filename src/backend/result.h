@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,13 +16,20 @@ namespace gpukern {
 std::string_view name_of(Status status);
 
 // What became of one request, with all that the user is told about it.
-struct Result : ActionResult {
+struct Result : ActionResult {  // NOLINT(misc-no-recursion): a copy copies the units, which have none of their own.
   std::vector<Diagnostic> diagnostics;
   std::vector<std::string> sources;  // The request's text came from these files.
   Budget broken_budget;              // This is the request's budget if that is why the result has failed.
 
   // The driver needs these options beside the result's PTX, which does not hold them. An old bundle may not tell them.
   std::optional<std::string> assembler_options;
+
+  // A link has the result of each of its units. That of a compiled file has only a name and the file's path.
+  std::vector<Result> units;
+  bool is_file = false;
+
+  // Calls `visit` with this result, and with that of each unit that had to be compiled.
+  void for_each_part(const std::function<void(const Result&)>& visit) const;
 
   const std::string& image() const { return output.image; }
 

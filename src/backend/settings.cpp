@@ -95,6 +95,9 @@ constexpr auto kSettings = std::to_array<SettingSpec>({
        settings.host_compiler = contains(value, "/") ? read_path(value) : std::string(value);
      },
      /*may_be_empty=*/true},
+    {"nvjitlink", "GPUKERN_NVJITLINK", "PATH[:PATH]", SettingTopic::toolchains,
+     "For a link, use these nvJitLink libraries or toolkit folders, and search for no others.",
+     [](Settings& settings, std::string_view value) { settings.nvjitlink = read_paths(value); }, /*may_be_empty=*/true},
     {"remote", "GPUKERN_REMOTE", "DIR|URL", SettingTopic::look_ups,
      "Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.",
      [](Settings& settings, std::string_view value) { settings.remote = read_remote(value); }, /*may_be_empty=*/true},

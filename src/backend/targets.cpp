@@ -89,7 +89,7 @@ std::vector<Target> resolve_targets(const TargetOptions& options, const std::opt
   for (const ArchItem& item : options.arch.value_or(limit.value_or(ArchList{kDefaultTarget}))) {
     const OutputKind output = options.emit.value_or(item.output.value_or(options.unprefixed));
     const std::set<Arch> archs = expand(item, compilers, warnings);
-    for (const Arch asked : archs) add(asked, output);
+    for (const Arch asked : archs) add(output == OutputKind::cubin ? asked : item.virtual_arch.value_or(asked), output);
     if (const auto arch = item.ptx_among(archs); arch && options.is_fat_binary) add(*arch, OutputKind::ptx);
   }
   return {targets.begin(), targets.end()};

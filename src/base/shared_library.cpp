@@ -33,8 +33,10 @@ SharedLibrary::SharedLibrary(const std::string& path, const std::string& fix, Sy
   if (!handle_) throw Error(ErrorKind::machine, fmt::format("cannot load {}", dlerror()), fix);
 }
 
+void* SharedLibrary::find(const char* name) const { return dlsym(handle_.get(), name); }
+
 void* SharedLibrary::address_of(const char* name) const {
-  void* const address = dlsym(handle_.get(), name);
+  void* const address = find(name);
   if (address == nullptr) throw Error(ErrorKind::machine, fmt::format("{} has no function {}", path_, name), fix_);
   return address;
 }

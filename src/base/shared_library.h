@@ -19,6 +19,9 @@ class SharedLibrary {
     function = reinterpret_cast<Function*>(address_of(name));
   }
 
+  // Returns the address of the symbol `name`, or null if the library has none.
+  void* find(const char* name) const;
+
  private:
   void* address_of(const char* name) const;
 

@@ -8,6 +8,7 @@
 #include "base/spelling.h"
 #include "base/strings.h"
 #include "bundle/packing.h"
+#include "bundle/unit_names.h"
 #include "gpu/driver/device.h"
 
 namespace gpukern {
@@ -37,6 +38,7 @@ bool is_chosen(const BundledVariant& variant, Target target, const ArchItem& ite
   if (!item.covers(target.arch)) return false;
   const std::set<Arch> archs = archs_meant_by(item, variant);
   if (!archs.contains(target.arch)) return false;
+  if (target.output == OutputKind::lto_ir && is_unit(variant.name)) return true;
   if (targets.is_fat_binary && target.output == OutputKind::ptx && target.arch == item.ptx_among(archs)) return true;
   if (const auto output = targets.emit ? targets.emit : item.output) return target.output == *output;
   if (targets.arch && targets.unprefixed == OutputKind::ptx) return target.output == OutputKind::ptx;
@@ -56,15 +58,17 @@ ArchList archs_asked_for(const TargetOptions& targets) {
   return archs;
 }
 
-std::vector<PackedImage> images_of_chosen_variants(const std::vector<std::string>& paths, const InputOptions& inputs) {
+std::vector<PackedImage> images_of_chosen_variants(const std::vector<std::string>& paths, const InputOptions& inputs,
+                                                   bool with_units) {
   const std::vector<Parameter> wanted = typed_parameters(inputs);
   std::vector<PackedImage> images;
   std::set<std::string> names;
   for (const std::string& path : paths) {
-    for (PackedImage& packed : images_of(std::make_shared<const Bundle>(path))) {
+    for (PackedImage& packed : images_of(std::make_shared<const Bundle>(path), with_units)) {
       const BundledVariant& variant = *packed.variant;
-      names.insert(variant.name);
-      const bool is_named = inputs.kernels.empty() || std::ranges::count(inputs.kernels, variant.name) > 0;
+      const std::string kernel(kernel_of(variant.name));
+      names.insert(kernel);
+      const bool is_named = inputs.kernels.empty() || std::ranges::count(inputs.kernels, kernel) > 0;
       if (is_named && has_values(variant, wanted)) images.push_back(std::move(packed));
     }
   }
@@ -72,7 +76,8 @@ std::vector<PackedImage> images_of_chosen_variants(const std::vector<std::string
   return images;
 }
 
-std::vector<PackedImage> select_from_bundles(const InputOptions& inputs, const TargetOptions& targets) {
+std::vector<PackedImage> select_from_bundles(const InputOptions& inputs, const TargetOptions& targets,
+                                             bool with_units) {
   const std::vector<std::string>& paths = inputs.inputs;
   if (changes_the_compile(inputs)) {
     throw Error(ErrorKind::input, "a bundle is compiled already, so it takes no compiler options, headers or names",
@@ -80,7 +85,7 @@ std::vector<PackedImage> select_from_bundles(const InputOptions& inputs, const T
   }
   const std::string bundles = join(paths, " or ");
   const std::string how_to_list = fmt::format("`gpukern inspect {}` lists what there is", paths.front());
-  std::vector<PackedImage> images = images_of_chosen_variants(paths, inputs);
+  std::vector<PackedImage> images = images_of_chosen_variants(paths, inputs, with_units);
   // A shard that had no work writes a bundle of nothing.
   if (images.empty() && typed_parameters(inputs).empty() && !targets.arch) return {};
   if (images.empty())
@@ -105,17 +110,19 @@ std::vector<PackedImage> select_from_bundles(const InputOptions& inputs, const T
 
 }  // namespace
 
-std::vector<PackedImage> images_of(const std::shared_ptr<const Bundle>& bundle) {
+std::vector<PackedImage> images_of(const std::shared_ptr<const Bundle>& bundle, bool with_units) {
   std::vector<PackedImage> images;
   for (BundledVariant& each : bundle->variants()) {
+    if (!with_units && is_unit(each.name)) continue;
     const auto variant = std::make_shared<const BundledVariant>(std::move(each));
     for (const BundledImage& image : variant->images) images.push_back({bundle, variant, &image});
   }
   return images;
 }
 
-BundledImages::BundledImages(const InputOptions& inputs, const TargetOptions& targets, Backend& backend)
-    : Workload(backend, inputs.inputs), images_(select_from_bundles(inputs, targets)) {}
+BundledImages::BundledImages(const InputOptions& inputs, const TargetOptions& targets, Backend& backend,
+                             bool with_units)
+    : Workload(backend, inputs.inputs), images_(select_from_bundles(inputs, targets, with_units)) {}
 
 Workload::Subject BundledImages::subject(std::size_t index) const {
   return {images_[index].variant->name, images_[index].variant->params, images_[index].image->target};

@@ -22,15 +22,16 @@ struct PackedImage {
   const BundledImage* image;
 };
 
-// Returns every image of the bundle, by variant and then by target. It checks every byte of the bundle first.
-std::vector<PackedImage> images_of(const std::shared_ptr<const Bundle>& bundle);
+// Returns every image of the bundle, by variant and then by target. It checks every byte of the bundle first. The
+// units of links are left out, unless they are asked for.
+std::vector<PackedImage> images_of(const std::shared_ptr<const Bundle>& bundle, bool with_units = false);
 
 // The images that a command selects from some bundles with --kernel, --set, --each and --arch. Where the command leaves
 // the kind of output open, it gets the cubin if there is one. Every item is a hit.
 class BundledImages : public Workload {
  public:
   // Throws an input error if the command asks for what is not there, or tries to change how the code is compiled.
-  BundledImages(const InputOptions& inputs, const TargetOptions& targets, Backend& backend);
+  BundledImages(const InputOptions& inputs, const TargetOptions& targets, Backend& backend, bool with_units);
 
   std::size_t size() const override { return images_.size(); }
   bool is_precompiled() const override { return true; }

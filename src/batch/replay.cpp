@@ -11,6 +11,8 @@
 #include "base/paths.h"
 #include "base/spelling.h"
 #include "base/strings.h"
+#include "tools/jitlink/link.h"
+#include "tools/jitlink/linker.h"
 #include "tools/nvcc/actions.h"
 #include "tools/nvrtc/actions.h"
 
@@ -81,10 +83,13 @@ std::vector<std::string> absent_places(const Action& action, const std::optional
 }
 
 Action first_action_of(const Record& record) {
+  if (const auto* const link = std::get_if<RecordedLink>(&record.asked)) return link->action;
   const auto* const call = std::get_if<nvrtc::Call>(&record.asked);
   return call != nullptr ? nvrtc::action_for(*call, nvrtc::exposures_of(*call).front())
                          : std::get<Action>(record.asked);
 }
+
+bool is_programs_own(const Action& action) { return nvrtc::is_call(action) || jitlink::is_call(action); }
 
 std::string name_of(const Action& recorded) {
   return nvrtc::is_call(recorded) ? stem_of(recorded.origin.name) : recorded.origin.name;
@@ -145,18 +150,53 @@ Replay::Replay(const InputOptions& inputs, const TargetOptions& options, Backend
   }
 }
 
+// Takes out of `records` those that are only there for a link: files, and the units of a request to the library.
+LinkSources Replay::sources_of_links(std::vector<Record>& records) {
+  std::set<Digest> linked;
+  for (const Record& record : records) {
+    const auto* const link = std::get_if<RecordedLink>(&record.asked);
+    for (std::size_t i = 0; link != nullptr && i < link->inputs.size(); ++i)
+      linked.insert(link->inputs[i].source.record);
+  }
+  LinkSources sources;
+  std::vector<Record> others;
+  for (Record& record : records) {
+    if (auto* const file = std::get_if<RecordedFile>(&record.asked)) {
+      const Digest digest = Digest::of(file->bytes);
+      sources.files[record.id] =
+          std::make_shared<const CompiledFile>(CompiledFile{.bytes = std::move(file->bytes), .digest = digest});
+      continue;
+    }
+    const bool is_unit = linked.contains(record.id) && !std::holds_alternative<RecordedLink>(record.asked);
+    if (is_unit) {
+      sources.compiles[record.id] = std::make_shared<const LinkSources::Compile>(
+          LinkSources::Compile{record, identity_of(record, first_action_of(record)), toolchain_for(record)});
+    }
+    if (!is_unit || std::holds_alternative<nvrtc::Call>(record.asked)) others.push_back(std::move(record));
+  }
+  records = std::move(others);
+  return sources;
+}
+
 void Replay::add_subjects(std::vector<Record> records) {
+  const LinkSources sources = sources_of_links(records);
   std::map<Digest, std::size_t> by_identity;
   std::set<std::pair<std::string, Params>> labels;
   for (Record& record : records) {
     const Action action = first_action_of(record);
     const auto* const call = std::get_if<nvrtc::Call>(&record.asked);
     const std::optional<Target> target = call != nullptr ? call->target : action.target;
-    const auto [entry, is_new] = by_identity.try_emplace(identity_of(record, action), subjects_.size());
+    std::optional<ReplayedLink> link;
+    if (const auto* const recorded = std::get_if<RecordedLink>(&record.asked)) link.emplace(*recorded, sources);
+    const Digest identity =
+        link ? digest_of_fields(link->identity(), jitlink::is_call(action) ? record.toolchain : Digest{})
+             : identity_of(record, action);
+    const auto [entry, is_new] = by_identity.try_emplace(identity, subjects_.size());
     if (is_new) {
       Recorded& subject = subjects_.emplace_back(Recorded{std::move(record), name_of(action), action.origin.params});
+      subject.link = std::move(link);
       // Applications give many programs one name, and a bundle needs a label for each.
-      if (nvrtc::is_call(action) || !labels.emplace(subject.name, subject.params).second) {
+      if (is_programs_own(action) || !labels.emplace(subject.name, subject.params).second) {
         subject.params.emplace_back("record", entry->first.hex().substr(0, 12));
       }
     }
@@ -172,13 +212,15 @@ void Replay::add_items(std::size_t subject, const TargetOptions& options) {
 
   std::vector<Target> wanted;
   if (options.arch && toolchain != nullptr) {
-    nvrtc::OneToolchain only(*toolchain);
+    OneToolchain only(subjects_[subject].link ? jitlink::kNvJitLink : nvrtc::kNvrtc, *toolchain);
     Warnings about_other_releases([](const std::string& /*text*/) {});
     wanted = resolve_targets(options, std::nullopt, only, about_other_releases);
   } else if (options.arch) {
-    const std::string tool = first_action_of(subjects_[subject].record).tool;
+    const std::string tool =
+        subjects_[subject].link ? std::string(nvrtc::kCompileTool) : first_action_of(subjects_[subject].record).tool;
     wanted = resolve_targets(options, std::nullopt, backend().tools.compilers(tool), backend().warnings);
   }
+  if (subjects_[subject].link) return add_link_items(subject, wanted, options, toolchain);
   const bool is_own_call = std::holds_alternative<nvrtc::Call>(subjects_[subject].record.asked);
   std::set<Target> targets;
   for (const Target one : recorded) {
@@ -188,10 +230,37 @@ void Replay::add_items(std::size_t subject, const TargetOptions& options) {
   for (const Target target : targets) items_.push_back({subject, target});
 }
 
-// The library takes any NVRTC, but an application has its own, and hits only on what that build compiled.
+// A link gives the kind of output that was recorded, whatever kind is asked for.
+void Replay::add_link_items(std::size_t subject, const std::vector<Target>& wanted, const TargetOptions& options,
+                            const Toolchain* linker) {
+  const Recorded& recorded = subjects_[subject];
+  std::set<Target> targets = options.arch ? std::set<Target>{} : recorded.recorded_targets;
+  for (const Target one : recorded.recorded_targets) {
+    for (const Target other : wanted) targets.insert({like(one, other, options, linker).arch, one.output});
+  }
+  std::map<std::string, std::vector<std::string>> left_out;
+  for (const Target target : targets) {
+    if (const auto input = recorded.link.value().input_unfit_for(target.arch)) {
+      left_out[*input].push_back(target.name());
+    } else if (recorded.link.value().can_compile_for(target.arch)) {
+      items_.push_back({subject, target});
+    }
+  }
+  for (const auto& [input, names] : left_out) {
+    backend().warnings.warn(
+        fmt::format("{} is left out for {}, which its input {} cannot serve; record it on such a GPU",
+                    variant_label(recorded.name, recorded.params), join(names, ", "), input));
+  }
+}
+
+// The library takes any toolchain, but an application has its own, and hits only on what that build made.
 const Toolchain* Replay::toolchain_for(const Record& record) {
-  if (!std::holds_alternative<nvrtc::Call>(record.asked)) return nullptr;
-  const std::vector<const Toolchain*> all = backend().tools.nvrtc_calls().toolchains().all();
+  const auto* const link = std::get_if<RecordedLink>(&record.asked);
+  if (link != nullptr ? !jitlink::is_call(link->action) : !std::holds_alternative<nvrtc::Call>(record.asked))
+    return nullptr;
+  const CudaProgram& program = link != nullptr ? jitlink::kNvJitLink : nvrtc::kNvrtc;
+  const std::vector<const Toolchain*> all =
+      backend().tools.compilers(link != nullptr ? jitlink::kCallTool : nvrtc::kCallTool).all();
   const auto distance = [&](const Toolchain* toolchain) {
     return std::pair(toolchain->identity != record.toolchain,
                      std::abs(toolchain->release - release_number(record.toolchain_version)));
@@ -200,16 +269,17 @@ const Toolchain* Replay::toolchain_for(const Record& record) {
   if (nearest == all.end()) return nullptr;
   if ((*nearest)->identity == record.toolchain) return *nearest;
 
-  const std::string version = abbreviated(record.toolchain_version);
-  if (backend().settings.nvrtc.empty()) {
+  const std::string recorded = compiler_called(abbreviated(record.toolchain_version));
+  if ((link != nullptr ? backend().settings.nvjitlink : backend().settings.nvrtc).empty()) {
     throw Error(ErrorKind::machine,
-                fmt::format("the recorded build of NVRTC {} was not found, and a program hits only on what its own "
+                fmt::format("the recorded build of {} was not found, and a program hits only on what its own "
                             "build compiled",
-                            version),
-                "name the application's NVRTC with --nvrtc, even if it has moved to another since it was recorded");
+                            recorded),
+                fmt::format("name the application's {} with {}, even if it has moved to another since it was recorded",
+                            program.name, program.option));
   }
-  backend().warnings.warn(fmt::format(
-      "{} is not the recorded build of NVRTC {}, so only a program that loads it will hit", (*nearest)->path, version));
+  backend().warnings.warn(fmt::format("{} is not the recorded build of {}, so only a program that loads it will hit",
+                                      (*nearest)->path, recorded));
   return *nearest;
 }
 
@@ -224,8 +294,9 @@ std::optional<nvrtc::Call> Replay::call(std::size_t index) const {
 std::optional<Request> Replay::request(std::size_t index) const {
   const Recorded& subject = subjects_[items_[index].subject];
   const auto asked = call(index);
-  Request request{asked ? nvrtc::action_for(*asked, nvrtc::exposures_of(*asked).front())
-                        : std::get<Action>(subject.record.asked)};
+  Request request = subject.link ? subject.link->request(items_[index].target.value())
+                                 : Request{asked ? nvrtc::action_for(*asked, nvrtc::exposures_of(*asked).front())
+                                                 : std::get<Action>(subject.record.asked)};
   if (!asked) request.target = *items_[index].target;
   request.toolchain = subject.toolchain;
   request.origin.name = subject.name;
@@ -243,34 +314,44 @@ Result Replay::result_of(std::size_t index, const nvrtc::Call& call, nvrtc::Call
     for (std::string* text : {&diagnostic.headline, &diagnostic.text, &diagnostic.with_source})
       *text = nvrtc::with_own_names(*text, call, found.action);
   }
-  // On a machine with no NVRTC, the engine accepts the result of any build.
+  return result;
+}
+
+Result Replay::fetch(std::size_t index, OnMiss on_miss, FileView& view) const {
+  const Recorded& subject = subjects_[items_[index].subject];
+  const bool runs = on_miss == OnMiss::run;
+  Result result;
+  if (const auto asked = call(index)) {
+    nvrtc::CallTool& tool = backend().tools.nvrtc_calls();
+    Engine& engine = backend().engine;
+    result = result_of(index, *asked,
+                       runs ? tool.get(engine, *asked, subject.toolchain, view)
+                            : tool.look_up(engine, *asked, subject.toolchain, view));
+  } else if (subject.link && jitlink::is_call(first_action_of(subject.record))) {
+    result = subject.link->result_of_call(request(index).value(), backend(), on_miss, view);
+  } else {
+    return runs ? Workload::get(index, view) : Workload::look_up(index, view);
+  }
+  // On a machine with no toolchain, the engine accepts the result of any build.
   if (result.has_image() && !subject.toolchain && result.toolchain != subject.record.toolchain) {
     result.status = Status::miss;
-    result.reason = "it was compiled by another build of NVRTC than the recorded one";
+    result.reason = fmt::format("it was compiled by another build of {} than the recorded one",
+                                (subject.link ? jitlink::kNvJitLink : nvrtc::kNvrtc).name);
   }
   return result;
 }
 
-Result Replay::look_up(std::size_t index, FileView& view) const {
-  const auto asked = call(index);
-  if (!asked) return Workload::look_up(index, view);
-  const std::optional<Digest>& toolchain = subjects_[items_[index].subject].toolchain;
-  return result_of(index, *asked, backend().tools.nvrtc_calls().look_up(backend().engine, *asked, toolchain, view));
-}
+Result Replay::look_up(std::size_t index, FileView& view) const { return fetch(index, OnMiss::report, view); }
 
 Result Replay::get(std::size_t index, FileView& view) const {
-  const auto asked = call(index);
-  const std::optional<Digest>& toolchain = subjects_[items_[index].subject].toolchain;
-  Result result =
-      asked ? result_of(index, *asked, backend().tools.nvrtc_calls().get(backend().engine, *asked, toolchain, view))
-            : Workload::get(index, view);
+  Result result = fetch(index, OnMiss::run, view);
   if (result.uncacheable) {
     result.status = Status::failed;
     result.failure = {ErrorKind::kernel, "the program would miss, as " + result.reason,
                       "remove that cause, or that line of the recording"};
   } else if (result.failure &&
              (contains(result.output.log, "open source file") || contains(result.output.log, ": fatal error: "))) {
-    if (const auto absent = absent_places(*request(index), asked); !absent.empty()) {
+    if (const auto absent = absent_places(*request(index), call(index)); !absent.empty()) {
       result.failure->cause = "it looks for headers where this machine has nothing: " + join_some(absent, 4, ", ");
       result.failure->fix = "say where the headers are now with --map-folder OLD=NEW, where OLD is as it was recorded";
     }

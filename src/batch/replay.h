@@ -9,6 +9,7 @@
 
 #include "backend/backend.h"
 #include "backend/targets.h"
+#include "batch/replayed_link.h"
 #include "batch/workload.h"
 #include "manifest/inputs.h"
 #include "recording/record.h"
@@ -16,15 +17,15 @@
 
 namespace gpukern {
 
-// Returns the name by which --kernel selects a recorded compile.
+// Returns the name by which --kernel selects a recorded compile or link.
 std::string name_of(const Record& record);
 
-// Has one item for each distinct compile of some recordings and each of its targets, in the order recorded. It is safe
-// to call from many threads.
+// Has one item for each distinct compile or link of some recordings and each of its targets, in the order recorded. It
+// is safe to call from many threads.
 class Replay : public Workload {
  public:
   // If no architecture is given, each compile has those that it was recorded with. Throws an input error for a mistake,
-  // or a machine error if the recorded build of NVRTC is missing and no other has been named.
+  // or a machine error if a recorded build of NVRTC or nvJitLink is missing and no other has been named.
   Replay(const InputOptions& inputs, const TargetOptions& options, Backend& backend);
 
   std::size_t size() const override { return items_.size(); }
@@ -42,6 +43,7 @@ class Replay : public Workload {
     Params params;
     std::optional<Digest> toolchain;
     std::set<Target> recorded_targets;  // This is empty for a call that left the target to NVRTC.
+    std::optional<ReplayedLink> link;
   };
 
   struct Item {
@@ -50,10 +52,14 @@ class Replay : public Workload {
   };
 
   void add_subjects(std::vector<Record> records);
+  LinkSources sources_of_links(std::vector<Record>& records);
+  void add_link_items(std::size_t subject, const std::vector<Target>& wanted, const TargetOptions& options,
+                      const Toolchain* linker);
   void add_items(std::size_t subject, const TargetOptions& options);
   const Toolchain* toolchain_for(const Record& record);
   std::optional<nvrtc::Call> call(std::size_t index) const;
   Result result_of(std::size_t index, const nvrtc::Call& call, nvrtc::CallResult found) const;
+  Result fetch(std::size_t index, OnMiss on_miss, FileView& view) const;
 
   std::vector<Recorded> subjects_;
   std::vector<Item> items_;

@@ -1,9 +1,13 @@
 #include "bundle/packing.h"
 
+#include <fmt/core.h>
+
 #include <set>
 #include <utility>
 #include <vector>
 
+#include "bundle/unit_names.h"
+#include "tools/jitlink/inputs.h"
 #include "tools/nvrtc/first_release.h"
 
 namespace gpukern {
@@ -16,16 +20,28 @@ Output with_true_figures(const Bundle& bundle, const BundledImage& image) {
   return output;
 }
 
+void add_outputs(BundleWriter& writer, const std::string& name, const Params& params,
+                 const std::vector<DeclaredType>& types, const Result& result) {
+  result.for_each_output([&](const Output& output, const Digest& key) {
+    // The PTX behind a cubin for sm_100 may be for compute_100f, and would then be tried on GPUs that cannot run it.
+    const auto own = output.kind == OutputKind::ptx ? jitlink::target_of(output.image) : std::nullopt;
+    if (own && own->arch.suffix != 0 && own->arch != result.target.arch) return;
+    writer.add(
+        name, params, types, {result.target.arch, output.kind},
+        {key, result.toolchain, result.default_includes, result.toolchain_version, result.uncacheable.has_value()},
+        output, *result.dependencies, result.assembler_options);
+  });
+}
+
 }  // namespace
 
 void pack(BundleWriter& writer, const Result& result, const std::vector<DeclaredType>& types,
           const TuningInfo* tuning_info) {
-  result.for_each_output([&](const Output& output, const Digest& key) {
-    writer.add(
-        result.name, result.params, types, {result.target.arch, output.kind},
-        {key, result.toolchain, result.default_includes, result.toolchain_version, result.uncacheable.has_value()},
-        output, *result.dependencies, result.assembler_options);
-  });
+  add_outputs(writer, result.name, result.params, types, result);
+  for (std::size_t i = 0; i < result.units.size(); ++i) {
+    if (result.units[i].is_file) continue;
+    add_outputs(writer, fmt::format("{}{}{}", result.name, kUnitMark, i + 1), result.params, types, result.units[i]);
+  }
   if (tuning_info != nullptr) writer.add_tuning_info(result.name, result.params, *tuning_info);
 }
 

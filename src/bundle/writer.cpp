@@ -11,6 +11,7 @@
 #include "base/codec.h"
 #include "base/files.h"
 #include "bundle/database.h"
+#include "bundle/unit_names.h"
 #include "tools/cuda/options/assembler_options.h"
 
 namespace gpukern {
@@ -91,6 +92,10 @@ BundleWriter::Records BundleWriter::records() const {
     all.variants.push_back(std::move(variant));
   }
   return all;
+}
+
+std::size_t BundleWriter::variants() const {
+  return std::ranges::count_if(variants_, [](const auto& entry) { return !is_unit(std::get<0>(entry.first)); });
 }
 
 std::string BundleWriter::bytes() const {

@@ -27,7 +27,9 @@ class BundleWriter {
   // Adds a TuningInfo to a variant that has been added. Two for one architecture are merged.
   void add_tuning_info(const std::string& name, const Params& params, const TuningInfo& tuning_info);
 
-  std::size_t variants() const { return variants_.size(); }
+  // Returns how many variants there are, without the units of links.
+  std::size_t variants() const;
+
   // Returns the content of the bundle's file.
   std::string bytes() const;
 

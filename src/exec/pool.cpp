@@ -10,7 +10,7 @@ Outcome WorkerPool::run(const WorkerGroup& group, const Job& job) {
   if (!worker) worker = start(group.program);
   try {
     Outcome outcome = worker->run(job, settings_.limits);
-    keep(std::move(worker), group);
+    if (!outcome.failure || group.survives_failure) keep(std::move(worker), group);
     return outcome;
   } catch (const Error& error) {
     return {.output = {job.action.target.output}, .failure = Failure::of(error)};

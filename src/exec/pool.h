@@ -18,8 +18,9 @@ namespace gpukern {
 // Says which workers may take a job.
 struct WorkerGroup {
   WorkerProgram program;
-  Digest id;                // A program may keep state between jobs, so a worker takes only the jobs of one id.
-  bool is_reusable = true;  // If not, each job needs a fresh worker.
+  Digest id;                     // A program may keep state between jobs, so a worker takes only the jobs of one id.
+  bool is_reusable = true;       // If not, each job needs a fresh worker.
+  bool survives_failure = true;  // If not, a worker whose job has failed takes no other.
 };
 
 // Keeps workers alive between jobs, because a fresh one takes three times as long over a small kernel. Each calling

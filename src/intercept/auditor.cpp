@@ -1,7 +1,7 @@
 // The auditor, libgpukern-shim.so, is the half of the interceptor that LD_AUDIT names. The loader shows it each library
-// once that is mapped, and before anything is bound to it. If that is an NVRTC, its table of symbols is changed, in
-// this process's copy, to lead here. So a program gets the NVRTC that it would have got, with the same symbols and
-// versions, however it loads it.
+// once that is mapped, and before anything is bound to it. If that is an NVRTC or an nvJitLink, its table of symbols is
+// changed, in this process's copy, to lead here. So a program gets the library that it would have got, with the same
+// symbols and versions, however it loads it.
 //
 // An auditor has a C library of its own, which the program's threads and forks know nothing of. So it does next to
 // nothing itself, and loads the server beside the program.
@@ -28,9 +28,9 @@
 namespace gpukern {
 namespace {
 
-constexpr std::size_t kMostLibraries = 4;
+constexpr std::size_t kMostLibraries = 6;
 constexpr std::size_t kMostSymbols = 2048;  // NVRTC has a few hundred.
-constexpr Word kCompilationError = 6;       // NVRTC_ERROR_COMPILATION.
+constexpr Word kCompilationError = 6;       // NVRTC_ERROR_COMPILATION, and NVJITLINK_ERROR_INTERNAL.
 
 // The loader holds its lock while these change.
 std::array<RealLibrary, kMostLibraries> libraries;
@@ -49,7 +49,9 @@ void complain(std::string_view text) { std::ignore = ::write(STDERR_FILENO, text
 Word pass_on(const RealLibrary& /*library*/, const RealFunction& function, const Arguments& arguments) {
   const char* const no_compile = std::getenv("GPUKERN_NO_COMPILE");
   const bool is_forbidden = no_compile != nullptr && *no_compile != '\0' && std::strcmp(no_compile, "0") != 0;
-  if (!is_forbidden || std::strcmp(function.name, "nvrtcCompileProgram") != 0) return function(arguments);
+  const bool compiles = std::strcmp(function.name, "nvrtcCompileProgram") == 0 ||
+                        std::strstr(function.name, "nvJitLinkComplete") != nullptr;
+  if (!is_forbidden || !compiles) return function(arguments);
   complain("gpukern: error: there is no cache to ask, and GPUKERN_NO_COMPILE forbids compiling\n");
   return kCompilationError;
 }
@@ -100,9 +102,11 @@ constexpr bool kCanRunJumps = false;
 // The functions that take no program need no server.
 bool is_intercepted(const Elf64_Sym& symbol, std::string_view name) {
   constexpr auto untouched = std::to_array<std::string_view>(
-      {"nvrtcVersion", "nvrtcGetErrorString", "nvrtcGetNumSupportedArchs", "nvrtcGetSupportedArchs"});
+      {"nvrtcVersion", "nvrtcGetErrorString", "nvrtcGetNumSupportedArchs", "nvrtcGetSupportedArchs", "__nvJitLinkAPI"});
+  const auto starts_it = [&](std::string_view start) { return name.starts_with(start); };
   return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-         (name.starts_with("nvrtc") || name.starts_with("__nvrtc")) && std::ranges::count(untouched, name) == 0;
+         std::ranges::any_of(std::array{"nvrtc", "__nvrtc", "nvJitLink", "__nvJitLink"}, starts_it) &&
+         std::ranges::count(untouched, name) == 0;
 }
 
 // Changes the protection of the pages on which `symbols` lie.
@@ -190,6 +194,9 @@ void examine(const link_map& map) {
   if (may_restart) make_room_for_static_tls(map, static_tls_bytes);
   if (soname_of(map).starts_with("libnvrtc") && !intercept(map)) {
     complain("gpukern: warning: an NVRTC is not cached, as its calls cannot be intercepted\n");
+  }
+  if (soname_of(map).starts_with("libnvJitLink") && !intercept(map)) {
+    complain("gpukern: warning: an nvJitLink is not cached, as its calls cannot be intercepted\n");
   }
 }
 

@@ -1,5 +1,5 @@
 // What the two halves of the interceptor share. The auditor is in every process, and it loads the server at the first
-// call of NVRTC.
+// call of NVRTC or nvJitLink.
 #pragma once
 
 #include <linux/limits.h>
@@ -12,13 +12,13 @@
 
 namespace gpukern {
 
-// NVRTC's functions take and return only integers and pointers. So each can be called as if it took twelve words, even
-// one of a later release. The callee never looks at the surplus.
+// These libraries' functions take and return only integers and pointers. So each can be called as if it took twelve
+// words, even one of a later release. The callee never looks at the surplus.
 using Word = std::uintptr_t;
 using Arguments = std::array<Word, 12>;
 using AnyFunction = Word(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
 
-// One of NVRTC's own functions. A call of it bypasses the interceptor.
+// One of a library's own functions. A call of it bypasses the interceptor.
 struct RealFunction {
   const char* name;
   AnyFunction* address;
@@ -26,9 +26,9 @@ struct RealFunction {
   Word operator()(const Arguments& arguments) const { return std::apply(address, arguments); }
 };
 
-// An NVRTC that the process has loaded.
+// An NVRTC or an nvJitLink that the process has loaded.
 struct RealLibrary {
-  static constexpr std::size_t kMostFunctions = 64;
+  static constexpr std::size_t kMostFunctions = 192;  // nvJitLink has each function once for every minor release.
 
   std::array<char, PATH_MAX> path;
   // These are the bytes of its GNU build id, where they are mapped, and are empty if it has none. The file at `path`
@@ -40,7 +40,7 @@ struct RealLibrary {
 
 // This is the type of the server's only export, which is given every intercepted call of one of `library`'s functions.
 using Serve = Word(const RealLibrary& library, const RealFunction& function, const Arguments& arguments);
-constexpr const char* kServeSymbol = "gpukern_serve_nvrtc";
+constexpr const char* kServeSymbol = "gpukern_serve";
 constexpr const char* kServerFile = "libgpukern-shim-server.so";
 
 }  // namespace gpukern

@@ -6,22 +6,10 @@
 #include <span>
 
 #include "base/paths.h"
+#include "intercept/c_strings.h"
 
 namespace gpukern {
 namespace {
-
-using Strings = std::span<const char* const>;
-
-// Returns nothing if NVRTC would refuse the strings. `count` is an int, and the rest of its word means nothing.
-std::optional<Strings> strings_at(Word address, Word count) {
-  const auto size = static_cast<int>(count);
-  if (size < 0 || (size > 0 && address == 0)) return std::nullopt;
-  const Strings strings(std::bit_cast<const char* const*>(address), size);
-  return std::ranges::count(strings, nullptr) == 0 ? std::optional(strings) : std::nullopt;
-}
-
-// The size of a text counts its NUL. `text` is a view of a whole string, so there is one after it.
-std::string_view with_nul(std::string_view text) { return {text.data(), text.size() + 1}; }
 
 // For these, a program that was never compiled answers as one that was, without the option that asks for them.
 bool is_unaffected(std::string_view function) {
@@ -45,7 +33,7 @@ Program::Program(const RealLibrary& library, const Arguments& arguments)
   for (std::size_t i = 0; i < texts->size(); ++i) call_.headers.push_back({(*names)[i], (*texts)[i]});
 }
 
-Word Program::serve(const RealFunction& function, const Arguments& arguments, Service& service) {
+Word Program::serve(const RealFunction& function, const Arguments& arguments, CompileService& service) {
   const std::string_view name = function.name;
   if (name == "nvrtcAddNameExpression") return add_name_expression(function, arguments);
   if (name == "nvrtcCompileProgram") return compile(function, arguments, service);
@@ -79,7 +67,7 @@ Word Program::add_name_expression(const RealFunction& function, const Arguments&
   return result;
 }
 
-Word Program::compile(const RealFunction& function, const Arguments& arguments, Service& service) {
+Word Program::compile(const RealFunction& function, const Arguments& arguments, CompileService& service) {
   const auto words = strings_at(arguments[2], arguments[1]);
   if (!words) return function(arguments);
   const std::vector<std::string> options(words->begin(), words->end());
@@ -121,7 +109,7 @@ std::optional<std::string_view> Program::product(std::string_view name) const {
 }
 
 // Has the real library do any compile that it has missed. Returns false if compiling is forbidden.
-bool Program::catch_up(const std::string& reason, Service& service) {
+bool Program::catch_up(const std::string& reason, CompileService& service) {
   if (only_real_because_.empty()) only_real_because_ = reason;
   if (!owed_options_) return true;
   if (!service.pass_on(file_name_of(call_.name), reason).refusal.empty()) return false;

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "intercept/compile_service.h"
 #include "intercept/interception.h"
-#include "intercept/service.h"
 
 namespace gpukern {
 
@@ -21,14 +21,14 @@ class Program {
   Program(const RealLibrary& library, const Arguments& arguments);
 
   // Answers any call whose first argument is the handle. Returns an nvrtcResult.
-  Word serve(const RealFunction& function, const Arguments& arguments, Service& service);
+  Word serve(const RealFunction& function, const Arguments& arguments, CompileService& service);
 
  private:
   Word add_name_expression(const RealFunction& function, const Arguments& arguments);
-  Word compile(const RealFunction& function, const Arguments& arguments, Service& service);
+  Word compile(const RealFunction& function, const Arguments& arguments, CompileService& service);
   Word get_lowered_name(const char* expression, const char** lowered);
   std::optional<std::string_view> product(std::string_view name) const;
-  bool catch_up(const std::string& reason, Service& service);
+  bool catch_up(const std::string& reason, CompileService& service);
 
   const RealLibrary& library_;
   Word handle_;

@@ -2,7 +2,6 @@
 #include <pthread.h>
 
 #include <bit>
-#include <cerrno>
 #include <map>
 #include <mutex>
 #include <string>
@@ -10,99 +9,148 @@
 
 #include "base/digest.h"
 #include "base/fork.h"
+#include "base/strings.h"
+#include "intercept/link.h"
 #include "intercept/program.h"
 
 namespace gpukern {
 namespace {
 
-// Holds the programs and the services of this process. It is never destroyed, as other threads and exit handlers may
-// call NVRTC until the very end. A child of fork keeps the programs, and makes services of its own.
+// The interceptor's state for each handle of one kind.
+template <typename State>
+class Handles {
+ public:
+  explicit Handles(std::mutex& mutex) : mutex_(mutex) {}
+
+  // `address` is where the library has put a new handle.
+  void add(Word address, std::unique_ptr<State> state) {
+    const std::lock_guard lock(mutex_);
+    states_[*std::bit_cast<Word*>(address)] = std::move(state);
+  }
+
+  // Call this before the library destroys the handle, since another thread may be given the same one at once. Keep what
+  // it returns until after, since the library may still point into that.
+  std::unique_ptr<State> take(Word address) {
+    if (address == 0) return nullptr;
+    const std::lock_guard lock(mutex_);
+    auto node = states_.extract(*std::bit_cast<Word*>(address));
+    return node ? std::move(node.mapped()) : nullptr;
+  }
+
+  // Returns null if the handle is unknown.
+  State* find(Word handle) {
+    const std::lock_guard lock(mutex_);
+    const auto found = states_.find(handle);
+    return found != states_.end() ? found->second.get() : nullptr;
+  }
+
+ private:
+  std::mutex& mutex_;
+  std::map<Word, std::unique_ptr<State>> states_;
+};
+
+// Holds the handles and the services of this process. It is never destroyed, as other threads and exit handlers may
+// call the libraries until the very end. A child of fork keeps the handles, and makes services of its own.
 class Registry {
+  std::mutex mutex_;
+
  public:
   static Registry& instance() {
     static auto* const registry = new Registry;
     return *registry;
   }
 
-  void add(const RealLibrary& library, const Arguments& arguments) {
-    auto program = std::make_unique<Program>(library, arguments);
-    const std::lock_guard lock(mutex_);
-    programs_[*std::bit_cast<Word*>(arguments[0])] = std::move(program);
-  }
-
-  void remove(Word handle) {
-    const std::lock_guard lock(mutex_);
-    programs_.erase(handle);
-  }
-
-  // Returns null if no known program has this handle.
-  Program* find(Word handle) {
-    const std::lock_guard lock(mutex_);
-    const auto found = programs_.find(handle);
-    return found != programs_.end() ? found->second.get() : nullptr;
-  }
-
   // A path alone does not tell: a program may unload an NVRTC, and then load another build from the same path.
-  Service& service_for(const RealLibrary& library) {
+  CompileService& compile_service(const RealLibrary& library) {
     const std::string path = library.path.data();
     const std::string build_id = to_hex(library.build_id);
     const std::lock_guard lock(mutex_);
-    return services_[{path, build_id}].get(path, build_id);
+    return compile_services_[{path, build_id}].get(path, build_id, &images_);
   }
+
+  // This service calls the library, and so must not outlive the place where that is mapped.
+  LinkService& link_service(const RealLibrary& library) {
+    const std::lock_guard lock(mutex_);
+    return link_services_[{library.build_id.data(), to_hex(library.build_id)}].get(&library, &images_);
+  }
+
+  Handles<Program> programs{mutex_};
+  Handles<Link> links{mutex_};
 
  private:
   Registry() {
-    const auto unlock = [] { instance().mutex_.unlock(); };
-    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+    const auto unlock = [] {
+      instance().images_.mutex.unlock();
+      instance().mutex_.unlock();
+    };
+    pthread_atfork([] { std::lock(instance().mutex_, instance().images_.mutex); }, unlock, unlock);
   }
 
-  std::mutex mutex_;
-  std::map<Word, std::unique_ptr<Program>> programs_;
-  std::map<std::pair<std::string, std::string>, PerProcess<Service>> services_;
+  ImageSources images_;
+  std::map<std::pair<std::string, std::string>, PerProcess<CompileService>> compile_services_;
+  std::map<std::pair<const void*, std::string>, PerProcess<LinkService>> link_services_;
 };
 
-Word serve(const RealLibrary& library, const RealFunction& function, const Arguments& arguments) {
+Word serve_nvrtc(const RealLibrary& library, const RealFunction& function, const Arguments& arguments) {
   Registry& registry = Registry::instance();
   const std::string_view name = function.name;
   if (name == "nvrtcCreateProgram") {
     const Word result = function(arguments);
-    if (static_cast<nvrtcResult>(result) == NVRTC_SUCCESS) registry.add(library, arguments);
+    if (static_cast<nvrtcResult>(result) == NVRTC_SUCCESS)
+      registry.programs.add(arguments[0], std::make_unique<Program>(library, arguments));
     return result;
   }
   if (name == "nvrtcDestroyProgram") {
-    // The program is forgotten first, since another thread may be given the same handle at once.
-    if (arguments[0] != 0) registry.remove(*std::bit_cast<Word*>(arguments[0]));
+    const auto forgotten = registry.programs.take(arguments[0]);
     return function(arguments);
   }
-  Program* const program = registry.find(arguments[0]);
-  if (program != nullptr) return program->serve(function, arguments, registry.service_for(library));
+  Program* const program = registry.programs.find(arguments[0]);
+  if (program != nullptr) return program->serve(function, arguments, registry.compile_service(library));
   // cuDNN makes its programs with an undocumented function. Their compiles must still be counted, or refused.
   if (name == "nvrtcCompileProgram" && arguments[0] != 0) {
     const Service::Response answer =
-        registry.service_for(library).pass_on("a program", "it was not made by nvrtcCreateProgram");
+        registry.compile_service(library).pass_on("a program", "it was not made by nvrtcCreateProgram");
     if (!answer.refusal.empty()) return NVRTC_ERROR_COMPILATION;
   }
   return function(arguments);
 }
 
-// NVRTC may call its own exported functions, and those calls are not the program's.
+Word serve_nvjitlink(const RealLibrary& library, const RealFunction& function, const Arguments& arguments) {
+  Registry& registry = Registry::instance();
+  const std::string_view name = jitlink::plain_name_of(function.name);
+  if (name == "nvJitLinkCreate" && arguments[0] != 0) {
+    Word result = 0;
+    auto link = std::make_unique<Link>(function, arguments, registry.link_service(library), result);
+    if (static_cast<int>(result) == jitlink::kSuccess) registry.links.add(arguments[0], std::move(link));
+    return result;
+  }
+  if (name == "nvJitLinkDestroy") {
+    const auto forgotten = registry.links.take(arguments[0]);
+    return function(arguments);
+  }
+  Link* const link = registry.links.find(arguments[0]);
+  return link != nullptr ? link->serve(function, arguments, registry.link_service(library)) : function(arguments);
+}
+
+// A library may call its own exported functions, and those calls are not the program's.
 thread_local bool is_serving = false;
 
 }  // namespace
 }  // namespace gpukern
 
-extern "C" [[gnu::visibility("default")]] gpukern::Word gpukern_serve_nvrtc(const gpukern::RealLibrary& library,
-                                                                            const gpukern::RealFunction& function,
-                                                                            const gpukern::Arguments& arguments) {
+extern "C" [[gnu::visibility("default")]] gpukern::Word gpukern_serve(const gpukern::RealLibrary& library,
+                                                                      const gpukern::RealFunction& function,
+                                                                      const gpukern::Arguments& arguments) {
   using namespace gpukern;
   if (std::exchange(is_serving, true)) return function(arguments);
-  Word result = NVRTC_ERROR_INTERNAL_ERROR;
+  const bool is_linker = contains(function.name, "nvJitLink");
+  Word result = 0;
   try {
-    result = serve(library, function, arguments);
+    result = (is_linker ? serve_nvjitlink : serve_nvrtc)(library, function, arguments);
   } catch (const std::bad_alloc&) {
-    result = NVRTC_ERROR_OUT_OF_MEMORY;
+    result = is_linker ? jitlink::kInternalError : int{NVRTC_ERROR_OUT_OF_MEMORY};
   } catch (const std::exception&) {
-    result = NVRTC_ERROR_INTERNAL_ERROR;
+    result = is_linker ? jitlink::kInternalError : int{NVRTC_ERROR_INTERNAL_ERROR};
   }
   is_serving = false;
   return result;

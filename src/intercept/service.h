@@ -1,46 +1,74 @@
 #pragma once
 
+#include <chrono>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "backend/backend.h"
 #include "recording/journal.h"
 #include "recording/writer.h"
-#include "tools/nvrtc/calls/call.h"
 
 namespace gpukern {
 
-// Decides how the intercepted compiles of one NVRTC are answered, and reports each to the journal of `gpukern run`. It
-// is safe to call from many threads.
-class Service {
+// Remembers which recorded compile gave each image that the process has got, so that a link can name its inputs by
+// those. It is safe to call from many threads.
+class ImageSources {
  public:
-  // The answer to one compile. If it has neither an outcome nor a refusal, the real library must compile.
-  struct Response {
-    std::optional<Outcome> outcome;
-    std::string refusal;  // This is the log of a compile that --no-compile forbids.
-  };
+  void add(const Outcome& outcome, const Digest& record);
+  std::optional<InputSource> find(std::string_view image);
 
-  // `build_id` is that of the library as it was loaded, whose file may since have been replaced.
-  // A mistake in the environment costs a warning, and leaves every compile to the real library.
-  Service(const std::string& library, const std::string& build_id);
-
-  // Answers a compile through the cache if it can. It fills in the options and the working folder, which `call` lacks.
-  Response compile(nvrtc::Call call, const std::vector<std::string>& options);
-
-  // Answers a compile that only the real library can do. The response is empty, or a refusal if compiling is forbidden.
-  Response pass_on(const std::string& label, const std::string& reason);
+  std::mutex mutex;  // A fork must hold this.
 
  private:
-  Response through_cache(const nvrtc::Call& call, const std::string& label);
-  Response refuse(const std::string& label, const std::string& reason);
-  void report(const Event& event) const;
+  std::map<Digest, InputSource> sources_;
+};
 
-  std::string build_id_;
+// What the services for NVRTC and for nvJitLink share: the cache, the recording, and the journal of `gpukern run`. A
+// service answers the calls of one loaded library. It is safe to call from many threads.
+class Service {
+ public:
+  // The answer to one compile or link. If it has neither an outcome nor a refusal, it is left to the real library.
+  struct Response {
+    std::optional<Outcome> outcome;
+    std::string refusal;  // This is the log of a call that --no-compile forbids.
+  };
+
+  // Answers what only the real library can do. The response is empty, or a refusal if compiling is forbidden.
+  Response pass_on(const std::string& label, const std::string& reason);
+
+ protected:
+  // `name` is what messages call the library. `nvrtc` is the path of the one NVRTC to use, or empty.
+  // A mistake in the environment costs a warning, and leaves every call to the real library.
+  Service(const char* name, const std::string& nvrtc, ImageSources& images);
+
+  // Returns the backend. Throws an input error that says why, if no call is to go through the cache now.
+  Backend& usable_backend();
+
+  // Passes on a call that has met this error.
+  Response pass_on(const std::string& label, const Error& error);
+
+  Response refuse(const std::string& label, const std::string& reason);
+
+  // Reports a hit or a compile of a call that began at `start`.
+  void report(const std::string& label, const ActionResult& result, std::chrono::steady_clock::time_point start) const;
+
+  ImageSources& images_;
+  std::unique_ptr<RecordingWriter> recording_;
+
+ private:
+  void report(Event event) const;
+
+  std::string name_;
   std::string journal_;
   std::optional<Backend> backend_;
-  std::unique_ptr<RecordingWriter> recording_;
 };
+
+// Throws an input error if the process has set a variable for which `matters` holds. A worker's environment is empty,
+// and no key covers the program's.
+void refuse_variables(std::string_view library, bool (*matters)(std::string_view name));
 
 }  // namespace gpukern

@@ -93,6 +93,19 @@ void Query::add_name(std::string expression) {
   names.emplace_back(std::move(expression), place, Template::Unfilled::error);
 }
 
+void Query::add_unit(LinkedFile unit) {
+  std::optional<std::vector<LinkedFile>>& link = recipe().link;
+  if (unit.source) texts_.add(unit.source->text.text().size(), unit.path);
+  if (family_.name.empty()) family_.name = stem_of(unit.path);
+  (link ? *link : link.emplace()).push_back(std::move(unit));
+}
+
+void Query::add_link_option(const std::string& word) {
+  std::vector<Template>& options = recipe().link_options;
+  texts_.add(word.size(), word);
+  options.emplace_back(word, word, Template::Unfilled::text);
+}
+
 Family Query::family() const {
   auto top = std::make_shared<Recipe>(top_);
   for (const auto& [key, value] : values_) {

@@ -57,6 +57,8 @@ class Query {
   void add_header(const std::string& name, std::string text);
   void add_option(const std::string& word);
   void add_name(std::string expression);
+  void add_unit(LinkedFile unit);
+  void add_link_option(const std::string& word);
 
   const std::string& name() const { return family_.name; }
   const Params& values() const { return values_; }

@@ -34,8 +34,14 @@ Error cannot_compile(Toolchains& compilers, const Platform& platform, const Resu
 }
 
 Digest identity_of(const Backend& backend, const Request& request) {
-  return digest_of_fields(backend.keys_of(request).output, request.source_folder, request.include_folders,
-                          request.forced_includes, request.origin.name, request.origin.params,
+  const auto folders_of = [](const Action& action) {
+    return digest_of_fields(action.source_folder, action.include_folders, action.forced_includes);
+  };
+  std::vector<Digest> folders{folders_of(request)};
+  for (const Unit& unit : request.units) {
+    if (unit.compile) folders.push_back(folders_of(*unit.compile));
+  }
+  return digest_of_fields(backend.digest_of(request), folders, request.origin.name, request.origin.params,
                           std::vector<Figure>(request.budget.begin(), request.budget.end()));
 }
 

@@ -33,6 +33,10 @@ void overlay_all_but_parameters(Recipe& recipe, const Recipe& top) {
   replace_if_set(recipe.opt, top.opt);
   replace_if_set(recipe.default_includes, top.default_includes);
   replace_if_set(recipe.device_only, top.device_only);
+  replace_if_set(recipe.lto, top.lto);
+  if (!top.virtual_archs.empty()) recipe.virtual_archs = top.virtual_archs;
+  if (top.link) append(recipe.link ? *recipe.link : recipe.link.emplace(), *top.link);
+  append(recipe.link_options, top.link_options);
   replace_if_set(recipe.arch_specific, top.arch_specific);
   for (const auto& [figure, ceiling] : top.budget) recipe.budget[figure] = ceiling;
   append(recipe.options, top.options);
@@ -43,6 +47,10 @@ void overlay_all_but_parameters(Recipe& recipe, const Recipe& top) {
 
 void for_each_text(const Recipe& recipe, const std::function<void(const Template&)>& visit) {
   for (const auto& source : recipe.sources) visit(source->text);
+  for (const LinkedFile& file : recipe.link.value_or(std::vector<LinkedFile>{})) {
+    if (file.source) visit(file.source->text);
+  }
+  for (const Template& option : recipe.link_options) visit(option);
   for (const auto& header : recipe.headers) visit(header.second->text);
   for (const Template& name : recipe.names) visit(name);
   for (const OptionWords& group : recipe.options) {
@@ -64,6 +72,17 @@ std::shared_ptr<const SourceFile> SourceFile::of(const std::string& path, std::s
   return std::make_shared<const SourceFile>(
       SourceFile{path == "-" ? "" : absolute_path(path), digest,
                  Template(std::move(text), shown, Template::Unfilled::error_at_line)});
+}
+
+LinkedFile LinkedFile::read(const std::string& path) {
+  if (jitlink::names_compiled_code(path)) return {absolute_path(path), nullptr, CompiledFile::read(path)};
+  return {absolute_path(path == "-" ? "kernel.cu" : path), SourceFile::read(path, "source")};
+}
+
+LinkedFile LinkedFile::of(const std::string& path, std::string bytes) {
+  if (jitlink::names_compiled_code(path))
+    return {absolute_path(path), nullptr, CompiledFile::of(path, std::move(bytes))};
+  return {absolute_path(path), SourceFile::of(path, std::move(bytes))};
 }
 
 Recipe Recipe::of_layers(const std::vector<const Recipe*>& layers,
@@ -126,6 +145,10 @@ Recipe Family::recipe_of(const std::vector<bool>& chosen_layers) const {
 
 bool Family::has_launch() const {
   return std::ranges::any_of(layers, [](const Layer& layer) { return layer.recipe->launch != nullptr; });
+}
+
+bool Family::is_link() const {
+  return std::ranges::any_of(layers, [](const Layer& layer) { return layer.recipe->is_link(); });
 }
 
 std::set<std::string> Family::used_keys() const {

@@ -35,6 +35,17 @@ struct SourceFile {
   static std::shared_ptr<const SourceFile> of(const std::string& path, std::string bytes);
 };
 
+// A further unit of a program that is linked. It has either a source or a compiled file.
+struct LinkedFile {
+  std::string path;  // This is absolute.
+  std::shared_ptr<const SourceFile> source;
+  std::shared_ptr<const CompiledFile> compiled;
+
+  // The file's extension tells which it is. Both throw as the functions of that kind of file do.
+  static LinkedFile read(const std::string& path);
+  static LinkedFile of(const std::string& path, std::string bytes);
+};
+
 // Compiler options that were given in one place, such as a manifest's field or the command line.
 struct OptionWords {
   std::vector<Template> words;
@@ -52,6 +63,11 @@ struct Recipe {
   std::optional<nvrtc::OptLevel> opt;
   std::optional<bool> default_includes;
   std::optional<bool> device_only;
+  VirtualArchs virtual_archs;
+
+  std::optional<std::vector<LinkedFile>> link;  // If this is set, the program is linked, even from `sources` alone.
+  std::optional<bool> lto;
+  std::vector<Template> link_options;
 
   std::vector<Parameter> params;
   std::vector<Row> rows;
@@ -60,10 +76,14 @@ struct Recipe {
   Budget budget;
   std::shared_ptr<const Launch> launch;
 
-  // Lays `layers` over each other, the lowest first, and keeps only the parameters that are wanted. Options, names and
-  // conditions add up. Headers, parameters and the budget's ceilings are replaced by name. The rest is replaced whole.
+  // Lays `layers` over each other, the lowest first, and keeps only the parameters that are wanted. Options, names,
+  // units and conditions add up. Headers, parameters and the budget's ceilings are replaced by name. The rest is
+  // replaced whole.
   static Recipe of_layers(const std::vector<const Recipe*>& layers,
                           const std::function<bool(const Parameter&)>& is_wanted);
+
+  bool is_link() const { return link || lto.value_or(false); }
+  bool has_code() const { return !sources.empty() || (link && !link->empty()); }
 
   // Returns the id of the tool that compiles it.
   std::string_view tool() const;
@@ -100,8 +120,9 @@ struct Family {
   // Returns the id of the tool that compiles it, on the architectures that have no recipe of their own.
   std::string_view tool() const;
 
-  // Returns whether the kernel has a launch on any architecture.
+  // These return whether the kernel has a launch, and whether it is linked, on any architecture.
   bool has_launch() const;
+  bool is_link() const;
 
   // Returns the names that the family uses in a placeholder or an expression, on any architecture.
   std::set<std::string> used_keys() const;

@@ -74,6 +74,10 @@ std::shared_ptr<const Recipe> command_line_recipe(const InputOptions& inputs) {
   if (!inputs.opt.empty()) recipe.opt = nvrtc::parse_opt_level(inputs.opt, "--opt");
   if (inputs.no_default_includes) recipe.default_includes = false;
   if (inputs.device_only) recipe.device_only = true;
+  recipe.virtual_archs = inputs.virtual_archs;
+  if (inputs.lto) recipe.lto = true;
+  for (const std::string& word : inputs.link_options)
+    recipe.link_options.emplace_back(word, word, Template::Unfilled::text);
   return std::make_shared<const Recipe>(std::move(recipe));
 }
 
@@ -99,13 +103,41 @@ std::vector<Family> read_one_input(const std::string& input) {
     throw Error(ErrorKind::input, fmt::format("{}: a {} cannot be used here", input, kind),
                 fmt::format("give {}s to compile, inspect or warm, apart from other inputs", kind));
   }
-  if (extension == ".ptx" || extension == ".cubin" || extension == ".fatbin" || extension == ".ltoir") {
+  if (jitlink::names_compiled_code(input)) {
     throw Error(ErrorKind::input, fmt::format("{}: a {} file cannot be an input", input, extension),
-                "name a CUDA source file, a manifest (.json) or builtin:NAME");
+                "name a CUDA source file, a manifest (.json) or builtin:NAME, or add --link to link it");
   }
   Family family{.name = input == "-" ? "kernel" : stem_of(input)};
   family.layers.push_back({std::make_shared<const Recipe>(Recipe{.sources = {SourceFile::read(input, "source")}})});
   return {family};
+}
+
+// The program is called after its first unit.
+Family read_units(const std::vector<std::string>& inputs) {
+  std::vector<LinkedFile> units;
+  for (const std::string& input : inputs) {
+    if (input.starts_with("builtin:") || is_among(extension_of(input), {".json", ".jsonl", ".gpkb"})) {
+      throw Error(ErrorKind::input, fmt::format("--link takes sources and compiled code, and not {}", input),
+                  "leave out --link; a manifest's kernel lists its units in \"link\"");
+    }
+    units.push_back(LinkedFile::read(input));
+  }
+  if (units.empty()) throw Error(ErrorKind::input, "there is nothing to link", "name the units");
+  Family family{.name = stem_of(units.front().path)};
+  family.layers.push_back({std::make_shared<const Recipe>(Recipe{.link = std::move(units)})});
+  return family;
+}
+
+std::vector<Family> read_families(const InputOptions& inputs) {
+  if (inputs.link) return {read_units(inputs.inputs)};
+  std::vector<Family> families;
+  for (const std::string& input : inputs.inputs) std::ranges::move(read_one_input(input), std::back_inserter(families));
+  if ((inputs.lto || !inputs.link_options.empty()) && !std::ranges::all_of(families, &Family::is_link)) {
+    throw Error(ErrorKind::input,
+                fmt::format("{} is only for a program that is linked", inputs.lto ? "--lto" : "--link-option"),
+                "add --link, or for LTO IR alone write --emit ltoir");
+  }
+  return families;
 }
 
 }  // namespace
@@ -115,8 +147,7 @@ std::vector<Family> read_inputs(const InputOptions& inputs) {
     throw Error(ErrorKind::input, "standard input is named twice", "give - only once");
   }
   const std::shared_ptr<const Recipe> command_line = command_line_recipe(inputs);
-  std::vector<Family> families;
-  for (const std::string& input : inputs.inputs) std::ranges::move(read_one_input(input), std::back_inserter(families));
+  std::vector<Family> families = read_families(inputs);
   if (!inputs.kernels.empty()) keep_only(families, inputs.kernels, "kernel");
 
   std::set<std::string> used;
@@ -157,7 +188,8 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, st
 
 bool changes_the_compile(const InputOptions& inputs) {
   return !inputs.headers.empty() || !inputs.names.empty() || !inputs.options.empty() || !inputs.opt.empty() ||
-         inputs.no_default_includes || inputs.device_only;
+         inputs.no_default_includes || inputs.device_only || !inputs.virtual_archs.empty() || inputs.link ||
+         inputs.lto || !inputs.link_options.empty();
 }
 
 }  // namespace gpukern

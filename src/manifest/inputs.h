@@ -25,6 +25,11 @@ struct InputOptions {
   std::string opt;
   bool no_default_includes = false;
   bool device_only = false;
+  VirtualArchs virtual_archs;
+
+  bool link = false;  // The inputs are the units of one program.
+  bool lto = false;
+  std::vector<std::string> link_options;
 };
 
 // Reads the source files, manifests and built-in kernels, and lays the rest of the command line over each of their

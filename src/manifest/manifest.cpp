@@ -20,7 +20,7 @@ namespace {
 
 std::vector<std::string> recipe_fields_and(std::vector<std::string> more) {
   more.insert(more.end(), {"sources", "headers", "include", "options", "opt", "defines", "names", "params", "rows",
-                           "where", "arch_specific", "budget", "device_only", "launch"});
+                           "where", "arch_specific", "budget", "device_only", "link", "lto", "link_options", "launch"});
   return more;
 }
 
@@ -94,7 +94,7 @@ class ManifestReader {
     }
 
     add_layers(family, kernel, /*is_shared=*/false);
-    if (std::ranges::all_of(family.layers, [](const auto& layer) { return layer.recipe->sources.empty(); })) {
+    if (std::ranges::none_of(family.layers, [](const auto& layer) { return layer.recipe->has_code(); })) {
       throw kernel.error("the kernel has no sources", "add a \"sources\" field");
     }
     std::set<std::string> used = family.used_keys();
@@ -137,6 +137,10 @@ class ManifestReader {
       recipe.options.push_back({read_defines(*defines), folder_, defines->place()});
     if (const auto opt = object.find("opt")) recipe.opt = nvrtc::parse_opt_level(opt->string(), opt->place());
     if (const auto flag = object.find("device_only")) recipe.device_only = flag->boolean();
+    if (object.find("link")) recipe.link.emplace();
+    for (const JsonField& unit : each("link")) recipe.link->push_back(read_unit(unit, files_total));
+    if (const auto flag = object.find("lto")) recipe.lto = flag->boolean();
+    if (const auto options = object.find("link_options")) recipe.link_options = read_words(*options, "").words;
     if (const auto condition = object.find("arch_specific"))
       recipe.arch_specific.emplace(condition->string(), condition->place());
     if (const auto params = object.find("params")) recipe.params = read_params(*params);
@@ -155,16 +159,33 @@ class ManifestReader {
   }
 
   std::shared_ptr<const SourceFile> read_file(const JsonField& field, std::string_view role, TextTotal& total) {
-    // In a manifest, "-" is a file's name like any other.
-    const std::string path = join_path(typed_folder_, field.string() == "-" ? "./-" : field.string());
-    std::shared_ptr<const SourceFile>& file = files_[path];
+    auto file = read_once(field, files_, [&](const std::string& path) { return SourceFile::read(path, role); });
+    total.add(file->text.text().size(), field.place());
+    return file;
+  }
+
+  LinkedFile read_unit(const JsonField& field, TextTotal& total) {
+    const std::string path = absolute_path(path_in(field));
+    if (jitlink::names_compiled_code(path))
+      return {path, nullptr, read_once(field, compiled_files_, CompiledFile::read)};
+    return {path, read_file(field, "source", total)};
+  }
+
+  // In a manifest, "-" is a file's name like any other.
+  std::string path_in(const JsonField& field) const {
+    return join_path(typed_folder_, field.string() == "-" ? "./-" : field.string());
+  }
+
+  template <typename File, typename Read>
+  File read_once(const JsonField& field, std::map<std::string, File>& known, Read read_path) const {
+    const std::string path = path_in(field);
+    File& file = known[path];
     try {
-      if (!file) file = SourceFile::read(path, role);
+      if (!file) file = read_path(path);
     } catch (const Error& mistake) {
       const bool has_backslash = contains(field.string(), "\\") && !is_regular_file(path);
       throw field.error(mistake.cause(), has_backslash ? "separate folders with /" : mistake.fix());
     }
-    total.add(file->text.text().size(), field.place());
     return file;
   }
 
@@ -172,6 +193,7 @@ class ManifestReader {
   std::string typed_folder_;
   std::string folder_;
   std::map<std::string, std::shared_ptr<const SourceFile>> files_;
+  std::map<std::string, std::shared_ptr<const CompiledFile>> compiled_files_;
   std::map<std::string, std::string> places_by_name_;
   std::set<std::string> keys_used_by_any_;
 };

@@ -61,7 +61,7 @@ std::size_t Plan::add_columns(const Family& family, const std::vector<Target>& t
     const auto [found, is_new] = part_by_layers.try_emplace(family.layers_for(target.arch), parts_.size());
     if (is_new) {
       Recipe recipe = family.recipe_of(found->first);
-      if (recipe.sources.empty()) {
+      if (!recipe.has_code()) {
         throw Error(ErrorKind::input,
                     fmt::format("{}: {} has no sources for {}", family.manifest, family.name, target.name()),
                     "give it sources, or limit it with arch");

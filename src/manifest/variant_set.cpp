@@ -44,7 +44,7 @@ std::vector<Value> without_repeats(const std::vector<Value>& values) {
 
 Recipe recipe_with(const Family& family, Arch arch, const std::vector<TuningAxis>& axes) {
   Recipe recipe = family.recipe_of(family.layers_for(arch));
-  if (recipe.sources.empty()) {
+  if (!recipe.has_code()) {
     throw Error(ErrorKind::input, fmt::format("{} has no sources for sm_{}", family.name, arch.name()),
                 "give it sources, or limit it with arch");
   }

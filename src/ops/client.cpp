@@ -10,13 +10,23 @@ namespace {
 
 // Only the user's own headers are checked. Nobody edits a toolkit's headers under a running program, and without a
 // compiler they have no place on this machine.
-bool is_still_valid(const Result& result, const Query& query, const Backend& backend, StampMemo& memo) {
+bool is_still_valid(const Result& result, const Query& query, const Backend& backend, std::vector<StampMemo>& memos) {
   if (query.bundle() != nullptr) return true;
+  const auto holds = [&](const Action& action, const Result& compiled, StampMemo& memo) {
+    return backend.keys_of(action).output == compiled.keys.output &&
+           Checker(backend.files)
+               .changes(own_headers_of(*compiled.dependencies), compiled.roots, Reading::forgiving, &memo)
+               .empty();
+  };
   const auto request = query.request_if_built(result.target);
-  return request && backend.keys_of(*request).output == result.keys.output &&
-         Checker(backend.files)
-             .changes(own_headers_of(*result.dependencies), result.roots, Reading::forgiving, &memo)
-             .empty();
+  if (!request) return false;
+  memos.resize(std::max<std::size_t>(1, request->units.size()));
+  if (!request->is_link()) return holds(*request, result, memos.front());
+  for (std::size_t i = 0; i < request->units.size(); ++i) {
+    const std::optional<Action>& compile = request->units[i].compile;
+    if (compile && !holds(*compile, result.units.at(i), memos[i])) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -108,9 +118,9 @@ std::shared_ptr<const LoadedModule> Client::load(const Query& query, ContextHand
 std::shared_ptr<const Result> Client::get_exactly(const Query& query, Target target) {
   const PendingResult wanted = resolve(backend_, query, target);
   const SlotLock slot(*this, {0, wanted.identity});
-  StampMemo no_memo;
+  std::vector<StampMemo> no_memos;
   const bool is_shared =
-      slot->result && !slot->result->uncacheable && is_still_valid(*slot->result, query, backend_, no_memo);
+      slot->result && !slot->result->uncacheable && is_still_valid(*slot->result, query, backend_, no_memos);
   Result result = is_shared ? *slot->result : wanted.get();
   if (is_shared) std::tie(result.status, result.reason) = std::pair(Status::hit, "");
   result.require_image();
@@ -126,7 +136,7 @@ std::shared_ptr<const LoadedModule> Client::load_exactly(const Query& query, Con
   const SlotName name{context.id, wanted.identity};
   const SlotLock slot(*this, name);
   for (Kept& kept : slot->modules) {
-    if (is_still_valid(kept.module->result(), query, backend_, kept.memo)) return kept.module;
+    if (is_still_valid(kept.module->result(), query, backend_, kept.memos)) return kept.module;
   }
 
   Result result = wanted.get();

@@ -53,7 +53,7 @@ class Client {
  private:
   struct Kept {
     std::shared_ptr<const LoadedModule> module;
-    StampMemo memo;
+    std::vector<StampMemo> memos;  // There is one for each unit.
   };
 
   // Equal queries take turns here, and others pass them by. So they compile once even where nothing can be stored.

@@ -13,10 +13,12 @@ namespace {
 void refuse_to_overwrite_inputs(const std::string& path, const Result& result) {
   if (path == "-") return;
   for (const std::string& source : result.sources) refuse_to_overwrite(path, source);
-  for (const Dependency& header : *result.dependencies) {
-    const bool is_users = header.kind == PathKind::file && !Roots::is_in_toolkit(header.path);
-    if (is_users) refuse_to_overwrite(path, result.roots.real_path(header.path));
-  }
+  result.for_each_part([&](const Result& part) {
+    for (const Dependency& header : *part.dependencies) {
+      const bool is_users = header.kind == PathKind::file && !Roots::is_in_toolkit(header.path);
+      if (is_users) refuse_to_overwrite(path, part.roots.real_path(header.path));
+    }
+  });
 }
 
 void check_options(const CompileOptions& options, const TargetOptions& targets) {

@@ -107,11 +107,13 @@ void Depfile::add(const Result& result) {
   if (path_.empty()) return;
   const std::lock_guard lock(mutex_);
   files_.insert(result.sources.begin(), result.sources.end());
-  for (const Dependency& dependency : *result.dependencies) {
-    // A result from a bundle, or from a toolkit that is not here, has headers with no place on this machine.
-    const std::string path = result.roots.real_path(dependency.path);
-    if (dependency.kind == PathKind::file && !result.roots.all().empty() && path.starts_with('/')) files_.insert(path);
-  }
+  result.for_each_part([&](const Result& part) {
+    for (const Dependency& dependency : *part.dependencies) {
+      // A result from a bundle, or from a toolkit that is not here, has headers with no place on this machine.
+      const std::string path = part.roots.real_path(dependency.path);
+      if (dependency.kind == PathKind::file && !part.roots.all().empty() && path.starts_with('/')) files_.insert(path);
+    }
+  });
 }
 
 void Depfile::write(std::vector<std::string> targets) const {

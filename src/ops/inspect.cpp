@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "bundle/packing.h"
+#include "tools/jitlink/link.h"
 #include "tools/nvcc/actions.h"
 #include "tools/nvrtc/actions.h"
 
@@ -64,8 +65,14 @@ Tally inspect_key(const std::string& prefix, const Cache& cache, Listener& liste
 }
 
 std::string source_of(const Workload& workload, std::size_t index) {
-  if (auto request = workload.request(index)) return request->program().content;
-  throw Error(ErrorKind::input, "a bundle holds no sources", "inspect its manifest instead");
+  const std::optional<Request> request = workload.request(index);
+  if (!request) throw Error(ErrorKind::input, "a bundle holds no sources", "inspect its manifest instead");
+  if (!request->is_link()) return request->program().content;
+  std::string text;
+  for (const Unit& unit : request->units) {
+    if (unit.compile) text += fmt::format("// {}\n{}\n", unit.compile->origin.name, unit.compile->program().content);
+  }
+  return text;
 }
 
 // An architecture with no prefix stands for whichever output is cached.
@@ -78,7 +85,7 @@ bool will_either_output_do(const TargetOptions& targets) {
 // The cubin is tried first, because it tells more.
 Result cubin_or_ptx(const Workload& workload, std::size_t index, FileView& view) {
   Result cubin = workload.look_up(index, view);
-  if (cubin.status != Status::miss || cubin.target.output != OutputKind::cubin) return cubin;
+  if (cubin.status != Status::miss || cubin.target.output != OutputKind::cubin || !cubin.units.empty()) return cubin;
   Request request = *workload.request(index);
   request.target.output = OutputKind::ptx;
   Result ptx = workload.backend().look_up(request, view);
@@ -136,7 +143,7 @@ ToolchainListing list_toolchains(const Settings& settings, Listener& listener) {
     for (const Toolchain* toolchain : backend.tools.compilers(tool).all()) toolchains.push_back(*toolchain);
     return toolchains;
   };
-  ToolchainListing listing{all_of(nvrtc::kCompileTool), all_of(nvcc::kCompileTool)};
+  ToolchainListing listing{all_of(nvrtc::kCompileTool), all_of(nvcc::kCompileTool), all_of(jitlink::kLinkTool)};
   if (listing.nvrtc.empty() && listing.nvcc.empty()) throw backend.tools.compilers(nvrtc::kCompileTool).none_found();
   return listing;
 }

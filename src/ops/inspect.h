@@ -32,9 +32,11 @@ void for_each_source(const Selection& selection, const Settings& settings, Liste
 struct ToolchainListing {
   std::vector<Toolchain> nvrtc;
   std::vector<Toolchain> nvcc;
+  std::vector<Toolchain> nvjitlink;
 };
 
-// Returns the compilers of this machine, the preferred ones first. Throws a machine error if it has none.
+// Returns the compilers and linkers of this machine, the preferred ones first. Throws a machine error if it has no
+// compiler.
 ToolchainListing list_toolchains(const Settings& settings, Listener& listener);
 
 struct CacheListing {

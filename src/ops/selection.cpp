@@ -51,6 +51,16 @@ constexpr auto kOptions = std::to_array<SelectionSpec>({
     {"device-only", "", Repeats::never,
      "Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.",
      [](Selection& selection, const std::string& value) { selection.inputs.device_only = read_switch(value); }},
+    {"link", "", Repeats::never,
+     "Link the inputs into one program. Each is a source, or a file of PTX, a cubin, LTO IR, a fat binary, an object "
+     "or "
+     "an archive.",
+     [](Selection& selection, const std::string& value) { selection.inputs.link = read_switch(value); }},
+    {"lto", "", Repeats::never, "With --link, compile the sources to LTO IR, and optimise all units together.",
+     [](Selection& selection, const std::string& value) { selection.inputs.lto = read_switch(value); }},
+    {"link-option", "OPTION", Repeats::adding,
+     "Pass this option to nvJitLink, as in --link-option=-kernels-used=scale.",
+     [](Selection& selection, const std::string& value) { selection.inputs.link_options.push_back(value); }},
     {"no-default-includes", "", Repeats::never, "Search neither the toolkit's headers nor gpukern's standard headers.",
      [](Selection& selection, const std::string& value) { selection.inputs.no_default_includes = read_switch(value); }},
     {"einsum", "abk,kc->abc", Repeats::never,
@@ -89,6 +99,7 @@ InputOptions resolved_inputs(const Selection& selection) {
   refuse_stray_architectures(inputs.inputs);
   InputOptions rest = inputs;
   rest.options = without_arch_options(inputs.options);
+  rest.virtual_archs = virtual_archs_in(selection.targets(OutputKind::cubin).arch.value_or(ArchList{}));
   if (selection.einsum.empty() && selection.shapes.empty() && selection.strides.empty()) return rest;
 
   const auto may_contract = [](const std::string& input) {
@@ -103,19 +114,43 @@ InputOptions resolved_inputs(const Selection& selection) {
   return rest;
 }
 
+// A link gives a cubin unless PTX is asked for by name.
+std::vector<Target> targets_of(const Family& family, TargetOptions options, Backend& backend) {
+  Toolchains& compilers = backend.tools.compilers(family.tool());
+  if (!family.is_link()) return resolve_targets(options, family.arch, compilers, backend.warnings);
+  options.unprefixed = OutputKind::cubin;
+  const bool is_default = !options.arch && !family.arch;
+  std::vector<Target> targets = resolve_targets(options, family.arch, compilers, backend.warnings);
+  if (is_default && !options.emit) targets.front().output = OutputKind::cubin;
+  // In a fat binary, nvcc's -arch also stands for PTX, which only LTO can give.
+  const auto is_ptx = [](Target target) { return target.output == OutputKind::ptx; };
+  if (options.is_fat_binary && !std::ranges::all_of(targets, is_ptx) &&
+      !family.recipe_of(family.layers_for(targets.front().arch)).lto.value_or(false)) {
+    std::erase_if(targets, is_ptx);
+  }
+  return targets;
+}
+
+// Returns the targets with the architectures that their sources are compiled for.
+std::vector<Target> as_compiled(std::vector<Target> targets, const TargetOptions& options) {
+  const VirtualArchs archs = virtual_archs_in(options.arch.value_or(ArchList{}));
+  for (Target& target : targets) {
+    if (target.output == OutputKind::cubin && archs.contains(target.arch)) target.arch = archs.at(target.arch);
+  }
+  return targets;
+}
+
 class PlannedVariants : public Workload {
  public:
-  PlannedVariants(const std::vector<Family>& families, const TargetOptions& targets, Backend& backend,
-                  TunedExtras extras)
+  PlannedVariants(const std::vector<Family>& families, const TargetOptions& targets, Backend& backend, Extras extras)
       : Workload(backend),
         plan_(families,
               [&](const Family& family) {
-                std::vector<Target> its =
-                    resolve_targets(targets, family.arch, backend.tools.compilers(family.tool()), backend.warnings);
-                if (targets.is_fat_binary) fat_binary_targets_[family.name] = its;
+                std::vector<Target> its = targets_of(family, targets, backend);
+                if (targets.is_fat_binary) fat_binary_targets_[family.name] = as_compiled(its, targets);
                 return its;
               }),
-        tuned_(extras == TunedExtras::included ? tuned_variants(families, targets, backend) : TunedVariants{}) {
+        tuned_(extras == Extras::included ? tuned_variants(families, targets, backend) : TunedVariants{}) {
     std::set<std::string_view> seen{""};  // A source file has no manifest.
     for (const Family& family : families) {
       if (seen.insert(family.manifest).second) add_file(family.manifest);
@@ -152,16 +187,17 @@ class PlannedVariants : public Workload {
 };
 
 std::unique_ptr<const Workload> read_workload(const InputOptions& inputs, const TargetOptions& targets,
-                                              Backend& backend, TunedExtras extras) {
+                                              Backend& backend, Extras extras) {
   const auto are_all = [&](std::string_view extension) {
-    return !inputs.inputs.empty() && std::ranges::all_of(inputs.inputs, [&](const std::string& input) {
+    return !inputs.inputs.empty() && !inputs.link && std::ranges::all_of(inputs.inputs, [&](const std::string& input) {
       return extension_of(input) == extension;
     });
   };
   if (are_all(".jsonl")) return std::make_unique<Replay>(inputs, targets, backend);
   if (!inputs.folder_maps.empty())
     throw Error(ErrorKind::input, "--map-folder is only for recordings", "name the folder itself with -I");
-  if (are_all(".gpkb")) return std::make_unique<BundledImages>(inputs, targets, backend);
+  if (are_all(".gpkb"))
+    return std::make_unique<BundledImages>(inputs, targets, backend, /*with_units=*/extras == Extras::included);
   return std::make_unique<PlannedVariants>(read_inputs(inputs), targets, backend, extras);
 }
 
@@ -213,7 +249,7 @@ std::vector<Family> Selection::families() const {
   return read_inputs(resolved_inputs(*this));
 }
 
-std::unique_ptr<const Workload> Selection::workload(OutputKind unprefixed, Backend& backend, TunedExtras extras) const {
+std::unique_ptr<const Workload> Selection::workload(OutputKind unprefixed, Backend& backend, Extras extras) const {
   auto all = read_workload(resolved_inputs(*this), targets(unprefixed), backend, extras);
   if (all->size() > kMaxResults) throw too_many_results();
   return all;

@@ -16,8 +16,9 @@
 
 namespace gpukern::ops {
 
-// Says whether the variants that `tune` has chosen for a manifest's kernels follow the manifest's own.
-enum class TunedExtras { left_out, included };
+// Says whether a workload also has what only a warm needs: the variants that `tune` has chosen for a manifest's
+// kernels, and the units of a bundle's links.
+enum class Extras { left_out, included };
 
 // What to compile and for which architectures, in the words that the user gave. Its functions throw an input error for
 // any mistake in those.
@@ -41,7 +42,7 @@ struct Selection {
 
   // Returns all that the selection stands for. Its inputs may be sources and manifests, recordings, or bundles.
   std::unique_ptr<const Workload> workload(OutputKind unprefixed, Backend& backend,
-                                           TunedExtras extras = TunedExtras::left_out) const;
+                                           Extras extras = Extras::left_out) const;
 
   // Returns the kernels for an operation that runs them. Its inputs must be sources and manifests.
   std::vector<Family> families() const;

@@ -70,7 +70,7 @@ Warmed warm(WarmOptions options, const Settings& settings, Listener& listener) {
   const bool stores = !writes_bundle || settings.may_write();
   Backend backend(settings, listener.warner(), {.needs_by_products = true, .guarantees_storing = stores});
   if (options.selection.inputs.inputs.empty()) options.selection.inputs.inputs = default_inputs();
-  const auto workload = options.selection.workload(OutputKind::cubin, backend, TunedExtras::included);
+  const auto workload = options.selection.workload(OutputKind::cubin, backend, Extras::included);
   for (const std::string& file : workload->files()) refuse_to_overwrite(options.bundle, file);
 
   BundleWriter bundle;

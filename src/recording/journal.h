@@ -16,7 +16,7 @@ namespace gpukern {
 // This variable holds the path of the pipe. Only `run` sets it.
 constexpr const char* kJournalVariable = "GPUKERN_RUN_JOURNAL";
 
-// What became of one compile.
+// What became of one compile or link.
 struct Event {
   enum class Kind {
     hit,
@@ -30,8 +30,11 @@ struct Event {
   std::string label;
   std::string reason;
   double saved_seconds = 0;
+  std::string library;  // This is the name of the library that the program called.
 
-  static auto fields(auto& self) { return std::tie(self.kind, self.label, self.reason, self.saved_seconds); }
+  static auto fields(auto& self) {
+    return std::tie(self.kind, self.label, self.reason, self.saved_seconds, self.library);
+  }
 };
 
 // Writes the event to the journal. Does nothing if the journal is gone, as it is for a process that outlives its `run`.

@@ -19,6 +19,9 @@ constexpr auto kCallFields =
 constexpr auto kRequestFields = std::to_array<std::string_view>(
     {"gpukern", "id", "nvrtc", "nvrtc_build", "kind", "arch", "name", "params", "program", "folder", "include",
      "pre_include", "default_includes", "device_only", "options", "name_expressions", "source", "headers"});
+constexpr auto kLinkFields = std::to_array<std::string_view>(
+    {"gpukern", "id", "linker", "linker_build", "kind", "arch", "name", "params", "options", "inputs"});
+constexpr auto kFileFields = std::to_array<std::string_view>({"gpukern", "id", "kind", "bytes"});
 
 // The last field is a list.
 constexpr std::string_view kRecordEnd = "]}";
@@ -30,7 +33,7 @@ class LayoutMatcher {
 
   // Whether the line is a record with `fields`, or the start of one.
   bool matches(std::span<const std::string_view> fields) {
-    if (!take(R"({"gpukern":1)")) return false;
+    if (!take(R"({"gpukern":)") || !(take("1") || take("2"))) return false;
     for (const std::string_view name : fields.subspan(1)) {
       const bool is_present = take(std::string(",\"").append(name).append("\":"));
       if (is_present ? !take_value(/*levels=*/2) : name != "arch") return false;
@@ -78,7 +81,7 @@ class LayoutMatcher {
 enum class Fit { none, start, whole };
 
 Fit fit_of(std::string_view line) {
-  for (const auto fields : {call_fields(), request_fields()}) {
+  for (const auto fields : {call_fields(), request_fields(), link_fields(), file_fields()}) {
     LayoutMatcher matcher(line);
     if (matcher.matches(fields)) return matcher.has_run_out() ? Fit::start : Fit::whole;
   }
@@ -125,6 +128,10 @@ std::uint64_t take_string(std::string_view& rest) {
 std::span<const std::string_view> call_fields() { return kCallFields; }
 
 std::span<const std::string_view> request_fields() { return kRequestFields; }
+
+std::span<const std::string_view> link_fields() { return kLinkFields; }
+
+std::span<const std::string_view> file_fields() { return kFileFields; }
 
 bool is_as_written(std::string_view line) { return fit_of(line) == Fit::whole; }
 

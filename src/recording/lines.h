@@ -11,9 +11,11 @@
 
 namespace gpukern {
 
-// These return the fields of a call's line and of a request's, in the order in which they are written.
+// These return the fields of each kind of line, in the order in which they are written.
 std::span<const std::string_view> call_fields();
 std::span<const std::string_view> request_fields();
+std::span<const std::string_view> link_fields();
+std::span<const std::string_view> file_fields();
 
 // Returns whether `line` is one whole record, laid out exactly as gpukern writes it. Its values are not judged.
 bool is_as_written(std::string_view line);

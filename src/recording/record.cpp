@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "recording/lines.h"
+#include "tools/jitlink/link.h"
+#include "tools/jitlink/options.h"
 #include "tools/nvcc/actions.h"
 #include "tools/nvrtc/actions.h"
 
@@ -19,7 +21,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
-constexpr int kVersion = 1;
+// A line has the first version of the format that knew its kind.
+constexpr int kVersionOfCompiles = 1;
+constexpr int kVersionOfLinks = 2;
 
 // A JSON string must be UTF-8, and a source need not be.
 Json json_of(const std::string& text) {
@@ -41,7 +45,7 @@ Json json_of(const std::vector<Element>& pairs) {
   return list;
 }
 
-std::string text_of(const Json& value) {
+std::string bytes_of(const Json& value) {
   std::string text;
   if (value.is_object()) {
     const auto& digits = value.at("hex").get_ref<const std::string&>();
@@ -54,6 +58,11 @@ std::string text_of(const Json& value) {
   } else {
     text = value.get<std::string>();
   }
+  return text;
+}
+
+std::string text_of(const Json& value) {
+  std::string text = bytes_of(value);
   if (text.find('\0') != std::string::npos) throw Error(ErrorKind::input, "a text holds a NUL");
   return text;
 }
@@ -107,6 +116,25 @@ void add_fields(Json& line, const Action& action) {
   add_texts(line, action.options, action.name_expressions, action.program().content, headers);
 }
 
+void add_fields(Json& line, const RecordedLink& link) {
+  line["kind"] = jitlink::is_call(link.action) ? "link" : "link-request";
+  line["arch"] = link.action.target.name();
+  line["name"] = json_of(link.action.origin.name);
+  line["params"] = json_of(link.action.origin.params);
+  line["options"] = json_of(link.action.options);
+  Json& inputs = line["inputs"] = Json::array();
+  for (const auto& [type, name, source] : link.inputs) {
+    inputs.push_back(Json::array({jitlink::name_of(type), json_of(name), source.record.hex(),
+                                  source.output ? jitlink::name_of(jitlink::input_type_of(*source.output)) : "file"}));
+  }
+}
+
+void add_fields(Json& line, const RecordedFile& file) {
+  line["kind"] = "file";
+  const bool is_text = file.bytes.find('\0') == std::string::npos;
+  line["bytes"] = Json::array({is_text ? json_of(file.bytes) : Json{{"hex", to_hex(file.bytes)}}});
+}
+
 // Reading the options as a call's also keeps out any that would make NVRTC write a file.
 nvrtc::Call call_in(const Json& line, const PathMap& mapped) {
   nvrtc::Call call{.name = mapped(text_of(line.at("program"))),
@@ -115,7 +143,7 @@ nvrtc::Call call_in(const Json& line, const PathMap& mapped) {
                    .name_expressions = texts_in(line, "name_expressions"),
                    .working_folder = mapped(text_of(line.at("folder")))};
   std::vector<std::string> words = texts_in(line, "options");
-  if (line.contains("arch")) words.push_back("-arch=" + text_of(line.at("arch")));
+  if (line.contains("arch")) words.push_back("-arch=" + replace_all(text_of(line.at("arch")), "lto_", "compute_"));
   call.set_options(words);
   call.change_paths(mapped);
   return call;
@@ -127,6 +155,7 @@ Action action_for_nvrtc_in(const Json& line, const PathMap& mapped) {
   Action action = nvrtc::action_for(call, nvrtc::Exposure::spelling);
   action.tool = nvrtc::kCompileTool;
   action.options = call.options;
+  action.target = Target::parse(text_of(line.at("arch"))).value_or(action.target);
   action.embeds_paths = call.is_debug();
   return action;
 }
@@ -172,8 +201,55 @@ Digest digest_in(const Json& line, const char* field) {
   throw Error(ErrorKind::input, fmt::format("its field '{}' is not 32 hexadecimal digits", field));
 }
 
-// The record in a line, and its id.
-std::pair<Record, Digest> record_in(std::string_view text, const PathMap& mapped) {
+RecordedLink::Input input_in(const Json& fields) {
+  const auto type = jitlink::input_type_called(text_of(fields.at(0)));
+  const auto record = Digest::from_hex(text_of(fields.at(2)));
+  const std::string what = text_of(fields.at(3));
+  std::optional<OutputKind> output;
+  for (const OutputKind kind : {OutputKind::ptx, OutputKind::cubin, OutputKind::lto_ir}) {
+    if (what == jitlink::name_of(jitlink::input_type_of(kind))) output = kind;
+  }
+  if (!type || !record || (!output && what != "file"))
+    throw Error(ErrorKind::input, "an input is not a type, a name, an id and a kind of output");
+  return {*type, text_of(fields.at(1)), {*record, output}};
+}
+
+RecordedLink link_in(const Json& line, std::string_view tool) {
+  const std::optional<Target> target = Target::parse(text_of(line.at("arch")));
+  if (!target || target->output == OutputKind::lto_ir) throw Error(ErrorKind::input, "it names no architecture");
+  RecordedLink link{{.tool = std::string(tool),
+                     .options = texts_in(line, "options"),
+                     .target = *target,
+                     .origin = {text_of(line.at("name")), pairs_in<Pairs::value_type>(line, "params")}}};
+  std::ranges::for_each(link.action.options, jitlink::check_option);
+  for (const Json& input : list_in(line, "inputs")) link.inputs.push_back(input_in(input));
+  if (link.inputs.empty()) throw Error(ErrorKind::input, "it is a link of nothing");
+  return link;
+}
+
+Record record_of_kind(const std::string& kind, const Json& line, const PathMap& mapped) {
+  if (kind == "file") {
+    refuse_unknown_fields(line, file_fields());
+    return {RecordedFile{bytes_of(line.at("bytes").at(0))}};
+  }
+  if (kind == "link" || kind == "link-request") {
+    refuse_unknown_fields(line, link_fields());
+    return {link_in(line, kind == "link" ? jitlink::kCallTool : jitlink::kLinkTool), text_of(line.at("linker")),
+            digest_in(line, "linker_build")};
+  }
+  if (kind != "call" && kind != "request")
+    throw Error(ErrorKind::input, fmt::format("its kind, '{}', is unknown", abbreviated(kind)));
+  refuse_unknown_fields(line, kind == "call" ? call_fields() : request_fields());
+  Record record{.toolchain_version = text_of(line.at("nvrtc")), .toolchain = digest_in(line, "nvrtc_build")};
+  if (kind == "call") {
+    record.asked = call_in(line, mapped);
+  } else {
+    record.asked = action_in(line, mapped);
+  }
+  return record;
+}
+
+Record record_in(std::string_view text, const PathMap& mapped) {
   refuse_oversized_record(text);
   // No record nests deeper, and the JSON library copies a value by recursion.
   const auto refuse_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
@@ -186,22 +262,13 @@ std::pair<Record, Digest> record_in(std::string_view text, const PathMap& mapped
       throw Error(ErrorKind::input, "it is something other than a recording's line, which has the field 'gpukern'",
                   "name another file, or correct that line");
     }
-    if (const int version = line.at("gpukern").get<int>(); version != kVersion) {
-      throw Error(ErrorKind::input, fmt::format("it has version {} of the format, and not {}", version, kVersion),
+    if (const int version = line.at("gpukern").get<int>(); version < 1 || version > kVersionOfLinks) {
+      throw Error(ErrorKind::input, fmt::format("it has version {} of the format, and not 1 or 2", version),
                   "update gpukern, or record again");
     }
-    const std::string kind = text_of(line.at("kind"));
-    if (kind != "call" && kind != "request") {
-      throw Error(ErrorKind::input, fmt::format("its kind, '{}', is unknown", abbreviated(kind)));
-    }
-    refuse_unknown_fields(line, kind == "call" ? call_fields() : request_fields());
-    Record record{.toolchain_version = text_of(line.at("nvrtc")), .toolchain = digest_in(line, "nvrtc_build")};
-    if (kind == "call") {
-      record.asked = call_in(line, mapped);
-    } else {
-      record.asked = action_in(line, mapped);
-    }
-    return {std::move(record), line.contains("id") ? digest_in(line, "id") : Digest{}};
+    Record record = record_of_kind(text_of(line.at("kind")), line, mapped);
+    if (line.contains("id")) record.id = digest_in(line, "id");
+    return record;
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
     const std::size_t start = reason.find("] ") + 2;
@@ -214,26 +281,30 @@ std::string unmapped(std::string_view path) { return std::string(path); }
 
 }  // namespace
 
-std::string line_of(const Record& record, const Digest& id) {
-  Json line{{"gpukern", kVersion},
-            {"id", id.hex()},
-            {"nvrtc", record.toolchain_version},
-            {"nvrtc_build", record.toolchain.hex()}};
+std::string line_of(const Record& record) {
+  const bool is_link = std::holds_alternative<RecordedLink>(record.asked);
+  const bool is_file = std::holds_alternative<RecordedFile>(record.asked);
+  Json line{{"gpukern", is_link || is_file ? kVersionOfLinks : kVersionOfCompiles}, {"id", record.id.hex()}};
+  if (!is_file) {
+    line[is_link ? "linker" : "nvrtc"] = record.toolchain_version;
+    line[is_link ? "linker_build" : "nvrtc_build"] = record.toolchain.hex();
+  }
   std::visit([&](const auto& asked) { add_fields(line, asked); }, record.asked);
   std::string text = line.dump() + "\n";
   refuse_oversized_record(text);
   return text;
 }
 
-std::pair<Digest, Digest> marks_of(std::string_view line) {
+LineMarks marks_of(std::string_view line) {
+  constexpr std::size_t start_of_id = std::string_view(R"({"gpukern":1,"id":")").size();
+  constexpr std::size_t digits = 32;
+  const auto id_in = [](std::string_view text) { return Digest::from_hex(text.substr(start_of_id, digits)); };
   std::string rewritten;
-  if (!is_as_written(line)) {
-    const auto [record, id] = record_in(line, unmapped);
-    rewritten = line_of(record, id);
+  if (!is_as_written(line) || !id_in(line)) {
+    rewritten = line_of(record_in(line, unmapped));
     line = trim(rewritten);
   }
-  const std::size_t end_of_id = line.find(R"(,"nvrtc":)");
-  return {Digest::of(line.substr(0, end_of_id)), Digest::of(line.substr(end_of_id))};
+  return {id_in(line).value_or(Digest{}), Digest::of(line.substr(start_of_id + digits))};
 }
 
 std::vector<Record> read_recording(const std::string& path, const PathMap& mapped,
@@ -242,7 +313,7 @@ std::vector<Record> read_recording(const std::string& path, const PathMap& mappe
   read_in_whole_lines(path, kMaxRecordingBytes, [&](std::string_view piece, std::size_t lines_before) {
     const std::string_view whole = without_cut_line(piece);
     for_each_line(whole, path, lines_before,
-                  [&](std::string_view line) { records.push_back(record_in(line, mapped).first); });
+                  [&](std::string_view line) { records.push_back(record_in(line, mapped)); });
     if (whole.size() < piece.size())
       warn(fmt::format("{}:{}: the last line is cut short, as by a crash, and is skipped", path, lines_before + 1));
   });

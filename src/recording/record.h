@@ -4,12 +4,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "tools/jitlink/inputs.h"
 #include "tools/nvrtc/calls/call.h"
 
 namespace gpukern {
@@ -19,20 +21,49 @@ constexpr std::uint64_t kMaxRecordingBytes = std::uint64_t{1} << 30;
 // A record names this in place of a folder from which nothing was read. It is on no disk.
 constexpr const char* kUnusedFolder = "/.gpukern/unused";
 
-// One compile that an application asked for, and the toolchain that answered it.
-struct Record {
-  std::variant<nvrtc::Call, Action> asked;  // A Call was made of NVRTC itself, and an Action of gpukern's library.
-  std::string toolchain_version;
-  Digest toolchain;
+// Where the bytes of a link's input came from.
+struct InputSource {
+  Digest record;                     // This is the id of a compile's record, or of a file's.
+  std::optional<OutputKind> output;  // This is set for a compile, and says which of its outputs they are.
 };
 
-// Returns the record as one line, with its line feed. Records with the same `id` stand for one compile, wherever their
-// folders lay. Throws an input error if the record is too large, or has an option that no reader would accept.
-std::string line_of(const Record& record, const Digest& id);
+struct RecordedLink {
+  struct Input {
+    jitlink::InputType type = jitlink::InputType::any;
+    std::string name;
+    InputSource source;
+  };
 
-// Returns a digest of the line's id and one of all its other fields, however the line is laid out. A line that shares
-// either digest with another adds nothing. Throws an input error if an edit has left the line invalid as a record.
-std::pair<Digest, Digest> marks_of(std::string_view line);
+  Action action;  // It has no inputs.
+  std::vector<Input> inputs;
+};
+
+// An input that the application brought along. Any number of links share its one record.
+struct RecordedFile {
+  std::string bytes;
+};
+
+// One compile or link that an application asked for, and the toolchain that answered it. Or it is a file for a link.
+struct Record {
+  // A Call was made of NVRTC itself, and an Action of gpukern's library.
+  std::variant<nvrtc::Call, Action, RecordedLink, RecordedFile> asked;
+  std::string toolchain_version;
+  Digest toolchain;
+  Digest id;  // Records with the same id stand for the same work, wherever their folders lay.
+};
+
+// Returns the record as one line, with its line feed. Throws an input error if the record is too large, or has an
+// option that no reader would accept.
+std::string line_of(const Record& record);
+
+// What tells a line from others, however it is laid out. A line that shares either digest with another adds nothing.
+struct LineMarks {
+  Digest id;
+  Digest rest;  // This is a digest of all its other fields.
+};
+
+// Throws an input error if an edit has left the line invalid as a record.
+LineMarks marks_of(std::string_view line);
 
 // Returns this machine's path for one that a recording names.
 using PathMap = std::function<std::string(std::string_view)>;

@@ -15,6 +15,7 @@
 #include "base/strings.h"
 #include "recording/journal.h"
 #include "recording/lines.h"
+#include "tools/jitlink/link.h"
 
 namespace gpukern {
 namespace {
@@ -55,42 +56,87 @@ void RecordingWriter::check() {
   catch_up(open_locked().file());
 }
 
-void RecordingWriter::add(const Action& action, const ActionResult& result) {
-  if (!result.uncacheable) add({action, result.toolchain_version, result.toolchain}, result);
+void RecordingWriter::add(const Request& request, const Result& result) {
+  if (result.uncacheable) return;
+  if (!request.is_link()) {
+    add_record({Action(request)}, result);
+    return;
+  }
+  Action link = request;
+  std::vector<std::optional<InputSource>> sources;
+  for (std::size_t i = 0; i < request.units.size(); ++i) {
+    const auto& [path, compile, file] = request.units[i];
+    const Result& unit = result.units.at(i);
+    const std::optional<Digest> id = compile ? add_record({*compile}, unit) : std::nullopt;
+    sources.push_back(id ? std::optional(InputSource{*id, unit.target.output}) : std::nullopt);
+    jitlink::add_input(link, file ? file->type : jitlink::input_type_of(unit.target.output), unit.name,
+                       file ? file->bytes : unit.image());
+  }
+  add_link(link, sources, result);
 }
 
-void RecordingWriter::add(nvrtc::Call call, nvrtc::Exposure exposure, const ActionResult& result) {
+std::optional<Digest> RecordingWriter::add(nvrtc::Call call, nvrtc::Exposure exposure, const ActionResult& result) {
   forget_unused_folders(call, exposure, result);
-  add({std::move(call), result.toolchain_version, result.toolchain}, result);
+  return add_record({std::move(call)}, result);
 }
 
-void RecordingWriter::add(const Record& record, const ActionResult& result) {
+void RecordingWriter::add_link(const Action& action, const std::vector<std::optional<InputSource>>& sources,
+                               const ActionResult& result) {
+  RecordedLink link{{.tool = action.tool,
+                     .options = jitlink::options_of(action),
+                     .target = action.target,
+                     .origin = {action.origin.name, action.origin.params}}};
+  const std::vector<jitlink::InputType> types = jitlink::types_of(action);
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const auto& [name, bytes] = action.inputs[i];
+    const InputSource source = sources[i].value_or(InputSource{Digest::of(bytes)});
+    if (!source.output && !try_append({.asked = RecordedFile{bytes}, .id = source.record}, result.name)) return;
+    link.inputs.push_back({types[i], name, source});
+  }
+  add_record({std::move(link)}, result);
+}
+
+std::optional<Digest> RecordingWriter::add_record(Record record, const ActionResult& result) {
   // The mark (see is_marked()) is left out, so that a compile has the id that the first release gave it.
   Dependencies read = *result.dependencies;
   std::erase_if(read, [](const Dependency& dependency) { return dependency.kind == PathKind::mark; });
-  try {
-    append(line_of(record, digest_of_fields(result.keys.output, result.toolchain, read)));
-  } catch (const Error& error) {
-    warnings_.warn("a compile is not recorded: " + error.cause_and_fix());
-    if (const std::string journal = environment_variable(kJournalVariable); !journal.empty()) {
-      append_to_journal(journal, {Event::Kind::unrecorded, result.name, error.cause_and_fix()});
-    }
-  }
+  record.toolchain_version = result.toolchain_version;
+  record.toolchain = result.toolchain;
+  record.id = digest_of_fields(result.keys.output, result.toolchain, read);
+  return try_append(record, result.name);
 }
 
-void RecordingWriter::append(const std::string& line) {
-  const std::pair<Digest, Digest> marks = marks_of(trim(line));
-  const auto is_known = [&] { return read_.marks.contains(marks.first) || read_.marks.contains(marks.second); };
+std::optional<Digest> RecordingWriter::try_append(const Record& record, const std::string& label) try {
+  // A line that a person wrote may have no id.
+  const Digest id = append(line_of(record));
+  return id != Digest{} ? std::optional(id) : std::nullopt;
+} catch (const Error& error) {
+  warnings_.warn("a compile is not recorded: " + error.cause_and_fix());
+  if (const std::string journal = environment_variable(kJournalVariable); !journal.empty())
+    append_to_journal(journal, {Event::Kind::unrecorded, label, error.cause_and_fix()});
+  return std::nullopt;
+}
+
+// Returns the id of the line, or of the one that was there for the same work.
+Digest RecordingWriter::append(const std::string& line) {
+  const LineMarks marks = marks_of(trim(line));
+  const auto known_id = [&]() -> std::optional<Digest> {
+    for (const Digest& mark : {marks.id, marks.rest}) {
+      if (const auto found = read_.ids.find(mark); found != read_.ids.end()) return found->second;
+    }
+    return std::nullopt;
+  };
   const std::lock_guard turn(mutex_);
-  if (is_known()) return;
+  if (const auto id = known_id()) return *id;
 
   const Lock lock = open_locked();
   const off_t size = catch_up(lock.file());
-  if (is_known()) return;
+  if (const auto id = known_id()) return *id;
   if (size + line.size() > kMaxRecordingBytes) {
     throw too_large(path_ + " with one more line", "recording", kMaxRecordingBytes);
   }
   if (!lock.file().write_all(line)) throw unwritable();
+  return marks.id;
 }
 
 Lock RecordingWriter::open_locked() const {
@@ -131,8 +177,8 @@ off_t RecordingWriter::catch_up(const Descriptor& file) {
   const std::size_t whole = without_cut_line(text).size();
   for_each_line(std::string_view(text).substr(0, whole).substr(read_.last_line_size), path_, read_.lines,
                 [this](std::string_view line) {
-                  const auto [id, content] = marks_of(line);
-                  read_.marks.insert({id, content});
+                  const auto [id, rest] = marks_of(line);
+                  read_.ids.insert({{id, id}, {rest, id}});
                 });
   if (whole < text.size()) {
     if (::ftruncate(file.number(), read_.last_line_start + static_cast<off_t>(whole)) != 0) throw unwritable();

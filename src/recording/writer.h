@@ -3,12 +3,16 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
+#include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "backend/request.h"
+#include "backend/result.h"
 #include "base/descriptor.h"
 #include "base/lock.h"
 #include "base/warnings.h"
@@ -32,10 +36,16 @@ class RecordingWriter {
   // Creates the recording if need be. Throws an input error if it cannot be written, or if any line is not a record.
   void check();
 
-  // These record a request to the library, and a program's own call. `result` must have an image. A request whose
-  // result is uncacheable is left out.
-  void add(const Action& action, const ActionResult& result);
-  void add(nvrtc::Call call, nvrtc::Exposure exposure, const ActionResult& result);
+  // In each of these, `result` must have an image. This one records a request to the library, unless its result is
+  // uncacheable.
+  void add(const Request& request, const Result& result);
+
+  // Records a program's own call. Returns the id of the line that stands for it, if there is one.
+  std::optional<Digest> add(nvrtc::Call call, nvrtc::Exposure exposure, const ActionResult& result);
+
+  // Records a link. `sources` has an element for each input. Where that is empty, the input's bytes are recorded.
+  void add_link(const Action& action, const std::vector<std::optional<InputSource>>& sources,
+                const ActionResult& result);
 
  private:
   // How far the file has been read. The last line tells whether that place still means the same after an edit.
@@ -45,11 +55,12 @@ class RecordingWriter {
     std::size_t last_line_size = 0;
     Digest last_line;
     std::size_t lines = 0;
-    std::set<Digest> marks;
+    std::map<Digest, Digest> ids;  // Each mark of a line leads to the line's id.
   };
 
-  void add(const Record& record, const ActionResult& result);
-  void append(const std::string& line);
+  std::optional<Digest> add_record(Record record, const ActionResult& result);
+  std::optional<Digest> try_append(const Record& record, const std::string& label);
+  Digest append(const std::string& line);
   Lock open_locked() const;
   std::string read_from(const Descriptor& file, off_t start) const;
   off_t catch_up(const Descriptor& file);

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "exec/pool.h"
+#include "tools/jitlink/link_tool.h"
+#include "tools/jitlink/linker.h"
 #include "tools/nvcc/compile_tool.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/calls/call_tool.h"
@@ -18,7 +20,9 @@ struct Toolbox::Tools {
       : workers(settings),
         nvcc_compiles(paths.nvcc, paths.host_compiler, workers, cache, warnings),
         nvrtc_compiler(paths.nvrtc, workers, cache, warnings),
-        nvrtc_vetting(nvrtc_compiler, files) {}
+        nvrtc_vetting(nvrtc_compiler, files),
+        linker(paths.nvjitlink, paths.nvrtc, workers, cache, warnings),
+        links(linker, cache, std::bind_front(&jitlink::Linker::link, &linker)) {}
 
   WorkerPool workers;
   nvcc::CompileTools nvcc_compiles;
@@ -26,6 +30,8 @@ struct Toolbox::Tools {
   nvrtc::Vetting nvrtc_vetting;
   nvrtc::CompileTool nvrtc_compiles{nvrtc_compiler, nvrtc_vetting};
   nvrtc::CallTool nvrtc_calls{nvrtc_compiler, nvrtc_vetting};
+  jitlink::Linker linker;
+  jitlink::LinkTool links;
 };
 
 Toolbox::Toolbox(const ToolPaths& paths, const WorkerSettings& workers, const FileSystem& files, Cache& cache,
@@ -38,6 +44,7 @@ Tool& Toolbox::tool_for(const Action& action) const {
   if (action.tool == nvrtc::kCompileTool) return tools_->nvrtc_compiles;
   if (action.tool == nvcc::kCompileTool) return tools_->nvcc_compiles.tool_for(action);
   if (action.tool == nvrtc::kCallTool) return tools_->nvrtc_calls;
+  if (action.tool == jitlink::kLinkTool || action.tool == jitlink::kCallTool) return tools_->links;
   throw Error(ErrorKind::input, fmt::format("there is no tool called '{}'", action.tool));
 }
 
@@ -46,5 +53,7 @@ Toolchains& Toolbox::compilers_like(const std::string& label) const {
 }
 
 nvrtc::CallTool& Toolbox::nvrtc_calls() const { return tools_->nvrtc_calls; }
+
+jitlink::Linker& Toolbox::linker() const { return tools_->linker; }
 
 }  // namespace gpukern

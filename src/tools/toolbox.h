@@ -15,6 +15,10 @@
 
 namespace gpukern {
 
+namespace jitlink {
+class Linker;
+}
+
 namespace nvrtc {
 class CallTool;
 }
@@ -23,6 +27,7 @@ class CallTool;
 struct ToolPaths {
   std::vector<std::string> nvrtc;
   std::vector<std::string> nvcc;
+  std::vector<std::string> nvjitlink;
   std::string host_compiler;  // This is nvcc's. It is a name to find on the PATH, or an absolute path.
 };
 
@@ -44,6 +49,8 @@ class Toolbox {
 
   // Returns the tool that answers a program's own calls of NVRTC.
   nvrtc::CallTool& nvrtc_calls() const;
+
+  jitlink::Linker& linker() const;
 
  private:
   struct Tools;

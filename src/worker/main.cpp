@@ -14,6 +14,8 @@
 #include "base/messages.h"
 #include "exec/protocol.h"
 #include "exec/worker/job_runner.h"
+#include "tools/jitlink/link.h"
+#include "tools/jitlink/worker/runner.h"
 #include "tools/nvcc/actions.h"
 #include "tools/nvcc/worker/runner.h"
 #include "tools/nvrtc/actions.h"
@@ -28,6 +30,7 @@ using Arguments = std::span<const std::string>;
 std::unique_ptr<JobRunner> runner_for(const std::string& tool, Arguments arguments) {
   if (tool == nvrtc::kCompileTool) return nvrtc::make_runner(arguments);
   if (tool == nvcc::kCompileTool) return nvcc::make_runner(arguments);
+  if (tool == jitlink::kLinkTool) return jitlink::make_runner(arguments);
   throw Error(ErrorKind::machine, "gpukern-worker has no tool called " + tool, "reinstall gpukern");
 }
 

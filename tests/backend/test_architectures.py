@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from fat_binaries import images
+from fat_binaries import cuobjdump, images
 from nvcc import run_nvcc
 from project import kernel
 
@@ -60,20 +60,49 @@ def test_a_variant_that_needs_90a_has_one_fat_binary(project):
     assert images(project, "k.fatbin") == ["compute_90a", "sm_90a"]
 
 
-@pytest.mark.parametrize("line, arch", [
-    ("-gencode arch=compute_80,code=sm_90", 900), ("-arch=compute_80 -code=sm_80,sm_86", 860),
-    ("-gencode arch=compute_90,code=sm_90a", 900), ("-gencode arch=compute_80,code=compute_90", 900)])
-def test_code_from_another_architectures_ptx_is_refused_with_steps_that_work(project, line, arch):
-    project.write("k.cu", kernel("__CUDA_ARCH__"))
-    own, for_the_driver = re.findall(r"-gencode (arch=\S+)", project.error("compile", "k.cu", *line.split()))
-    assert f", {arch};" in project.ptx("k.cu", "-gencode", own, "--emit=ptx")
-    assert f", {line.split('compute_')[1][:2]}0;" in project.ptx("k.cu", "-gencode", for_the_driver)
+@pytest.mark.parametrize("line", ["-gencode arch=compute_80,code=sm_90", "-arch=compute_100f -code=sm_100",
+                                  "-gencode arch=compute_90,code=sm_90a -Werror all-warnings"])
+def test_a_cubin_from_another_architectures_ptx_has_nvccs_code(project, line):
+    project.write("k.cu", kernel("__CUDA_ARCH__ + FAMILY", """
+        #ifdef __CUDA_ARCH_FAMILY_SPECIFIC__
+        #define FAMILY 7
+        #else
+        #define FAMILY 0
+        #endif"""))
+    run_nvcc("-cubin", "k.cu", *line.split(), "-o", "nvcc.cubin", cwd=project.folder)
+    result = project.result("compile", "k.cu", *line.split(), "-o", "nvrtc.cubin")
+    assert (result["arch"], result["log"]) == (re.search(r"sm_\w+", line)[0], "")
+    project.run("compile", "k.cu", "--device-only", *line.split(), "-o", "ours.cubin")
+
+    def code_of(name):
+        return re.findall(r"code for.*|/\*.*", cuobjdump(project, "-sass", name))
+
+    assert code_of("nvrtc.cubin") == code_of("ours.cubin") == code_of("nvcc.cubin") != []
+    assert project.status("k.cu", "--arch", result["arch"]) == "compiled"
+
+
+def test_the_virtual_architecture_chooses_the_compiler_and_reaches_every_kind_of_output(project, nvrtc12):
+    project.write("k.cu", kernel("__CUDA_ARCH__", "static_assert(__CUDA_ARCH__ == 700);"))
+    words = ["k.cu", "-gencode", "arch=compute_70,code=sm_80"]
+    assert project.result("compile", *words)["nvrtc"] == nvrtc12["version"]
+    assert ".target sm_70" in project.ptx(*words, "--emit=ptx")
+    for link in ["--link"], ["--link", "--lto"]:
+        assert project.result("compile", *words, *link)["arch"] == "sm_80"
+
+
+@pytest.mark.parametrize("pair", ["compute_90,code=sm_80", "compute_90a,code=sm_90", "compute_100f,code=sm_120",
+                                  "compute_80,code=compute_90"])
+def test_code_that_the_ptx_cannot_give_is_refused_with_a_step_that_works(project, pair):
+    project.write("k.cu", kernel())
+    (step,) = re.findall(r"write -gencode (arch=\S+)", project.error("compile", "k.cu", f"-gencode=arch={pair}"))
+    assert project.result("compile", "k.cu", "-gencode", step)["arch"] == pair.split("=")[1]
 
 
 @pytest.mark.parametrize("words, phrase", [
     (["-gencode", "arch=compute_80"], "both arch= and code="), (["-gencode", "code=sm_80"], "both arch= and code="),
     (["-gencode", "arch=compute_80,code=sm_80,arch=compute_90,code=sm_90"], "one architecture"),
     (["-arch=all", "-code=sm_80"], "one architecture"), (["-gencode", "arch=compute_80,code=lto_80"], "--emit ltoir"),
+    (["-gencode=arch=compute_80,code=sm_90", "--arch=sm_90"], "from both compute_80 and compute_90"),
     (["--arch", "sm_80-virtual"], "unknown architecture"), (["--arch", ";", "--arch", "80"], "no architecture"),
     (["--arch", "", "--arch", "80"], "--arch"), (["-arch", "", "--arch", "80"], "-arch")])
 def test_mistakes_are_named(project, words, phrase):

@@ -11,6 +11,7 @@ import re
 
 import pytest
 
+from direct_nvjitlink import meaning_of
 from nvrtc_session import Kit, Session
 from random_tree import NAMES, RandomTree
 
@@ -113,6 +114,8 @@ class Round:
         name = "k.cu" if len(self.folders) % 2 else folder / "k.cu"
         call = folder, name, self.source, [*self.setting, *self.options(folder, self.macros)], self.headers
         found, expected = program.compile(*call), self.oracle(release, *kind).compile(*call)
+        for answer in found, expected:
+            answer["lto_ir"] = meaning_of(answer.get("lto_ir"))
         assert found == expected, call
         self.seen["calls that succeed" if expected["ok"] else "calls that fail"] += 1
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from nvrtc_client import answers, command, job
+from nvrtc_client import answers, command, job, read_answers
 from nvrtc_session import Kit, Session
 from project import BUILD, DATA, kernel, wait_until
 from sanitizers import AS_HOST, not_sanitized
@@ -25,7 +25,7 @@ def plainly(project, *words, stdin=""):
 def real_answers(project, toolchain, jobs):
     # Beside a driver, NVRTC would use its own cache.
     project.env["CUDA_CACHE_DISABLE"] = "1"
-    return json.loads(plainly(project, *command(toolchain), stdin=json.dumps(jobs)))
+    return read_answers(plainly(project, *command(toolchain), stdin=json.dumps(jobs)))
 
 
 def differences(found, expected):
@@ -76,20 +76,20 @@ def test_every_way_of_loading(project, each_nvrtc):
         plainly(project, "./eager")
 
 
-def test_cuda_bindings_with_its_own_nvrtc(project):
+def test_cuda_bindings_is_recorded_for_one_gpu_and_served_on_another(project):
     if not CONDA_CLIENT.exists():
         pytest.skip("conda-forge's cuda-bindings is not installed; ./dev test installs it")
     client = [*AS_HOST, CONDA_CLIENT, CLIENTS / "with_cuda_bindings.py"]
     project.env["CUDA_CACHE_DISABLE"] = "1"
-    expected = plainly(project, *client)
-    first = project.run("run", "-v", "--record", "app.jsonl", "--", *client)
-    assert (first.stdout, "0 hits, 3 compiles;" in first.stderr) == (expected, True)
+    first = project.run("run", "-v", "--record", "app.jsonl", "--", *client, "80")
+    assert (first.stdout, "0 hits, 5 compiles;" in first.stderr) == (plainly(project, *client, "80"), True)
 
-    project.env["GPUKERN_CACHE_DIR"] = str(project / "warmed")
-    assert "name the application's NVRTC with --nvrtc" in project.error("warm", "app.jsonl", code=3)
-    project.run("warm", "app.jsonl", "--nvrtc", CONDA_CLIENT.parents[1])
-    second = project.run("run", "-v", "--no-compile", "--", *client)
-    assert (second.stdout, "3 hits, 0 compiles;" in second.stderr) == (expected, True)
+    other = project.clone("other")
+    other.env["GPUKERN_CACHE_DIR"] = str(project / "warmed")
+    assert "name the application's NVRTC with --nvrtc" in other.error("warm", "app.jsonl", code=3)
+    other.run("warm", "app.jsonl", "--arch=90", "--nvrtc", CONDA_CLIENT.parents[1])
+    second = other.run("run", "-v", "--no-compile", "--", *client, "90")
+    assert (second.stdout, "5 hits, 0 compiles;" in second.stderr) == (plainly(other, *client, "90"), True)
 
 
 def test_what_is_cached_is_what_nvrtc_gives(project, each_nvrtc):
@@ -258,7 +258,7 @@ def test_a_step_up_after_a_link_is_left_to_nvrtc_where_it_meets_another_header(p
 def test_a_working_folder_that_is_reached_through_a_link(project, each_nvrtc):
     jobs = [job(kernel(), "-arch=sm_80", option) for option in ("-lineinfo", "-G", "-dlto")]
     (project.base / "link").symlink_to(project.folder)
-    for named, tally in ((project.folder, "0 hits, 3 compiles"), (project.base / "link", "0 hits, 3 compiles"),
+    for named, tally in ((project.folder, "0 hits, 3 compiles"), (project.base / "link", "1 hit, 2 compiles"),
                          (project.base, "3 hits, 0 compiles")):
         project.env["PWD"] = str(named)
         assert_invisible(project, each_nvrtc, jobs, tally)

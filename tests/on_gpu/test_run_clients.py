@@ -26,4 +26,5 @@ def test_a_second_run_compiles_nothing(project, client, modules):
     project.env["GPUKERN_CACHE_DIR"] = str(project.cache)
     assert re.search(r"\d+ hits?, [1-9]\d* compiles?;", run("first", "--record", "app.jsonl"))
     assert re.search(r"[1-9]\d* hits?, 0 compiles;", run("second", "--no-compile"))
-    assert json.loads((project / "app.jsonl").read_text().splitlines()[0])["kind"] == "call"
+    kinds = {json.loads(line)["kind"] for line in (project / "app.jsonl").read_text().splitlines()}
+    assert kinds == ({"call", "link"} if client == "cuda_core" else {"call"})

@@ -9,6 +9,7 @@ import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+from direct_nvjitlink import meaning_of
 from direct_nvrtc import c_strings, load
 
 
@@ -24,7 +25,16 @@ def command(toolchain, threads=1):
 def answers(project, toolchain, jobs, *words, threads=1):
     """What the client prints under `gpukern run -v WORDS`, and what that says."""
     done = project.run("run", "-v", *words, "--", *command(toolchain, threads), stdin=json.dumps(jobs))
-    return json.loads(done.stdout), done.stderr
+    return read_answers(done.stdout), done.stderr
+
+
+def read_answers(printed):
+    found = json.loads(printed)
+    for product in (answer[what] for answer in found for what in ("LTOIR", "NVVM") if what in answer):
+        whole = product["bytes"].encode("latin-1")
+        assert whole[product["size"]:] == b"x\0"
+        product["bytes"] = meaning_of(whole[:product.pop("size")])
+    return found
 
 
 def fetch(nvrtc, program, what):
@@ -32,9 +42,9 @@ def fetch(nvrtc, program, what):
     size_code = getattr(nvrtc, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
     buffer = ctypes.create_string_buffer(b"x" * (size.value + 1))
     code = getattr(nvrtc, f"nvrtcGet{what}")(program, buffer)
-    is_text = what in ("PTX", "ProgramLog")
+    is_whole = what in ("PTX", "ProgramLog", "LTOIR", "NVVM")
     return {"codes": [size_code, code, getattr(nvrtc, f"nvrtcGet{what}Size")(program, None)], "size": size.value,
-            "bytes": buffer.raw.decode("latin-1") if is_text else hashlib.sha1(buffer.raw).hexdigest()}
+            "bytes": buffer.raw.decode("latin-1") if is_whole else hashlib.sha1(buffer.raw).hexdigest()}
 
 
 def lowered(nvrtc, program, expression):

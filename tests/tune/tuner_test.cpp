@@ -96,8 +96,7 @@ struct Workshop : SearchListener {
     Backend made = backend();
     FileView view = made.file_view();
     for (const InputOptions& inputs : parts) {
-      const auto workload =
-          ops::Selection{inputs, {"90"}}.workload(OutputKind::cubin, made, ops::TunedExtras::included);
+      const auto workload = ops::Selection{inputs, {"90"}}.workload(OutputKind::cubin, made, ops::Extras::included);
       for (std::size_t index = 0; index < workload->size(); ++index) {
         const Result result = workload->get(index, view);
         pack(writer, result, workload->types(index), workload->tuning_info(index, result));

@@ -23,7 +23,9 @@ void summarise(const std::vector<Event>& events, Console& console) {
   for (const Event& event : events) {
     saved += Seconds(event.saved_seconds);
     if (event.kind == hit || event.kind == unrecorded) continue;
-    const char* const verb = event.kind == compiled ? "compiled" : event.kind == refused ? "refused" : "left to NVRTC";
+    const std::string verb = event.kind == compiled  ? "compiled"
+                             : event.kind == refused ? "refused"
+                                                     : "left to " + event.library;
     console.note(fmt::format("gpukern: {}: {} ({})", event.label, verb, event.reason));
   }
   const auto count = [&](Event::Kind kind) { return std::ranges::count(events, kind, &Event::kind); };
@@ -81,25 +83,26 @@ int run_program(Invocation& invocation, ops::RunOptions options) {
 
 Command run_command(Invocation& invocation) {
   const auto options = std::make_shared<ops::RunOptions>();
-  return {.name = "run",
-          .summary = "Run an unmodified program, and answer its calls of NVRTC from the cache.",
-          .notes =
-              {"The program keeps its own NVRTC, its streams and its exit status. With -v, a summary at the end counts "
-               "the hits and gives the reason for each compile. With --no-compile, a call of NVRTC that is not cached "
-               "fails."},
-          .examples = {"gpukern run --record app.jsonl -- python train.py", "gpukern warm app.jsonl --arch all",
-                       "gpukern run --no-compile -- python train.py"},
-          .operands = {"COMMAND", "", "The program and its arguments.", store_in(options->command)},
-          .options = {{.names = "--record",
-                       .value_name = "FILE.jsonl",
-                       .help = "Add each compile to this recording, which `gpukern warm` can replay.",
-                       .take = store_in(options->recording),
-                       .variable = kRecordVariable}},
-          .runs_a_program = true,
-          // The tuning settings stay, because a program that uses the library reads their variables.
-          .settings = ~(SettingTopic::toolchains | SettingTopic::jobs | SettingTopic::limits),
-          .has_json = false,
-          .run = [&invocation, options] { return run_program(invocation, *options); }};
+  return {
+      .name = "run",
+      .summary = "Run an unmodified program, and answer its calls of NVRTC and nvJitLink from the cache.",
+      .notes =
+          {"The program keeps its own libraries, its streams and its exit status. With -v, a summary at the end counts "
+           "the hits and gives the reason for each compile. A link counts as a compile. With --no-compile, a call "
+           "that is not cached fails."},
+      .examples = {"gpukern run --record app.jsonl -- python train.py", "gpukern warm app.jsonl --arch all",
+                   "gpukern run --no-compile -- python train.py"},
+      .operands = {"COMMAND", "", "The program and its arguments.", store_in(options->command)},
+      .options = {{.names = "--record",
+                   .value_name = "FILE.jsonl",
+                   .help = "Add each compile and link to this recording, which `gpukern warm` can replay.",
+                   .take = store_in(options->recording),
+                   .variable = kRecordVariable}},
+      .runs_a_program = true,
+      // The tuning settings stay, because a program that uses the library reads their variables.
+      .settings = ~(SettingTopic::toolchains | SettingTopic::jobs | SettingTopic::limits),
+      .has_json = false,
+      .run = [&invocation, options] { return run_program(invocation, *options); }};
 }
 
 }  // namespace gpukern

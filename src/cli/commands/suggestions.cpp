@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "batch/replay.h"
 #include "bundle/bundle.h"
+#include "bundle/unit_names.h"
 #include "cli/invocation.h"
 #include "tools/cuda/toolkit_search.h"
 #include "tools/nvrtc/library.h"
@@ -40,11 +41,13 @@ void add_input(Catalogue& catalogue, const std::string& input) {
   const std::string extension = extension_of(input);
   if (extension == ".gpkb") {
     for (const auto& [kernel, parameter, value] : Bundle(input).index()) {
-      KnownValues& known = catalogue[kernel];
+      KnownValues& known = catalogue[std::string(kernel_of(kernel))];
       if (!parameter.empty()) known[parameter].insert(value);
     }
   } else if (extension == ".jsonl") {
-    for (const Record& record : read_recording(input)) catalogue[name_of(record)];
+    for (const Record& record : read_recording(input)) {
+      if (!std::holds_alternative<RecordedFile>(record.asked)) catalogue[name_of(record)];
+    }
   } else {
     for (const Family& family : read_inputs({.inputs = {input}})) add_family(catalogue, family);
   }

@@ -71,12 +71,17 @@ std::vector<std::string> includes_of(const Toolchain& toolchain) {
   return includes;
 }
 
-bool is_nvcc(const Toolchain& toolchain) { return !toolchain.program.empty(); }
+bool is_nvcc(const Toolchain& toolchain) { return toolchain.program == "nvcc"; }
+bool is_linker(const Toolchain& toolchain) { return toolchain.program == "nvJitLink"; }
 
 Json toolchain_json(const Toolchain& toolchain) {
   Json json{{"version", toolchain.version()},    {"path", toolchain.path},
             {"build_id", toolchain.build_id},    {"archs", plain_archs_of(toolchain)},
             {"include", includes_of(toolchain)}, {"observable", toolchain.is_observable}};
+  if (is_linker(toolchain)) {
+    json.erase("include");
+    json.erase("observable");
+  }
   if (is_nvcc(toolchain)) json["host_compiler"] = toolchain.helpers.front();
   return json;
 }
@@ -86,9 +91,10 @@ std::string toolchain_text(const Toolchain& toolchain) {
   for (const int number : plain_archs_of(toolchain)) archs.push_back(std::to_string(number));
   const std::vector<std::string> includes = includes_of(toolchain);
   std::string text =
-      fmt::format("{}  {}\n  build id       {}\n  architectures  {}\n  headers        {}\n",
-                  compiler_called(toolchain.label()), toolchain.path, toolchain.build_id, join(archs, " "),
-                  includes.empty() ? "none were found beside it" : join(includes, ", "));
+      fmt::format("{}  {}\n  build id       {}\n  architectures  {}\n", compiler_called(toolchain.label()),
+                  toolchain.path, toolchain.build_id, join(archs, " "));
+  if (is_linker(toolchain)) return text;
+  text += fmt::format("  headers        {}\n", includes.empty() ? "none were found beside it" : join(includes, ", "));
   if (is_nvcc(toolchain)) text += fmt::format("  host compiler  {}\n", toolchain.helpers.front());
   if (!toolchain.is_observable)
     text += "  Its file calls cannot be observed, so programs that include files are not cached.\n";
@@ -98,11 +104,13 @@ std::string toolchain_text(const Toolchain& toolchain) {
 }  // namespace
 
 void print_toolchains(Console& console, const ops::ToolchainListing& listing) {
-  Json lists{{"toolchains", Json::array()}, {"nvcc", Json::array()}};
+  Json lists;
   std::vector<std::string> paragraphs;
-  for (const auto* toolchains : {&listing.nvrtc, &listing.nvcc}) {
+  for (const auto& [field, toolchains] : {std::pair("toolchains", &listing.nvrtc), std::pair("nvcc", &listing.nvcc),
+                                          std::pair("nvjitlink", &listing.nvjitlink)}) {
+    lists[field] = Json::array();
     for (const Toolchain& toolchain : *toolchains) {
-      lists[toolchains == &listing.nvcc ? "nvcc" : "toolchains"].push_back(toolchain_json(toolchain));
+      lists[field].push_back(toolchain_json(toolchain));
       paragraphs.push_back(toolchain_text(toolchain));
     }
   }

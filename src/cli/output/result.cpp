@@ -31,11 +31,26 @@ Json kernel_json(const Kernel& kernel, Arch arch) {
 
 Json paths_of(const Result& result, PathKind kind) {
   Json paths = Json::array();
-  if (!result.dependencies) return paths;
-  for (const Dependency& dependency : *result.dependencies) {
-    if (dependency.kind == kind) paths.push_back(result.roots.real_path(dependency.path));
-  }
+  result.for_each_part([&](const Result& part) {
+    if (!part.dependencies) return;
+    for (const Dependency& dependency : *part.dependencies) {
+      if (dependency.kind == kind) paths.push_back(part.roots.real_path(dependency.path));
+    }
+  });
   return paths;
+}
+
+std::string_view status_of_unit(const Result& unit) { return unit.is_file ? "file" : name_of(unit.status); }
+
+Json unit_json(const Result& unit) {
+  Json json{{"name", unit.name}, {"status", status_of_unit(unit)}, {"reason", unit.reason}};
+  if (!unit.sources.empty()) json["path"] = unit.sources.front();
+  if (unit.is_file) return json;
+  json.update({{"arch", unit.target.name()},
+               {"compiler", compiler_called(unit.toolchain_version)},
+               {"key", unit.keys.output.hex()},
+               {"compile_ms", unit.compile_ms}});
+  return json;
 }
 
 std::string describe_occupancy(const Kernel& kernel, Arch arch) {
@@ -93,6 +108,17 @@ std::string dependencies_text(const Result& result, bool every_dependency) {
                      list);
 }
 
+std::string units_text(const Result& link, bool every_dependency) {
+  std::string text;
+  for (const Result& unit : link.units) {
+    text += fmt::format("\n  unit {}: {}{}{}", unit.name, status_of_unit(unit), unit.reason.empty() ? "" : ": ",
+                        unit.reason);
+    const std::string headers = dependencies_text(unit, every_dependency);
+    for (const std::string_view line : lines_of(headers)) text += line.empty() ? "" : fmt::format("\n  {}", line);
+  }
+  return text + "\n";
+}
+
 }  // namespace
 
 std::string result_json(const Result& result, const ops::ResultExtras& extras, bool with_dependencies) {
@@ -109,6 +135,7 @@ std::string result_json(const Result& result, const ops::ResultExtras& extras, b
             {"kernels", Json::array()},
             {"compile_ms", result.compile_ms}};
   for (const Kernel& kernel : result.output.kernels) json["kernels"].push_back(kernel_json(kernel, result.target.arch));
+  for (const Result& unit : result.units) json["units"].push_back(unit_json(unit));
 
   if (result.failure) {
     // What a script prints first when a result has failed must say why it did.
@@ -139,7 +166,8 @@ std::string result_text(const Result& result, bool every_dependency) {
   }
   for (const auto& [name, symbol] : result.output.lowered_names)
     text += fmt::format("  name      {} is {}\n", name, symbol);
-  return text + kernels_text(result) + dependencies_text(result, every_dependency);
+  return text + kernels_text(result) +
+         (result.units.empty() ? dependencies_text(result, every_dependency) : units_text(result, every_dependency));
 }
 
 }  // namespace gpukern

@@ -19,10 +19,15 @@ constexpr unsigned kSharedSpace = 0x40;
 // `cuobjdump -elf` calls them EIATTR_FRAME_SIZE and so on.
 enum class Attribute : std::uint8_t {
   error = 0x00,
+  max_threads = 0x05,
+  reqntid = 0x10,
   frame_size = 0x11,
   min_stack_size = 0x12,
+  kparam_info = 0x17,
+  cbank_param_size = 0x19,
   regcount = 0x2f,
   shared_scratch = 0x32,
+  kparam_info_v2 = 0x45,
   num_barriers = 0x4c,
   annotations = 0x55,
 };
@@ -38,6 +43,19 @@ struct AttributeHeader {
 struct Pair {
   std::uint32_t first;
   std::uint32_t second;
+};
+
+struct ParameterInfo {
+  std::uint32_t symbol;
+  std::uint16_t position;
+  std::uint16_t offset;
+  std::uint32_t flags;  // The size is in the top 14 bits, or in the lower half for kparam_info_v2.
+};
+
+struct BlockShape {
+  std::uint32_t x;
+  std::uint32_t y;
+  std::uint32_t z;
 };
 
 // Returns as much of that range as there is.
@@ -73,7 +91,7 @@ class Reader {
     if (sections_.empty()) return;
     const std::size_t names = header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : sections_.front().sh_link;
     if (names < sections_.size()) section_names_ = contents_of(sections_[names]);
-    reserves_shared_memory_ = !is_relocatable_ && (header.e_flags >> 8 & 0xff) >= 90;
+    reserves_shared_memory_ = !is_relocatable_ && arch_of_cubin(bytes) >= 90;
   }
 
   void describe_functions() {
@@ -89,7 +107,32 @@ class Reader {
     }
   }
 
+  CubinSymbols shared_symbols() const {
+    CubinSymbols shared;
+    for (std::size_t i = 0; is_relocatable_ && i < symbols_.size(); ++i) {
+      if (ELF64_ST_BIND(symbols_[i].st_info) != STB_GLOBAL) continue;
+      (symbols_[i].st_shndx == SHN_UNDEF ? shared.needed : shared.defined).emplace(name_of(symbols_[i]));
+    }
+    return shared;
+  }
+
  private:
+  std::string_view name_of(const Elf64_Sym& symbol) const {
+    const std::string_view rest = slice(symbol_names_, symbol.st_name);
+    return rest.substr(0, rest.find('\0'));
+  }
+
+  static void read_launch_attribute(const AttributeHeader& header, std::string_view payload, CubinFunction& kernel) {
+    const auto parameter = record_in<ParameterInfo>(payload);
+    const auto block = record_in<BlockShape>(payload);
+    if (header.attribute == Attribute::kparam_info) kernel.parameter_sizes[parameter.position] = parameter.flags >> 18;
+    if (header.attribute == Attribute::kparam_info_v2)
+      kernel.parameter_sizes[parameter.position] = parameter.flags & 0xffff;
+    if (header.attribute == Attribute::cbank_param_size) kernel.parameter_bytes = header.value;
+    if (header.attribute == Attribute::max_threads || header.attribute == Attribute::reqntid)
+      kernel.max_threads = block.x * block.y * block.z;
+  }
+
   static CubinFunction* at(const std::vector<CubinFunction*>& functions, std::uint32_t index) {
     return index < functions.size() ? functions[index] : nullptr;
   }
@@ -111,14 +154,14 @@ class Reader {
     const auto table = std::ranges::find(sections_, Elf64_Word{SHT_SYMTAB}, &Elf64_Shdr::sh_type);
     if (table == sections_.end() || table->sh_link >= sections_.size()) return;
     symbols_ = records_in<Elf64_Sym>(contents_of(*table));
+    symbol_names_ = contents_of(sections_[table->sh_link]);
     by_symbol_.resize(symbols_.size());
     by_section_.resize(sections_.size());
     for (std::size_t index = 0; index < sections_.size(); ++index) {
       const Elf64_Shdr& section = sections_[index];
       const std::uint32_t symbol = section.sh_info & 0xffffff;
       if ((section.sh_flags & SHF_EXECINSTR) == 0 || symbol >= symbols_.size()) continue;
-      const std::string_view name = slice(contents_of(sections_[table->sh_link]), symbols_[symbol].st_name);
-      CubinFunction& function = functions[name.substr(0, name.find('\0'))];
+      CubinFunction& function = functions[name_of(symbols_[symbol])];
       function.is_kernel = (symbols_[symbol].st_other & kKernelFlag) != 0;
       function.code = contents_of(section);
       // Later versions of the format have an attribute for it.
@@ -137,6 +180,7 @@ class Reader {
 
       const auto [symbol, figure] = record_in<Pair>(payload);
       if (owner != nullptr) {
+        read_launch_attribute({format, attribute, value}, payload, *owner);
         if (attribute == Attribute::num_barriers) owner->barriers = value;
         if (attribute == Attribute::shared_scratch) owner->spills_to_shared_memory = true;
         if (attribute == Attribute::annotations) owner->annotations.push_back(payload);
@@ -178,6 +222,7 @@ class Reader {
 
   std::string_view bytes_;
   std::string_view section_names_;
+  std::string_view symbol_names_;
   bool is_relocatable_ = false;
   bool reserves_shared_memory_ = false;
   std::vector<Elf64_Shdr> sections_;
@@ -209,7 +254,17 @@ Spills CubinFunction::marked_spills() const {
   return spills;
 }
 
-CubinFile::CubinFile(std::string_view bytes) { Reader(bytes, functions_).describe_functions(); }
+int arch_of_cubin(std::string_view bytes) {
+  const auto header = record_in<Elf64_Ehdr>(bytes);
+  if (!bytes.starts_with(ELFMAG) || header.e_machine != EM_CUDA) return 0;
+  return static_cast<int>(header.e_flags >> (header.e_ident[EI_ABIVERSION] <= 7 ? 0 : 8) & 0xff);
+}
+
+CubinFile::CubinFile(std::string_view bytes) {
+  Reader reader(bytes, functions_);
+  reader.describe_functions();
+  symbols_ = reader.shared_symbols();
+}
 
 const CubinFunction* CubinFile::function(std::string_view name) const {
   const auto found = functions_.find(name);

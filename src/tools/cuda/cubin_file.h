@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -24,11 +26,16 @@ struct CubinFunction {
   std::uint32_t registers = 0;
   std::uint32_t barriers = 0;
   std::uint32_t frame_bytes = 0;
-  std::uint32_t shared_bytes = 0;  // This is what a kernel declares. It holds only for a whole program from CUDA 13 on.
+  std::uint32_t shared_bytes = 0;  // This is what a kernel declares. It holds only for a whole or a linked program.
   std::optional<std::uint32_t> stack_bytes;  // This includes its callees. Relocatable code leaves it to the linker.
   bool spills_to_shared_memory = false;
   std::vector<const CubinFunction*> callees;                // These are only the ones that this cubin defines.
   std::map<std::uint32_t, std::uint32_t> shared_variables;  // Only relocatable code has these sizes, by symbol.
+
+  // Only a kernel has these.
+  std::map<std::uint32_t, std::uint32_t> parameter_sizes;  // They are in bytes, by position.
+  std::uint32_t parameter_bytes = 0;
+  std::uint32_t max_threads = 0;
 
   std::string_view code;
   std::vector<std::string_view> annotations;
@@ -37,6 +44,15 @@ struct CubinFunction {
   // marks them.
   Spills marked_spills() const;
 };
+
+// The functions and variables that a relocatable cubin shares with the others of its program. Weak ones are left out.
+struct CubinSymbols {
+  std::set<std::string> defined;
+  std::set<std::string> needed;
+};
+
+// Returns the number of the architecture that a cubin is for, or 0 if the bytes are no cubin.
+int arch_of_cubin(std::string_view bytes);
 
 // The functions of one cubin. It refers to the bytes that it was given, so they must outlive it. Bytes that are no
 // cubin have no functions.
@@ -52,8 +68,12 @@ class CubinFile {
   // Returns whether any function but the kernels has a section of its own.
   bool has_separate_functions() const;
 
+  const std::map<std::string_view, CubinFunction>& functions() const { return functions_; }
+  const CubinSymbols& symbols() const { return symbols_; }
+
  private:
   std::map<std::string_view, CubinFunction> functions_;
+  CubinSymbols symbols_;
 };
 
 }  // namespace gpukern

@@ -192,7 +192,9 @@ std::vector<Diagnostic> read_diagnostics(std::string_view log, const Action& act
 
 void add_what_success_tells(Review& review, const Action& action, const Outcome& outcome) {
   const Output& output = outcome.output;
-  if (output.kernels.empty() && output.kind != OutputKind::lto_ir) {
+  const bool is_for_linking =
+      output.kind == OutputKind::lto_ir || std::ranges::count(action.options, "--relocatable-device-code=true") > 0;
+  if (output.kernels.empty() && !is_for_linking) {
     review.warnings.push_back(
         fmt::format("{} has no kernels; if they are templates, instantiate them with --name", action.origin.name));
   }

@@ -161,6 +161,20 @@ Resources resources_of(const CubinFunction& kernel, const std::function<Resource
   return total;
 }
 
+std::vector<Kernel> kernels_in_cubin(std::string_view cubin) {
+  const CubinFile file(cubin);
+  std::vector<Kernel> kernels;
+  for (const auto& [name, function] : file.functions()) {
+    if (!function.is_kernel) continue;
+    Kernel& kernel = kernels.emplace_back(Kernel{.name = std::string(name),
+                                                 .parameter_bytes = function.parameter_bytes,
+                                                 .max_threads = function.max_threads,
+                                                 .resources = resources_of(function, unreported)});
+    for (const auto& parameter : function.parameter_sizes) kernel.parameter_sizes.push_back(parameter.second);
+  }
+  return kernels;
+}
+
 void complete_outputs(Outcome& outcome, Report report) {
   Output& output = outcome.output;
   const std::string_view ptx = outcome.image_of(OutputKind::ptx);

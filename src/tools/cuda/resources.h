@@ -17,6 +17,9 @@ namespace gpukern {
 // Returns the figures of `kernel`. `reported` gives what the assembler's report says of one function's section.
 Resources resources_of(const CubinFunction& kernel, const std::function<Resources(const CubinFunction&)>& reported);
 
+// Returns the kernels of a linked cubin with their figures, by their symbols. No PTX or report tells of those.
+std::vector<Kernel> kernels_in_cubin(std::string_view cubin);
+
 // Says what becomes of the lines of `ptxas -v` in a compile's log.
 enum class Report {
   unread,   // The log stays as it is, and the kernels get no resource figures.

@@ -49,6 +49,18 @@ class CudaToolchains : public Toolchains {
   CudaProgram program_;
 };
 
+// A set of just one toolchain, which is all that a program sees once it has loaded its library.
+class OneToolchain : public CudaToolchains {
+ public:
+  OneToolchain(const CudaProgram& program, const Toolchain& only) : CudaToolchains(program), only_(only) {}
+
+  std::vector<const Toolchain*> all() override { return {&only_}; }
+  const Toolchain* find(Arch arch, int /*newest_release*/) override { return only_.supports(arch) ? &only_ : nullptr; }
+
+ private:
+  const Toolchain& only_;
+};
+
 // The toolchains that a search finds. It examines each only when those before it do not suffice.
 class SearchedToolchains : public CudaToolchains {
  public:

@@ -59,6 +59,16 @@ ToolkitSearch ToolkitSearch::for_nvcc(const std::vector<std::string>& places) {
           folders_in("PATH")};
 }
 
+ToolkitSearch ToolkitSearch::for_nvjitlink(const std::vector<std::string>& places,
+                                           const std::vector<std::string>& nvrtc) {
+  ToolkitSearch search(
+      {patterns_of_library("libnvJitLink"), "nvJitLink", "give --nvjitlink or GPUKERN_NVJITLINK a libnvJitLink.so"},
+      places);
+  for (auto place = nvrtc.rbegin(); places.empty() && place != nvrtc.rend(); ++place)
+    search.places_.push_front({contains(file_name_of(*place), ".so") ? folder_of(*place) : *place});
+  return search;
+}
+
 ToolkitSearch ToolkitSearch::for_library(const std::string& stem) { return {{patterns_of_library(stem)}, {}}; }
 
 std::optional<std::string> ToolkitSearch::next() {

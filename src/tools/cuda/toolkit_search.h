@@ -16,6 +16,9 @@ class ToolkitSearch {
   static ToolkitSearch for_nvrtc(const std::vector<std::string>& places);
   static ToolkitSearch for_nvcc(const std::vector<std::string>& places);
 
+  // This does the same. With no `places`, it looks first beside the NVRTC libraries or toolkits in `nvrtc`.
+  static ToolkitSearch for_nvjitlink(const std::vector<std::string>& places, const std::vector<std::string>& nvrtc);
+
   // Returns a search of the usual places for another of CUDA's libraries, such as "libnvfatbin".
   static ToolkitSearch for_library(const std::string& stem);
 

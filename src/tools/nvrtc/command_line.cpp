@@ -8,6 +8,7 @@
 #include "base/paths.h"
 #include "base/strings.h"
 #include "tools/cuda/options/assembler_options.h"
+#include "tools/cuda/options/virtual_arch.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/calls/call.h"
 #include "tools/nvrtc/toolchains.h"
@@ -75,9 +76,12 @@ std::vector<std::string> folder_options(const Action& action, const Roots& roots
 std::vector<std::string> command_line_for(const Action& action, const Roots& roots, const Toolchain& toolchain) {
   if (is_call(action)) return command_line_of_call(action, toolchain);
   const bool is_lto_ir = action.target.output == OutputKind::lto_ir;
-  const Target target{action.target.arch, is_lto_ir ? OutputKind::ptx : action.target.output};
+  const Target target{virtual_arch_of(action), is_lto_ir ? OutputKind::ptx : action.target.output};
   std::vector<std::string> options{"--gpu-architecture=" + target.name()};
   if (is_lto_ir) options.emplace_back(kLtoOption);
+  // The assembler warns that its target is named twice, so this must come before any option that makes that an error.
+  if (target.arch != action.target.arch && target.output == OutputKind::cubin)
+    options.push_back("--ptxas-options=--gpu-name=" + action.target.name());
 
   std::ranges::move(folder_options(action, roots), std::back_inserter(options));
   auto forced_root = std::ranges::find(roots.all(), Root::Role::forced, &Root::role);
@@ -101,7 +105,9 @@ std::vector<std::string> command_line_for(const Action& action, const Roots& roo
     options.emplace_back("--ptxas-options=-v");
   }
 
-  std::ranges::remove_copy_if(action.options, std::back_inserter(options), marks_folder);
+  std::ranges::remove_copy_if(action.options, std::back_inserter(options), [](const std::string& option) {
+    return marks_folder(option) || option.starts_with(kVirtualArchOption);
+  });
   return options;
 }
 

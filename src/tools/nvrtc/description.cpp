@@ -24,8 +24,7 @@ std::vector<Fact> facts_of(const Action& action, const CallTraits& call) {
 }
 
 std::string why_paths_of_call_count(const CallTraits& call) {
-  if (call.is_debug) return kDebugHoldsPaths;
-  return call.lto ? "LTO IR holds the paths" : kDependsOnPaths;
+  return call.is_debug ? kDebugHoldsPaths : kDependsOnPaths;
 }
 
 }  // namespace

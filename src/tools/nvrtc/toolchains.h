@@ -49,16 +49,4 @@ inline bool is_repeatable(const Toolchain& toolchain) { return toolchain.release
 // Returns whether `path` leads into one of the `folders`, whatever links either is named by.
 bool lies_in_any(const std::vector<std::string>& folders, const std::string& path);
 
-// A set of just one toolchain, which is all that a program sees once it has loaded its NVRTC.
-class OneToolchain : public CudaToolchains {
- public:
-  explicit OneToolchain(const Toolchain& only) : CudaToolchains(kNvrtc), only_(only) {}
-
-  std::vector<const Toolchain*> all() override { return {&only_}; }
-  const Toolchain* find(Arch arch, int /*newest_release*/) override { return only_.supports(arch) ? &only_ : nullptr; }
-
- private:
-  const Toolchain& only_;
-};
-
 }  // namespace gpukern::nvrtc

@@ -16,7 +16,10 @@ namespace {
 Digest digest_of_variant(Request request, const Backend& backend) {
   request.embeds_paths = false;  // The folders in debug information make no code faster.
   request.target.output = OutputKind::cubin;
-  return backend.keys_of(request).output;
+  for (Unit& unit : request.units) {
+    if (unit.compile) unit.compile->embeds_paths = false;
+  }
+  return backend.digest_of(request);
 }
 
 // Returns every name by which an #include could have reached one of the toolkit's headers: each ending of its path.
@@ -37,9 +40,15 @@ std::optional<Digest> digest_on_disk(const std::string& path, const FileSystem& 
   return Digest::of(files.read(path).text);
 }
 
-std::string changed_header(const StoredChoice& choice, const Request& request, const FileSystem& files) {
-  const Roots roots(request, {}, Roots::Naming::hidden);
-  for (const auto& [portable, digest] : choice.headers) {
+// The headers of a link's unit have this before their portable paths.
+std::string prefix_of_unit(std::size_t index) { return fmt::format("U{}:", index); }
+
+std::string changed_header(const StoredChoice& choice, const Action& action, const std::string& prefix,
+                           const FileSystem& files) {
+  const Roots roots(action, {}, Roots::Naming::hidden);
+  for (const auto& [noted, digest] : choice.headers) {
+    std::string_view portable = noted;
+    if (!consume_prefix(portable, prefix)) continue;
     const std::string path = roots.real_path(portable);
     const std::optional<Digest> now = digest_on_disk(path, files);
     if (now == digest) continue;
@@ -50,6 +59,25 @@ std::string changed_header(const StoredChoice& choice, const Request& request, c
         .describe();
   }
   return "";
+}
+
+std::string changed_header(const StoredChoice& choice, const Request& request, const FileSystem& files) {
+  std::string change = request.is_link() ? "" : changed_header(choice, request, "", files);
+  for (std::size_t i = 0; i < request.units.size() && change.empty(); ++i) {
+    if (const auto& compile = request.units[i].compile)
+      change = changed_header(choice, *compile, prefix_of_unit(i), files);
+  }
+  return change;
+}
+
+// The toolkit's headers are first looked for in every -I folder. Noting those misses would add hundreds of lines.
+void note_headers(StoredChoice& choice, const Dependencies& dependencies, const std::string& prefix) {
+  const std::set<std::string_view> in_toolkit = toolkit_names(dependencies);
+  for (const auto& [path, kind, digest, identity] : own_headers_of(dependencies)) {
+    if (kind == PathKind::file) choice.headers[prefix + path] = digest;
+    if (kind == PathKind::missing && !in_toolkit.contains(std::string_view(path).substr(path.find('/') + 1)))
+      choice.headers[prefix + path] = std::nullopt;
+  }
 }
 
 bool has(const Params& values, const std::string& name) {
@@ -196,16 +224,12 @@ bool has_mistake(const Family& family, Arch arch) try {
 
 }  // namespace
 
-void note_program(StoredChoice& choice, const Request& request, const Dependencies& dependencies,
-                  const Backend& backend) {
+void note_program(StoredChoice& choice, const Request& request, const Result& result, const Backend& backend) {
   choice.arch = request.target.arch;
   choice.program = digest_of_variant(request, backend);
-  // The toolkit's headers are first looked for in every -I folder. Noting those misses would add hundreds of lines.
-  const std::set<std::string_view> in_toolkit = toolkit_names(dependencies);
-  for (const auto& [path, kind, digest, identity] : own_headers_of(dependencies)) {
-    if (kind == PathKind::file) choice.headers[path] = digest;
-    if (kind == PathKind::missing && !in_toolkit.contains(std::string_view(path).substr(path.find('/') + 1)))
-      choice.headers[path] = std::nullopt;
+  note_headers(choice, *result.dependencies, "");
+  for (std::size_t i = 0; i < result.units.size(); ++i) {
+    if (!result.units[i].is_file) note_headers(choice, *result.units[i].dependencies, prefix_of_unit(i));
   }
 }
 

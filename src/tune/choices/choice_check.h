@@ -13,8 +13,7 @@
 namespace gpukern {
 
 // Fills in the fields of `choice` that identify the measured program. They hold in any checkout, and with any NVRTC.
-void note_program(StoredChoice& choice, const Request& request, const Dependencies& dependencies,
-                  const Backend& backend);
+void note_program(StoredChoice& choice, const Request& request, const Result& result, const Backend& backend);
 
 // Notes in `choice` which of its tuned values `manifest` does not offer. Such a value stays valid until the manifest's
 // declaration of its parameter changes.

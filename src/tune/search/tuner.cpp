@@ -57,8 +57,7 @@ StoredChoice choice_of(const TuningJob& job, const TuningResult& result, BuildQu
                       .values = values_named(winner.params, result.tuned),
                       .time_us = *winner.time_us(),
                       .default_time_us = result.default_time_us()};
-  note_program(choice, job.space.set->request(winner.params), *builds.wait_for(result.ranking.front()).dependencies,
-               backend);
+  note_program(choice, job.space.set->request(winner.params), builds.wait_for(result.ranking.front()), backend);
   return choice;
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from direct_nvjitlink import linked
 from fat_binaries import cuobjdump, images, ptxas_options
 from project import ROOT, kernel
 from servers import DATA
@@ -143,28 +144,9 @@ def test_bench_takes_neither(project, kind):
 
 
 @pytest.fixture
-def link(project, nvrtc13):
+def link(project, linker13):
     """Links files of LTO IR for sm_80, and gives the PTX."""
-    project.env["GPUKERN_NVRTC"] = nvrtc13["path"]
-    places = [Path(nvrtc13["path"]).parent, DATA / "gpukern/python-client/lib"]
-    libraries = [path for place in places for path in place.glob("libnvJitLink.so.13")]
-    nvjitlink = ctypes.CDLL(str(libraries[0])) if libraries else pytest.skip("nvJitLink 13 is not installed")
-
-    def linked(*names):
-        handle, size, lto_ir = ctypes.c_void_p(), ctypes.c_size_t(), 3
-        options = (ctypes.c_char_p * 3)(b"-arch=sm_80", b"-lto", b"-ptx")
-        assert nvjitlink.nvJitLinkCreate(ctypes.byref(handle), 3, options) == 0
-        for name in names:
-            code = (project / name).read_bytes()
-            assert nvjitlink.nvJitLinkAddData(handle, lto_ir, code, ctypes.c_size_t(len(code)), name.encode()) == 0
-        assert nvjitlink.nvJitLinkComplete(handle) == 0
-        assert nvjitlink.nvJitLinkGetLinkedPtxSize(handle, ctypes.byref(size)) == 0
-        ptx = ctypes.create_string_buffer(size.value)
-        assert nvjitlink.nvJitLinkGetLinkedPtx(handle, ptx) == 0
-        nvjitlink.nvJitLinkDestroy(ctypes.byref(handle))
-        return ptx.value.decode()
-
-    return linked
+    return lambda *names: linked(linker13, ["-arch=sm_80", "-lto", "-ptx"], *(project / name for name in names)).decode()
 
 
 def test_lto_ir_links_across_files_and_follows_its_headers(project, link):

@@ -151,6 +151,16 @@ GPUKERN_API gpukern_status gpukern_request_add_define(gpukern_request* request, 
 /* Adds a name expression, such as "gather<float>". */
 GPUKERN_API gpukern_status gpukern_request_add_name(gpukern_request* request, const char* expression);
 
+/* Adds a unit, which makes the request a link of its sources and its units, in order. The extensions .ptx, .cubin,
+ * .ltoir, .fatbin, .o and .a stand for compiled code, and any other for a source. The `size` bytes are copied, and
+ * taken as the content of the file `path`. If `bytes` is NULL, that file is read now. */
+GPUKERN_API gpukern_status gpukern_request_add_unit(gpukern_request* request, const char* path, const void* bytes,
+                                                    size_t size);
+
+/* These do what the gpukern command's --link-option and --lto do. */
+GPUKERN_API gpukern_status gpukern_request_add_link_option(gpukern_request* request, const char* option);
+GPUKERN_API gpukern_status gpukern_request_set_lto(gpukern_request* request, int enabled);
+
 /* Fills $key$, or chooses a parameter's value. Set enough to leave one variant. */
 GPUKERN_API gpukern_status gpukern_request_set(gpukern_request* request, const char* key, const char* value);
 

@@ -131,6 +131,14 @@ class Request {
     return edit(gpukern_request_add_header, name.c_str(), detail::whole(text));
   }
   Request& add_option(const std::string& option) { return edit(gpukern_request_add_option, option.c_str()); }
+  Request& add_unit(const std::string& path) {
+    return edit(gpukern_request_add_unit, path.c_str(), nullptr, std::size_t{0});
+  }
+  Request& add_unit(const std::string& path, const std::string& bytes) {
+    return edit(gpukern_request_add_unit, path.c_str(), bytes.data(), bytes.size());
+  }
+  Request& add_link_option(const std::string& option) { return edit(gpukern_request_add_link_option, option.c_str()); }
+  Request& set_lto(bool enabled = true) { return edit(gpukern_request_set_lto, enabled ? 1 : 0); }
   Request& add_define(const std::string& name, const std::string& value = "1") {
     return edit(gpukern_request_add_define, name.c_str(), value.c_str());
   }

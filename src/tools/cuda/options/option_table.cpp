@@ -310,6 +310,15 @@ bool is_cacheable_inner_option(const OptionSpec* tool, std::string_view option) 
   return (takes_words || is_plain) && !contains(name, "pch");
 }
 
+bool is_plain_inner_option(std::string_view option) {
+  std::string_view name = split(option, "=").front();
+  name.remove_prefix(std::min(name.find_first_not_of('-'), name.size()));
+  return is_listed(name,
+                   "warn* diag_* v verbose w disable-warnings Werror O O0 O1 O2 O3 opt-level maxrregcount dlcm "
+                   "def-load-cache dscm def-store-cache fmad register-usage-level allow-expensive-optimizations "
+                   "display_error_number promote_warnings pending_instantiations context_limit");
+}
+
 std::vector<std::string> option_spellings() {
   std::vector<std::string> spellings;
   for (const OptionSpec& spec : kOptions) {

@@ -70,6 +70,10 @@ std::vector<std::string> options_for_werror(std::string_view kinds);
 // output where gpukern cannot see it.
 bool is_cacheable_inner_option(const OptionSpec* tool, std::string_view option);
 
+// Returns whether an option of the assembler or of the front end is one of the usual few. Others may read and write
+// files, which no worker would see, so a program's own call that has one is not cached.
+bool is_plain_inner_option(std::string_view option);
+
 // Returns the spellings to suggest in place of a misspelt option.
 std::vector<std::string> option_spellings();
 

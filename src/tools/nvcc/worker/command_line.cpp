@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "base/strings.h"
 #include "tools/cuda/options/folder_marks.h"
+#include "tools/cuda/options/virtual_arch.h"
 #include "tools/nvcc/actions.h"
 #include "tools/nvcc/installation.h"
 #include "tools/nvcc/safe_options.h"
@@ -22,6 +23,7 @@ constexpr std::string_view kSpecialInQuotes = "$`\"\\\n";
 class Builder {
  public:
   void add(std::string_view option) {
+    if (option.starts_with(kVirtualArchOption)) return;
     if (const FolderMark* const mark = folder_mark_in(option)) {
       marks_[std::string(option.substr(mark->option.size()))] = mark->spelling;
     } else if (option.starts_with("-D") || option.starts_with("-U")) {
@@ -95,8 +97,9 @@ CommandLine command_line_for(const Action& action, const Roots& roots) {
   return std::move(builder).finish(action, roots);
 }
 
-std::vector<std::string> options_for(Target target) {
-  const std::string code = fmt::format("--generate-code=arch=compute_{},code={}", target.arch.name(), target.name());
+std::vector<std::string> options_for(Target target, Arch virtual_arch) {
+  if (target.output != OutputKind::cubin) target.arch = virtual_arch;
+  const std::string code = fmt::format("--generate-code=arch=compute_{},code={}", virtual_arch.name(), target.name());
   // NVRTC too makes LTO IR relocatable, as it is only good for linking. Before CUDA 13, nvcc gives it only on the way
   // to a fat binary.
   if (target.output == OutputKind::lto_ir) return {"--fatbin", "--relocatable-device-code=true", code};

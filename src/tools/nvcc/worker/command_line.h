@@ -27,7 +27,7 @@ struct CommandLine {
 CommandLine command_line_for(const Action& action, const Roots& roots);
 
 // Returns the options that ask for `target`. LTO IR is then one of the files that --keep keeps, and not the output.
-std::vector<std::string> options_for(Target target);
+std::vector<std::string> options_for(Target target, Arch virtual_arch);
 
 // Returns the name of the program's file as nvcc is told it, with nothing in it that a shell would read.
 std::string program_name_of(const Action& action);

@@ -14,6 +14,7 @@
 #include "base/units.h"
 #include "tools/cuda/log.h"
 #include "tools/cuda/options/assembler_options.h"
+#include "tools/cuda/options/virtual_arch.h"
 #include "tools/cuda/resources.h"
 #include "tools/nvcc/worker/command_line.h"
 #include "tools/nvcc/worker/file_server.h"
@@ -78,7 +79,7 @@ class Compile {
   }
 
   std::vector<std::string> command_for(Target target) const {
-    std::vector<std::string> command = options_for(target);
+    std::vector<std::string> command = options_for(target, virtual_arch_of(action_));
     // The symbols of a second compile must be those of the first.
     if (action_.target.output == OutputKind::lto_ir && target != action_.target)
       command.emplace_back("--relocatable-device-code=true");

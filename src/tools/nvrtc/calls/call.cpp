@@ -55,36 +55,6 @@ void change_values(std::vector<std::string>& words, Use use,
   }
 }
 
-// The assembler and the front end have options that read and write files, which no worker would see.
-bool is_plain_inner_option(const std::string& option) {
-  std::string_view name = split(option, "=").front();
-  name.remove_prefix(std::min(name.find_first_not_of('-'), name.size()));
-  return name.starts_with("warn") || name.starts_with("diag_") ||
-         is_among(name, {"v",
-                         "verbose",
-                         "w",
-                         "disable-warnings",
-                         "Werror",
-                         "O",
-                         "O0",
-                         "O1",
-                         "O2",
-                         "O3",
-                         "opt-level",
-                         "maxrregcount",
-                         "dlcm",
-                         "def-load-cache",
-                         "dscm",
-                         "def-store-cache",
-                         "fmad",
-                         "register-usage-level",
-                         "allow-expensive-optimizations",
-                         "display_error_number",
-                         "promote_warnings",
-                         "pending_instantiations",
-                         "context_limit"});
-}
-
 bool is_understood(const GivenOption& option) {
   if (option.spec->takes == OptionSpec::Takes::options) {
     return option.spec->use == Use::list && std::ranges::all_of(split_options(option.value), is_plain_inner_option);
@@ -135,8 +105,9 @@ void hide_names(Action& action) {
   change_values(action.options, Use::include_folder,
                 [&](std::string_view folder) { return can_hide(folder) ? hide(folder) : std::string(folder); });
 
+  // LTO IR is packed, so a mask in it could not be replaced.
   std::string& name = action.inputs.front().name;
-  if (const std::string_view digest = digest_in(name); !digest.empty()) {
+  if (const std::string_view digest = digest_in(name); !digest.empty() && action.target.output != OutputKind::lto_ir) {
     name.replace(digest.data() - name.data(), digest.size(), kNameMask.substr(0, digest.size()));
   }
   const std::string folder = folder_of(name);
@@ -184,12 +155,12 @@ void Call::change_paths(const std::function<std::string(std::string_view)>& chan
 }
 
 std::vector<Exposure> exposures_of(const Call& call) {
-  // Debug information and LTO IR both hold the paths of their files and the working folder.
-  if (call.is_debug() || call.gives_lto_ir()) return {Exposure::everything};
+  // Debug information holds the paths of its files and the working folder. So does LTO IR, but no link shows them.
+  if (call.is_debug()) return {Exposure::everything};
   // An in-memory header with an absolute name may be found by way of a folder.
   const auto is_absolute = [](const InputFile& header) { return header.name.starts_with('/'); };
-  const bool has_names_to_hide =
-      can_hide(call.name) || !digest_in(call.name).empty() || std::ranges::any_of(call.paths_in_options(), can_hide);
+  const bool has_names_to_hide = can_hide(call.name) || (!digest_in(call.name).empty() && !call.gives_lto_ir()) ||
+                                 std::ranges::any_of(call.paths_in_options(), can_hide);
   if (!has_names_to_hide || std::ranges::any_of(call.headers, is_absolute)) {
     return {Exposure::spelling, Exposure::everything};
   }

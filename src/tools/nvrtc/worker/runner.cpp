@@ -8,6 +8,7 @@
 #include "cache/dependencies/recorder.h"
 #include "exec/worker/hooks.h"
 #include "tools/cuda/options/assembler_options.h"
+#include "tools/cuda/options/virtual_arch.h"
 #include "tools/cuda/resources.h"
 #include "tools/nvrtc/actions.h"
 #include "tools/nvrtc/calls/call.h"
@@ -87,6 +88,13 @@ void refuse_host_macros_in_headers(const Job& job, const Recorder& recorder) {
 }
 
 void complete(Outcome& outcome, const Action& action) {
+  if (virtual_arch_of(action) != action.target.arch) {
+    outcome.output.log =
+        replace_all(outcome.output.log,
+                    "ptxas warning : incompatible redefinition for option 'gpu-name', the last value of "
+                    "this option was used\n",
+                    "");
+  }
   // A program gets its log to the byte, and has not asked for the report that the resource figures come from.
   const Report own = asks_for_assembler_report(action.options) ? Report::kept : Report::removed;
   complete_outputs(outcome, is_call(action) ? Report::unread : own);

@@ -1,0 +1,139 @@
+#include "batch/replayed_link.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/codec.h"
+#include "tools/jitlink/link.h"
+#include "tools/jitlink/link_tool.h"
+#include "tools/nvrtc/calls/call_tool.h"
+
+namespace gpukern {
+namespace {
+
+std::optional<Target> recorded_target_of(const Record& compile) {
+  const auto* const call = std::get_if<nvrtc::Call>(&compile.asked);
+  return call != nullptr ? call->target : std::get<Action>(compile.asked).target;
+}
+
+template <typename Value>
+Value found_in(const std::map<Digest, Value>& values, const Digest& id) {
+  const auto found = values.find(id);
+  return found != values.end() ? found->second : nullptr;
+}
+
+}  // namespace
+
+ReplayedLink::ReplayedLink(const RecordedLink& link, const LinkSources& sources) : action_(link.action) {
+  for (const RecordedLink::Input& recorded : link.inputs) {
+    const auto& [id, output] = recorded.source;
+    Input input{recorded, output ? found_in(sources.compiles, id) : nullptr,
+                output ? nullptr : found_in(sources.files, id)};
+    const bool fits =
+        input.compile && std::holds_alternative<nvrtc::Call>(input.compile->record.asked) == jitlink::is_call(action_);
+    if (!fits && !input.file) {
+      throw Error(ErrorKind::input,
+                  fmt::format("a recorded link needs the line with the id {}, which is missing", id.hex()),
+                  "restore that line, or remove the link's too");
+    }
+    inputs_.push_back(std::move(input));
+  }
+}
+
+// A compile for the link's own architecture follows it to others. Any other is one that the application has fixed.
+std::optional<Target> ReplayedLink::target_for(const Input& input, Arch arch) const {
+  if (input.file) return jitlink::target_of(input.file->bytes);
+  std::optional<Target> target = recorded_target_of(input.compile->record);
+  if (target && target->arch == action_.target.arch) {
+    target->arch = arch;
+  } else if (target && target->arch.number == action_.target.arch.number) {
+    target->arch.number = arch.number;
+  }
+  return target;
+}
+
+Digest ReplayedLink::identity() const {
+  Digest digest = digest_of_fields(action_.tool, action_.options, action_.target.output);
+  for (const Input& input : inputs_) {
+    const auto& [type, name, source] = input.recorded;
+    digest = input.file ? digest_of_fields(digest, type, input.file->digest)
+                        : digest_of_fields(digest, type, input.compile->identity, source.output, target_for(input, {}));
+  }
+  return digest;
+}
+
+bool ReplayedLink::can_compile_for(Arch arch) const {
+  return std::ranges::all_of(inputs_, [&](const Input& input) {
+    const auto target = input.compile && input.compile->toolchain != nullptr ? target_for(input, arch) : std::nullopt;
+    return !target || input.compile->toolchain->supports(target->arch);
+  });
+}
+
+std::optional<std::string> ReplayedLink::input_unfit_for(Arch arch) const {
+  for (const Input& input : inputs_) {
+    std::optional<Target> target = target_for(input, arch);
+    if (!target) continue;
+    target->output = input.recorded.source.output.value_or(target->output);
+    if (!jitlink::can_serve(*target, arch))
+      return fmt::format("{} ({})", abbreviated(input.recorded.name), target->name());
+  }
+  return std::nullopt;
+}
+
+Request ReplayedLink::request(Target target) const {
+  Request request{action_};
+  request.target = target;
+  for (const Input& input : inputs_) {
+    Unit& unit = request.units.emplace_back(Unit{input.recorded.name, std::nullopt, input.file});
+    if (input.file && !jitlink::is_call(action_)) unit.file = CompiledFile::of(unit.path, input.file->bytes);
+    const auto* const action = input.compile ? std::get_if<Action>(&input.compile->record.asked) : nullptr;
+    if (action == nullptr) continue;
+    unit.compile = *action;
+    unit.compile->target = target_for(input, target.arch).value_or(action->target);
+  }
+  return request;
+}
+
+Result ReplayedLink::result_of_compile(const Input& input, Arch arch, Backend& backend, OnMiss on_miss,
+                                       FileView& view) const {
+  nvrtc::Call call = std::get<nvrtc::Call>(input.compile->record.asked);
+  call.target = target_for(input, arch);
+  const Toolchain* const nvrtc = input.compile->toolchain;
+  const auto toolchain = nvrtc != nullptr ? std::optional(nvrtc->identity) : std::nullopt;
+  // The program may have linked the PTX of a compile that also made a cubin.
+  Engine::Policy policy = backend.engine.policy();
+  policy.needs_by_products = true;
+  Engine engine(policy, backend.caches, *backend.publisher);
+  nvrtc::CallTool& tool = backend.tools.nvrtc_calls();
+  nvrtc::CallResult found =
+      on_miss == OnMiss::run ? tool.get(engine, call, toolchain, view) : tool.look_up(engine, call, toolchain, view);
+  Result result = backend.reviewed(found.action, std::move(found.result));
+  static_cast<Outcome&>(result) = nvrtc::with_own_names(std::move(static_cast<Outcome&>(result)), call, found.action);
+  return result;
+}
+
+Result ReplayedLink::result_of_call(const Request& request, Backend& backend, OnMiss on_miss, FileView& view) const {
+  std::vector<Result> units;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    units.push_back(inputs_[i].file ? result_of_file(request.units[i])
+                                    : result_of_compile(inputs_[i], request.target.arch, backend, on_miss, view));
+    units.back().sources.clear();
+  }
+  return with_units(request, std::move(units), [&](const std::vector<Result>& compiled) {
+    Action action = request;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const auto& [type, name, source] = inputs_[i].recorded;
+      jitlink::add_input(action, type, name,
+                         source.output ? compiled[i].image_of(*source.output) : inputs_[i].file->bytes);
+    }
+    Tool& tool = backend.tools.tool_for(action);
+    ActionResult found =
+        on_miss == OnMiss::run ? backend.engine.get(tool, action, view) : backend.engine.look_up(tool, action, view);
+    // A remote has no notes.
+    if (found.status == Status::hit) jitlink::note_trails(backend.cache, action, found.toolchain);
+    return backend.reviewed(action, std::move(found));
+  });
+}
+
+}  // namespace gpukern

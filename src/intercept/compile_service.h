@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "intercept/service.h"
+#include "tools/nvrtc/calls/call.h"
+
+namespace gpukern {
+
+// Decides how the intercepted compiles of one NVRTC are answered.
+class CompileService : public Service {
+ public:
+  // `build_id` is that of the library as it was loaded, whose file may since have been replaced.
+  CompileService(const std::string& library, std::string build_id, ImageSources* images)
+      : Service("NVRTC", library, *images), build_id_(std::move(build_id)) {}
+
+  // Answers a compile through the cache if it can. It fills in the options and the working folder, which `call` lacks.
+  Response compile(nvrtc::Call call, const std::vector<std::string>& options);
+
+ private:
+  Response through_cache(Backend& backend, const nvrtc::Call& call, const std::string& label);
+
+  std::string build_id_;
+};
+
+}  // namespace gpukern
