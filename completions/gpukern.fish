@@ -30,13 +30,14 @@ function __gpukern_names --argument-names path
                 inspect 'Show whether kernels are cached, why not, and what each uses. This never compiles.' \
                 bench 'Run kernels on a GPU, check their answers, and time them.' \
                 tune 'Find the fastest correct variant on a GPU, and store that choice.' \
-                run 'Run an unmodified program, and answer its calls of NVRTC from the cache.' \
+                run 'Run an unmodified program, and answer its calls of NVRTC and nvJitLink from the cache.' \
                 cache 'Show the cache\'s statistics, check it, or make it smaller.' \
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
                 --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
                 --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
+                --nvjitlink 'For a link, use these nvJitLink libraries or toolkit folders, and search for no others.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -75,6 +76,9 @@ function __gpukern_names --argument-names path
                 --map-folder 'Look in NEW for the headers that a recording has in OLD.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
                 --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
+                --link 'Link the inputs into one program. Each is a source, or a file of PTX, a cubin, LTO IR, a fat binary, an object or an archive.' \
+                --lto 'With --link, compile the sources to LTO IR, and optimise all units together.' \
+                --link-option 'Pass this option to nvJitLink, as in --link-option=-kernels-used=scale.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
@@ -84,6 +88,7 @@ function __gpukern_names --argument-names path
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
                 --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
                 --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
+                --nvjitlink 'For a link, use these nvJitLink libraries or toolkit folders, and search for no others.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -121,6 +126,9 @@ function __gpukern_names --argument-names path
                 --map-folder 'Look in NEW for the headers that a recording has in OLD.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
                 --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
+                --link 'Link the inputs into one program. Each is a source, or a file of PTX, a cubin, LTO IR, a fat binary, an object or an archive.' \
+                --lto 'With --link, compile the sources to LTO IR, and optimise all units together.' \
+                --link-option 'Pass this option to nvJitLink, as in --link-option=-kernels-used=scale.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
@@ -130,6 +138,7 @@ function __gpukern_names --argument-names path
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
                 --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
                 --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
+                --nvjitlink 'For a link, use these nvJitLink libraries or toolkit folders, and search for no others.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -154,7 +163,7 @@ function __gpukern_names --argument-names path
             __gpukern_compiler_options
         case 'gpukern inspect'
             printf '%s\t%s\n' \
-                --toolchains 'List every NVRTC and nvcc that was found.' \
+                --toolchains 'List every NVRTC, nvcc and nvJitLink that was found.' \
                 --devices 'List the GPUs and their limits.' \
                 --builtins 'List the built-in kernels.' \
                 --source 'Print the source with its placeholders filled.' \
@@ -169,6 +178,9 @@ function __gpukern_names --argument-names path
                 --map-folder 'Look in NEW for the headers that a recording has in OLD.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
                 --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
+                --link 'Link the inputs into one program. Each is a source, or a file of PTX, a cubin, LTO IR, a fat binary, an object or an archive.' \
+                --lto 'With --link, compile the sources to LTO IR, and optimise all units together.' \
+                --link-option 'Pass this option to nvJitLink, as in --link-option=-kernels-used=scale.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
@@ -177,6 +189,7 @@ function __gpukern_names --argument-names path
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
                 --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
                 --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
+                --nvjitlink 'For a link, use these nvJitLink libraries or toolkit folders, and search for no others.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
                 --allow-http-token 'Send the remote\'s token over plain http, where others can read it.' \
@@ -216,6 +229,9 @@ function __gpukern_names --argument-names path
                 --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
                 --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
+                --link 'Link the inputs into one program. Each is a source, or a file of PTX, a cubin, LTO IR, a fat binary, an object or an archive.' \
+                --lto 'With --link, compile the sources to LTO IR, and optimise all units together.' \
+                --link-option 'Pass this option to nvJitLink, as in --link-option=-kernels-used=scale.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
@@ -225,6 +241,7 @@ function __gpukern_names --argument-names path
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
                 --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
                 --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
+                --nvjitlink 'For a link, use these nvJitLink libraries or toolkit folders, and search for no others.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -270,6 +287,9 @@ function __gpukern_names --argument-names path
                 --kernel 'Take only this kernel of a manifest, a recording or a bundle.' \
                 --opt 'Optimise at the level none, basic, aggressive or advanced. The default is aggressive. The fast math of advanced changes rounding.' \
                 --device-only 'Have nvcc compile the file in place of NVRTC, and take its device code. Use this for a file with host code.' \
+                --link 'Link the inputs into one program. Each is a source, or a file of PTX, a cubin, LTO IR, a fat binary, an object or an archive.' \
+                --lto 'With --link, compile the sources to LTO IR, and optimise all units together.' \
+                --link-option 'Pass this option to nvJitLink, as in --link-option=-kernels-used=scale.' \
                 --no-default-includes 'Search neither the toolkit\'s headers nor gpukern\'s standard headers.' \
                 --einsum 'For builtin:contract, say which axes belong together. Quote it for the shell.' \
                 --shapes 'For builtin:contract, give the shapes of the inputs, such as 64x32x8,8x16.' \
@@ -279,6 +299,7 @@ function __gpukern_names --argument-names path
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
                 --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
                 --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
+                --nvjitlink 'For a link, use these nvJitLink libraries or toolkit folders, and search for no others.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -303,7 +324,7 @@ function __gpukern_names --argument-names path
             __gpukern_compiler_options
         case 'gpukern run'
             printf '%s\t%s\n' \
-                --record 'Add each compile to this recording, which `gpukern warm` can replay.' \
+                --record 'Add each compile and link to this recording, which `gpukern warm` can replay.' \
                 --cache-dir 'Keep the cache in this folder. The default is ~/.cache/gpukern.' \
                 --max-size 'Keep the cache below this size, such as 500M. The default is 10G.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
@@ -333,6 +354,7 @@ function __gpukern_names --argument-names path
                 --nvrtc 'Use these NVRTC libraries or toolkit folders, and search for no others.' \
                 --nvcc 'For --device-only, use these nvcc programs or toolkit folders, and search for no others.' \
                 --ccbin 'For --device-only, have nvcc use this host compiler, as its -ccbin does. The default is gcc.' \
+                --nvjitlink 'For a link, use these nvJitLink libraries or toolkit folders, and search for no others.' \
                 --remote 'Also look in a shared cache. It is a folder, or a URL such as https://HOST/PATH or s3://BUCKET/PATH.' \
                 --push 'Also write results to the cache that --remote names.' \
                 --remote-timeout 'Give up on a remote that is silent for this long. The default is 3s.' \
@@ -411,7 +433,7 @@ function __gpukern_offer_names --argument-names typed
     for word in $argv[2..]
         if $is_value
             set is_value false
-        else if contains -- $word --cache-dir --max-size --nvrtc --nvcc --ccbin --remote --remote-timeout --tuning -j --jobs --timeout --memory-limit
+        else if contains -- $word --cache-dir --max-size --nvrtc --nvcc --ccbin --nvjitlink --remote --remote-timeout --tuning -j --jobs --timeout --memory-limit
             set is_value true
         else if __gpukern_names "$path $word" >/dev/null
             set path "$path $word"

@@ -88,6 +88,9 @@ class Tool {
 
   virtual Reading reading() const { return Reading::forgiving; }
 
+  // Returns whether the program is given all of gpukern's built-in headers, and not only those in the folder `gpukern`.
+  virtual bool gets_standard_headers() const { return true; }
+
   // Runs the action, and shows the program its folders under the visible names of `roots`. A crash or a passed limit is
   // a failure in the outcome. Throws a machine error if the program cannot be started at all.
   virtual Outcome run(const Action& action, const Roots& roots, const Toolchain& toolchain) = 0;

@@ -81,7 +81,10 @@ std::shared_ptr<const Dependencies> dependencies_of(const std::shared_ptr<const 
 }
 
 Match match_in(const Entry& entry, const Cache& cache, const Task& task, bool needs_by_products) {
-  const auto scope = task.toolchain != nullptr ? FileView::Scope::every_header : FileView::Scope::own_headers;
+  using Scope = FileView::Scope;
+  const Scope scope = task.toolchain != nullptr           ? Scope::every_header
+                      : task.tool.gets_standard_headers() ? Scope::own_and_built_in_headers
+                                                          : Scope::own_and_device_headers;
   std::shared_ptr<const FileView::Verdict> nearest;
   std::string doubt;
   bool is_damaged = entry.candidates.empty();

@@ -35,7 +35,8 @@ def make_units() -> str:
 
 def link_plainly(linker: ctypes.CDLL, units: dict[str, bytes]) -> None:
     handle, size = ctypes.c_void_p(), ctypes.c_size_t()
-    codes = [linker.nvJitLinkCreate(ctypes.byref(handle), 3, (ctypes.c_char_p * 3)(b"-arch=sm_80", b"-lto", b"-no-cache"))]
+    options = (ctypes.c_char_p * 3)(b"-arch=sm_80", b"-lto", b"-no-cache")
+    codes = [linker.nvJitLinkCreate(ctypes.byref(handle), 3, options)]
     for name, code in units.items():
         codes.append(linker.nvJitLinkAddData(handle, LTO_IR, code, ctypes.c_size_t(len(code)), name.encode()))
     codes += [linker.nvJitLinkComplete(handle), linker.nvJitLinkGetLinkedCubinSize(handle, ctypes.byref(size)),

@@ -145,7 +145,7 @@ def test_the_hosts_runtime_does_not(project):
 
 
 def test_a_function_that_is_defined_elsewhere(project):
-    assert "pass -rdc=true" in failure(project, kernel("f()", "__device__ int f();"), "--arch=sm_80")
+    assert "add --link" in failure(project, kernel("f()", "__device__ int f();"), "--arch=sm_80")
     assert project.status("k.cu", "--arch=sm_80", "-rdc=true") == "compiled"
 
 

@@ -28,7 +28,8 @@ def answer_of(application, function):
     numpy = pytest.importorskip("numpy")
     values = numpy.array([1, 2, 3], numpy.float32)
     address = c_void_p(application.upload(values))
-    application.call("cuLaunchKernel", function, 1, 1, 1, 3, 1, 1, 0, None, (c_void_p * 1)(ctypes.addressof(address)), None)
+    pointers = (c_void_p * 1)(ctypes.addressof(address))
+    application.call("cuLaunchKernel", function, 1, 1, 1, 3, 1, 1, 0, None, pointers, None)
     application.download(address.value, values)
     return list(values)
 

@@ -31,13 +31,15 @@ int main() { std::cout << std::vector<int>(3).size(); }
 def test_a_kernel_takes_the_hosts_layout(project, application, words):
     numpy = pytest.importorskip("numpy")
     project.write("k.cu", PROGRAM)
-    result = project.json("compile", "k.cu", "--device-only", "--name=scaled_sum<128>", *words, "-o", "out")["results"][0]
+    words = ["k.cu", "--device-only", "--name=scaled_sum<128>", *words]
+    result = project.json("compile", *words, "-o", "out")["results"][0]
     module = application.make("cuModuleLoadData", (project / "out").read_bytes())
     function = application.make("cuModuleGetFunction", module, result["lowered_names"]["scaled_sum<128>"].encode())
 
     values = numpy.arange(1000, dtype=numpy.int32)
     address = application.upload(values)
     arguments = create_string_buffer(struct.pack("Qii", address, len(values), 3))
-    application.call("cuLaunchKernel", function, 1, 1, 1, 128, 1, 1, 0, None, (c_void_p * 1)(addressof(arguments)), None)
+    pointers = (c_void_p * 1)(addressof(arguments))
+    application.call("cuLaunchKernel", function, 1, 1, 1, 128, 1, 1, 0, None, pointers, None)
     application.download(address, values)
     assert values[0] == 3 * sum(range(1000))

@@ -29,6 +29,5 @@ def nvcc_ptx(path, *options):
 
 def without_module_ids(ptx):
     """An internal symbol holds a hash of the source's path, and perhaps a process id, which changes its length."""
-    ptx = re.sub(r"\d*(_GLOBAL__N__|_INTERNAL_)[0-9a-f]{8}_(\d+_\w+?_cu_)(?:[0-9a-f]{8}(?:_\d+?)??(?=\d{1,2}[a-zA-Z_]))?",
-                 r"\1\2", ptx)
-    return ptx
+    hashed = r"\d*(_GLOBAL__N__|_INTERNAL_)[0-9a-f]{8}_(\d+_\w+?_cu_)(?:[0-9a-f]{8}(?:_\d+?)??(?=\d{1,2}[a-zA-Z_]))?"
+    return re.sub(hashed, r"\1\2", ptx)

@@ -190,6 +190,11 @@ std::vector<Diagnostic> read_diagnostics(std::string_view log, const Action& act
   return diagnostics;
 }
 
+Failure failure_of_undefined_function() {
+  return {ErrorKind::kernel, "it calls a device function that is declared but not defined",
+          "define it, or name the file that does, and add --link"};
+}
+
 void add_what_success_tells(Review& review, const Action& action, const Outcome& outcome) {
   const Output& output = outcome.output;
   const bool is_for_linking =

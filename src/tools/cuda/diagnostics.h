@@ -20,4 +20,8 @@ std::vector<Diagnostic> read_diagnostics(std::string_view log, const Action& act
 // Completes the review of a compile that has succeeded, with its warnings and the assembler's options.
 void add_what_success_tells(Review& review, const Action& action, const Outcome& outcome);
 
+// The assembler's log has this if a whole program calls a function that it lacks. The failure says what to do.
+constexpr std::string_view kUndefinedFunction = ": Unresolved extern function";
+Failure failure_of_undefined_function();
+
 }  // namespace gpukern

@@ -24,7 +24,7 @@ std::optional<Failure> failure_in(std::string_view log) {
     return Failure{ErrorKind::input, fmt::format("nvcc refuses it: {}", trim(line.substr(line.find(':') + 1))),
                    "see `nvcc --help`; with --device-only, the options are nvcc's"};
   }
-  return std::nullopt;
+  return contains(log, kUndefinedFunction) ? std::optional(failure_of_undefined_function()) : std::nullopt;
 }
 
 }  // namespace

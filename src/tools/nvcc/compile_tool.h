@@ -22,6 +22,7 @@ class CompileTool : public Tool {
 
   Toolchains& toolchains() override { return compiler_; }
   Keys keys_of(const Action& action) const override { return nvcc::keys_of(action); }
+  bool gets_standard_headers() const override { return false; }
   Outcome run(const Action& action, const Roots& roots, const Toolchain& toolchain) override {
     return compiler_.compile(action, roots, toolchain);
   }

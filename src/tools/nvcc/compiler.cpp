@@ -87,7 +87,7 @@ std::optional<Toolchain> Compiler::toolchain_at(const std::string& path) {
 }
 
 Survey Compiler::survey_of(const Setup& setup) {
-  const Digest note = digest_of_fields("nvcc survey 1", GPUKERN_VERSION, setup.nvcc, setup.host_compiler);
+  const Digest note = digest_of_fields("nvcc survey 2", GPUKERN_VERSION, setup.nvcc, setup.host_compiler);
   const Survey known = cache_.read_note<Survey>(note).value_or(Survey{});
   Survey survey = known;
   if (!are_unchanged(survey.parts))

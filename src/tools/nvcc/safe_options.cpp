@@ -29,7 +29,7 @@ constexpr std::string_view kAlsoForDevice =
 constexpr std::string_view kNotForPreprocessor =
     "-Wl,* -Wa,* -l* -L* -rdynamic -shared* -static* -pie -no-pie -pipe -pg --coverage -fuse-ld=* -fprofile-arcs "
     "-ftest-coverage -fdiagnostics-* -fno-diagnostics-* -fcolor-diagnostics -fmessage-length=* -g -g0 -g1 -g2 -g3 "
-    "-ggdb* -gdwarf* -gsplit-dwarf -gline-* -gz*";
+    "-ggdb* -gdwarf* -gsplit-dwarf -gline-* -gz* -grecord-* -gno-* --param=*";
 
 // These start like harmless options, but load code, reach files unseen or change what the preprocessor writes.
 constexpr std::string_view kUnsafeForHost =
@@ -41,7 +41,8 @@ constexpr std::string_view kSafeForHost =
 
 // Any other -f option with a value may name a file.
 constexpr std::string_view kFeaturesWithValues =
-    "visibility* sanitize abi-version fp-contract fp-model excess-precision max-errors error-limit template-* "
+    "visibility* sanitize sanitize-recover sanitize-trap abi-version fp-contract fp-model excess-precision max-errors "
+    "error-limit template-* "
     "constexpr-* concepts-* openmp cf-protection lto* pack-struct aligned-new random-seed align-* tls-model "
     "strict-* trivial-auto-var-init zero-call-used-regs inline-limit vect-cost-model debug-prefix-map file-prefix-map "
     "macro-prefix-map exec-charset wide-exec-charset input-charset";
@@ -53,12 +54,13 @@ bool is_plain(std::string_view text) {
   });
 }
 
-Error untracked(std::string_view option, std::string fix) {
-  return {ErrorKind::input,
-          fmt::format(
-              "{} is not supported with --device-only, as it may run a program or read a file that gpukern cannot see",
-              abbreviated(std::string(option))),
-          std::move(fix)};
+Error untracked(std::string_view option, std::string fix, std::string_view whose = "") {
+  return {
+      ErrorKind::input,
+      fmt::format(
+          "{}{} is not supported with --device-only, as it may run a program or read a file that gpukern cannot see",
+          whose, abbreviated(std::string(option))),
+      std::move(fix)};
 }
 
 void check_macro(std::string_view word) {
@@ -112,8 +114,8 @@ bool is_for_preprocessor(std::string_view word) {
     check_macro(word);
   } else if ((is_listed(word, kUnsafeForHost) && word != "-fopenmp-simd") ||
              (!is_listed(word, kSafeForHost) && !is_safe_feature(word)) || contains(word, "@")) {
-    throw untracked(fmt::format("the host compiler's option {}", word),
-                    "leave it out, or put it in a script that runs the host compiler, and name that with -ccbin");
+    throw untracked(word, "leave it out, or put it in a script that runs the host compiler, and name that with -ccbin",
+                    "the host compiler's option ");
   }
   return true;
 }

@@ -15,6 +15,8 @@ struct DebugEntry {
     none = 0,
     parameter = 0x05,
     member = 0x0d,
+    pointer = 0x0f,
+    reference = 0x10,
     compile_unit = 0x11,
     function_type = 0x15,
     alias = 0x16,

@@ -19,6 +19,17 @@ using Tag = DebugEntry::Tag;
 
 constexpr std::string_view kMark = "__unlike_host";
 
+// Each of these has the host's layout by itself. But libcu++ builds them from other empty bases, so they may be padded
+// in another way inside one another, and may lend another part of their padding to a derived class.
+std::string_view wrapper_called(const DebugEntry& type) {
+  for (const std::string_view name : {"optional", "variant", "expected"}) {
+    const std::size_t mangled = type.name.find(fmt::format("{}{}I", name.size(), name));
+    const bool is_mangled = type.name.starts_with("_ZN4cuda3std") && mangled < type.name.find('I');
+    if (type.tag != Tag::alias && (is_mangled || type.name.starts_with(fmt::format("{}<", name)))) return name;
+  }
+  return "";
+}
+
 class LayoutCheck {
  public:
   explicit LayoutCheck(const Output& ptx) : entries_(read_debug_info(ptx.image)) {
@@ -47,42 +58,60 @@ class LayoutCheck {
   }
 
  private:
+  struct Visit {
+    std::uint64_t type = 0;
+    bool is_wrapped = false;  // It lies inside one of the types of wrapper_called().
+    bool is_base = false;
+
+    auto operator<=>(const Visit&) const = default;
+  };
+
   bool is_constant(const DebugEntry& variable) const {
     const auto type = entries_.find(variable.type);
     return type != entries_.end() && type->second.tag == Tag::const_type;
   }
 
   std::optional<Failure> check(const DebugEntry& declaration, const std::string& subject) {
-    for (std::vector<std::uint64_t> waiting{declaration.type}; !waiting.empty();) {
-      const auto found = entries_.find(waiting.back());
+    for (std::vector<Visit> waiting{{declaration.type}}; !waiting.empty();) {
+      const Visit visit = waiting.back();
       waiting.pop_back();
-      if (found == entries_.end() || !seen_types_.insert(found->first).second) continue;
+      const auto found = entries_.find(visit.type);
+      if (found == entries_.end() || !seen_.insert(visit).second) continue;
       const DebugEntry& type = found->second;
       if (type.tag == Tag::function_type) continue;
       // An alias may be named after a choice that went against the mark.
       if (type.tag != Tag::alias && contains(type.name, kMark))
-        return refusal(subject, type.name.substr(type.name.find(kMark)));
-      waiting.push_back(type.type);
+        return refusal(subject, marked_class(type.name.substr(type.name.find(kMark))), "in it");
+      const std::string_view wrapper = wrapper_called(type);
+      if (!wrapper.empty() && (visit.is_wrapped || visit.is_base))
+        return refusal(subject, wrapper, visit.is_base ? "as a base class" : "inside another such type");
+
+      const bool leads_away = type.tag == Tag::pointer || type.tag == Tag::reference;
+      waiting.push_back(leads_away ? Visit{type.type} : Visit{type.type, visit.is_wrapped, visit.is_base});
       for (const std::uint64_t child : type.children) {
         const DebugEntry& part = entries_.at(child);
-        if (part.tag == Tag::member || part.tag == Tag::base_class) waiting.push_back(part.type);
+        if (part.tag == Tag::member || part.tag == Tag::base_class)
+          waiting.push_back({part.type, visit.is_wrapped || !wrapper.empty(), part.tag == Tag::base_class});
       }
     }
     return std::nullopt;
   }
 
   // The class that is marked is the first one that the mark's name holds.
-  static Failure refusal(const std::string& subject, std::string_view mark) {
-    const std::string_view name = std::ranges::min(std::array{"tuple", "atomic", "bitset"}, {},
-                                                   [&](const char* each) { return mark.find(each); });
+  static std::string_view marked_class(std::string_view mark) {
+    return std::ranges::min(std::array{"tuple", "atomic", "bitset"}, {},
+                            [&](const char* each) { return mark.find(each); });
+  }
+
+  static Failure refusal(const std::string& subject, std::string_view name, std::string_view place) {
     return {ErrorKind::kernel,
-            fmt::format("{} has a std::{} in it, which the host lays out in another way than NVRTC", subject, name),
+            fmt::format("{} has a std::{} {}, which the host lays out in another way than NVRTC", subject, name, place),
             fmt::format("{}; or use cuda::std::{} on both sides", kUseNvcc, name)};
   }
 
   DebugInfo entries_;
   std::set<std::string> unseen_kernels_;
-  std::set<std::uint64_t> seen_types_;
+  std::set<Visit> seen_;
 };
 
 Failure doubt(std::string_view reason) {

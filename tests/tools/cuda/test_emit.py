@@ -1,6 +1,5 @@
 """--emit fatbin, checked with cuobjdump, and --emit ltoir, checked by linking with nvJitLink."""
 
-import ctypes
 import re
 import shutil
 from pathlib import Path
@@ -146,7 +145,8 @@ def test_bench_takes_neither(project, kind):
 @pytest.fixture
 def link(project, linker13):
     """Links files of LTO IR for sm_80, and gives the PTX."""
-    return lambda *names: linked(linker13, ["-arch=sm_80", "-lto", "-ptx"], *(project / name for name in names)).decode()
+    options = ["-arch=sm_80", "-lto", "-ptx"]
+    return lambda *names: linked(linker13, options, *(project / name for name in names)).decode()
 
 
 def test_lto_ir_links_across_files_and_follows_its_headers(project, link):

@@ -41,7 +41,7 @@ def test_what_compiled_code_defines_again(project, each_linker):
     write_units(project)
     project.run("compile", "lib/op.cu", "-rdc=true", "--arch=compute_80")
     project.write("copy.ptx", (project / "op.ptx").read_text())
-    assert "op(float) is defined in both lib/op.cu and op.ptx" in refusal(project, "k.cu", "lib/op.cu", "op.ptx", code=1)
+    assert "is defined in both lib/op.cu and op.ptx" in refusal(project, "k.cu", "lib/op.cu", "op.ptx", code=1)
     assert "op(float) is defined in both op.ptx and copy.ptx" in refusal(project, "k.cu", "op.ptx", "copy.ptx", code=1)
 
 

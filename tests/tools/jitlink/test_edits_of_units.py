@@ -26,17 +26,17 @@ def test_every_link_is_that_of_the_plain_tools(project, nvrtc13, linker13):
 
     for name in HEADS:
         write_source(name)
-    options = ["--minimal", "--frandom-seed=1", "-Ifirst", "-Isecond"]
+    options = ["-arch=sm_80", "--minimal", "--frandom-seed=1", "-Ifirst", "-Isecond"]
     with Session(nvrtc13["path"], {**project.env, "CUDA_CACHE_DISABLE": "1"}) as nvrtc:
         for _ in range(STEPS):
             if chance.random() < 0.15:
                 write_source(chance.choice(list(HEADS)))
             else:
                 tree.edit()
-            units = [nvrtc.compile(tree.clean, name, (tree.clean / name).read_text(), ["-arch=sm_80", "-dlto", *options])
+            units = [nvrtc.compile(tree.clean, name, (tree.clean / name).read_text(), [*options, "-dlto"])
                      for name in HEADS]
             project.folder = tree.saved
-            result = project.result("compile", "--link", "--lto", *HEADS, *options, "--arch=80", code=None)
+            result = project.result("compile", "--link", "--lto", *HEADS, *options, code=None)
             if "cannot be told apart" in result.get("error", ""):
                 continue
             assert (result["status"] != "failed") == all(unit["ok"] for unit in units)

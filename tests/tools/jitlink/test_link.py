@@ -8,7 +8,8 @@ import pytest
 from direct_nvjitlink import linked
 from fat_binaries import images
 from nvcc import BARE, run_nvcc
-from units import KERNEL, OP, statuses, write_units
+from project import kernel
+from units import KERNEL, statuses, write_units
 
 LINK = ["--link", "k.cu", "lib/op.cu", "--arch=80"]
 both_ways = pytest.mark.parametrize("lto", [[], ["--lto"]], ids=["plain", "lto"])
@@ -39,7 +40,8 @@ def test_every_kind_of_compiled_code_is_a_unit(project, linker13):
     project.write("SAVED.PTX", b"\xef\xbb\xbf" + (project / "k.ptx").read_bytes().replace(b"\n", b"\r\n"))
     for name in "op.o", "op.fatbin", "op.a":
         project.run("compile", "--link", "k.ptx", name, "--arch=sm_86", "-o", "out.cubin")
-        assert (project / "out.cubin").read_bytes() == linked(linker13, ["-arch=sm_86"], project / "k.ptx", project / name)
+        expected = linked(linker13, ["-arch=sm_86"], project / "k.ptx", project / name)
+        assert (project / "out.cubin").read_bytes() == expected
         assert project.status("--link", "SAVED.PTX", name, "--arch=sm_86") == "hit"
 
     assert "lto.o holds only LTO IR" in project.error("compile", "--link", "k.cu", "lto.o", "--arch=80")
@@ -97,7 +99,7 @@ def test_the_figures_are_those_of_the_assemblers_report(project, each_linker, ar
     words = ["compile", "k.cu", "--name=spills<float>", "--arch", arch]
     whole, link = project.result(*words), project.result(*words, "--link", "--lto")
     assert link["lowered_names"] == whole["lowered_names"] != {}
-    by_name = [sorted(result["kernels"], key=lambda kernel: kernel["name"]) for result in (link, whole)]
+    by_name = [sorted(result["kernels"], key=lambda one: one["name"]) for result in (link, whole)]
     assert by_name[0] == by_name[1] and by_name[0][0]["spill_bytes"] > 0
 
 
@@ -105,7 +107,7 @@ def test_the_figures_are_those_of_the_assemblers_report(project, each_linker, ar
 def test_a_launch_from_the_device_gets_the_device_runtime(project, each_linker, lto):
     project.write("k.cu", '__global__ void child() {}\nextern "C" __global__ void k() { child<<<1, 1>>>(); }')
     words = ["compile", "--link", "k.cu", "--arch=80", *lto]
-    assert sorted(kernel["demangled"] for kernel in project.result(*words)["kernels"]) == ["child()", "k"]
+    assert sorted(one["demangled"] for one in project.result(*words)["kernels"]) == ["child()", "k"]
     assert project.result(*words, "--no-compile")["status"] == "hit"
 
 
@@ -155,9 +157,10 @@ def test_the_default_is_a_cubin_and_several_make_a_fat_binary(project, nvrtc12):
 
 
 def test_units_with_one_name_keep_their_static_functions_apart(project):
-    own = "static __device__ __noinline__ int own(int x) {{ return x * {0}; }}\n__device__ int f{0}(int x) {{ return own(x); }}"
+    own = """static __device__ __noinline__ int own(int x) {{ return x * {0}; }}
+             __device__ int f{0}(int x) {{ return own(x); }}"""
     project.write("a/u.cu", own.format(3))
-    project.write("b/u.cu", own.format(5) + OP.replace("SCALE", "1"))
-    project.write("k.cu", '__device__ int f3(int), f5(int);\nextern "C" __global__ void k(int* p) { *p = f3(*p) + f5(*p); }')
+    project.write("b/u.cu", own.format(5))
+    project.write("k.cu", kernel("f3(*out) + f5(*out)", "__device__ int f3(int), f5(int);"))
     ptx = project.ptx("--link", "--lto", "k.cu", "a/u.cu", "b/u.cu", "--arch=compute_80")
     assert ", 3;" in ptx and ", 5;" in ptx

@@ -4,7 +4,8 @@ import pytest
 
 from nvcc import nvcc_path
 
-VARIABLES = ["CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "SOURCE_DATE_EPOCH"]
+VARIABLES = ["CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN",
+             "SOURCE_DATE_EPOCH"]
 
 
 @pytest.fixture(autouse=True)

@@ -58,7 +58,7 @@ def test_the_figures_in_the_cubin_are_those_of_the_assemblers_report(project, wo
     project.write("k.cu", SPILLING)
     words = ["compile", "k.cu", "--device-only", "-maxrregcount=32", *words.split()]
     silent, reported = project.result(*words), project.result(*words, "-Xptxas=-v")
-    assert silent["kernels"] == reported["kernels"] 
+    assert silent["kernels"] == reported["kernels"]
     assert "--opt=none" in words or any(one["spill_bytes"] for one in silent["kernels"])
     assert "8000 bytes smem" in reported["log"] and not silent["log"]
 

@@ -5,12 +5,14 @@ import os
 import random
 import shutil
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
 from nvcc import BARE, nvcc_path
-from project import kernel
+from project import Project, kernel
 from random_tree import RandomTree
 
 WORDS = ["k.cu", "--device-only", *BARE]
@@ -46,8 +48,8 @@ def test_every_result_is_plain_nvccs(project):
         else:
             tree.edit()
         # The two ways in which gpukern settles what gcc leaves to chance; docs/nvcc-code.md has them.
-        for path in tree.existing():
-            os.utime(tree.clean / path, (0, 0))
+        for seconds, path in enumerate(tree.existing()):
+            os.utime(tree.clean / path, (seconds, seconds))
         theirs = subprocess.run([nvcc_path(), "-ptx", "k.cu", *BARE, *folders, "-o", "-", "-Xcompiler",
                                  "-fno-canonical-system-headers"], cwd=tree.clean, capture_output=True, text=True)
         ours = project.start("compile", *WORDS, *folders, "-o", project.base / "out", "--json", cwd=tree.saved)
@@ -166,3 +168,33 @@ def test_it_is_cached_apart_from_nvrtcs_and_the_manifest_field_is_the_same(proje
     assert project.status("k.cu") == "compiled"
     assert reason(project, "k.cu", "--device-only") == "--device-only was added"
     assert project.status("gpukern.json") == "hit"
+
+
+def test_a_checkout_in_shared_memory(project):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        there = Project(Path(folder))
+        there.env = project.env
+        there.write("k.cu", kernel("A + B", f'#include <a.h>\n#include "{there / "b.h"}"'))
+        for a, b in (4700, 10), (4700, 11), (4800, 11):
+            there.write("inc/a.h", f"#define A {a}")
+            there.write("b.h", f"#define B {b}")
+            assert f", {a + b};" in there.ptx(*WORDS, "-Iinc", "-lineinfo")
+
+
+def test_what_a_script_runs_or_sources_is_a_part_too(project):
+    project.write("k.cu", kernel("RUN + SOURCED"))
+    outer = script(project, "outer", f'. {project / "settings"}\nexec {project / "inner"} -DSOURCED=$VALUE "$@"')
+    for run, sourced in (4700, 10), (4700, 11), (4800, 11):
+        script(project, "inner", f'exec gcc -DRUN={run} "$@"')
+        project.write("settings", f"VALUE={sourced}")
+        assert f", {run + sourced};" in project.ptx(*WORDS, "-ccbin", outer)
+    assert project.status(*WORDS, "-ccbin", outer) == "hit"
+
+
+def test_two_headers_with_one_text_are_both_read_unless_that_fails(project):
+    project.write("k.cu", kernel("V", '#include "a/all.h"\n#include "b/all.h"'))
+    for text, value in ("", 2), ("struct Defined {};\n", 1):
+        for number, folder in enumerate("ab", 1):
+            project.write(f"{folder}/all.h", f'#pragma once\n{text}#include "own.h"\n')
+            project.write(f"{folder}/own.h", f"#undef V\n#define V {number}")
+        assert f", {value};" in project.ptx(*WORDS) and project.status(*WORDS) == "hit"

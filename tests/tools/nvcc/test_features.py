@@ -19,7 +19,8 @@ WORDS = ["k.cu", "--device-only", *BARE]
 def write_family(project, **more):
     project.write("inc/v.h", "#define V 1000")
     project.write("k.cu", kernel("V + $W$", "#include <v.h>\nint main() {}"))
-    project.write("gpukern.json", {"kernels": [{"name": "k", "sources": ["k.cu"], "device_only": True, "include": ["inc"],
+    project.write("gpukern.json", {"kernels": [{"name": "k", "sources": ["k.cu"], "device_only": True,
+                                                "include": ["inc"],
                                                 "options": list(BARE), "params": {"W": [1, 2]}, **more}]})
 
 
@@ -97,7 +98,8 @@ def test_a_recording_of_the_first_release_is_compiled_by_nvcc(project):
     "--compiler-bindir={ran}", "-ccbin={ran}", "--compiler-options=-wrapper", "--compiler-options=-B{folder}",
     "--compiler-options=-fplugin={ran}", "--compiler-options=-specs={ran}", "--compiler-options=@{ran}",
     "--compiler-options=-Wp,-fplugin={ran}", "--compiler-options=-O2;{ran}", "-Xcompiler=-wrapper,{ran}", "-D@{ran}",
-    "--ptxas-options=;{ran}", "-Xcudafe=`{ran}`", "--std=$({ran})", "--run", "--options-file={ran}", "-DA=`{ran}`$({ran})"])
+    "--ptxas-options=;{ran}", "-Xcudafe=`{ran}`", "--std=$({ran})", "--run", "--options-file={ran}",
+    "-DA=`{ran}`$({ran})"])
 def test_a_recording_cannot_choose_a_program(project, option):
     ran = project.write("gcc", f"#!/bin/sh\necho > {project / 'marker'}\n")
     ran.chmod(0o755)
@@ -134,7 +136,8 @@ def test_a_missing_program_is_named_with_the_way_to_get_it(project):
     project.run("compile", "k.cu", "-ccbin", "g++-0", "--nvcc", "/absent")
 
 
-@pytest.mark.parametrize("hidden, phrase", [("nvcc", "conda install -c conda-forge cuda-nvcc"), ("gcc", "apt install g++")])
+@pytest.mark.parametrize("hidden, phrase",
+                         [("nvcc", "conda install -c conda-forge cuda-nvcc"), ("gcc", "apt install g++")])
 def test_without_the_programs_the_cache_serves_while_its_own_headers_match(project, hidden, phrase):
     """A mount namespace hides them."""
     del project.env["GPUKERN_NVCC"]
@@ -152,7 +155,8 @@ def test_without_the_programs_the_cache_serves_while_its_own_headers_match(proje
     project.write("k.cu", kernel("1", "#include <own.h>\n#include <stdint.h>"))
     project.write("inc/own.h", "// One")
     project.run("compile", *WORDS, "-Iinc")
-    assert ": hit" in without(project.tool, "compile", *WORDS, "-Iinc").stdout
+    done = without(project.tool, "compile", *WORDS, "-Iinc")
+    assert ": hit" in done.stdout, done.stderr
     project.write("inc/own.h", "// Two")
     done = without(project.tool, "compile", *WORDS, "-Iinc")
     assert done.returncode == 3 and phrase in done.stderr
@@ -189,3 +193,16 @@ def test_a_limit_or_a_kill_ends_every_process_and_leaves_no_file(project, end, p
         process.send_signal(end)
     assert (phrase or "") in process.communicate()[1]
     wait_until(lambda: not processes_in(temporary) and not list(temporary.iterdir()), seconds=10)
+
+
+def test_an_in_memory_header_beside_a_file_of_its_name(project):
+    project.write("given.txt", "#define V 7")
+    project.write("lib/cfg.h", "#define V 1")
+    project.write("lib/computed.h", "#include NAME")
+    project.write("lib/plain.h", '#include "cfg.h"')
+    words = [*WORDS, "--header", "cfg.h=given.txt"]
+    for includes, value in ('#define NAME "cfg.h"\n#include "lib/computed.h"', 7), ('#include "lib/cfg.h"', 1):
+        project.write("k.cu", kernel("V", includes))
+        assert f", {value};" in project.ptx(*words)
+    project.write("k.cu", kernel("V", '#include "lib/plain.h"\n#undef V\n#include "lib/cfg.h"'))
+    assert "cannot tell whether" in project.error("compile", *words)

@@ -66,7 +66,15 @@ def test_the_users_header_still_comes_first(project):
      ["--name", "k<Table>", "--arch", "sm_100"], "the parameter table of k<Table> has a std::tuple"),
     ("nvrtc12", "#include <atomic>\n__device__ std::atomic<int> wide;\n__device__ std::atomic<bool> flags[2];",
      ["--emit", "ltoir", "-lineinfo"], "the variable flags has a std::atomic"),
-], ids=["parameter", "variable"])
+    ("nvrtc13", """#include <optional>
+        #include <variant>
+        struct Fine { std::optional<std::optional<int>*> pointer; std::variant<int, char> beside; };
+        __global__ void fine(Fine) {}
+        __global__ void k(std::variant<std::variant<int, float>, char> nested) {}""",
+     [], "the parameter nested of k has a std::variant inside another"),
+    ("nvrtc12", "#include <optional>\nstruct D : std::optional<int> { char tag; };\n__global__ void k(D* d) {}",
+     [], "the parameter d of k has a std::optional as a base class"),
+], ids=["parameter", "variable", "nested", "derived"])
 def test_a_type_that_the_host_lays_out_otherwise_is_refused(project, request, release, source, words, subject):
     project.env["GPUKERN_NVRTC"] = request.getfixturevalue(release)["path"]
     project.write("k.cu", source)

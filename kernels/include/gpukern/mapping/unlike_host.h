@@ -1,5 +1,6 @@
 // Marks a class of libcu++ that the host's library lays out in another way. src/tools/nvrtc/host_layout.cpp looks for
-// this name in all that the host can reach, whenever a program has read this file.
+// this name in all that the host can reach, whenever a program has read this file. It then also looks for an
+// optional, a variant or an expected that lies inside another or is a base class.
 #pragma once
 #include <type_traits>
 

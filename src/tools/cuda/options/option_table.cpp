@@ -331,7 +331,10 @@ std::vector<std::string> option_spellings() {
 
 Error unknown_compiler_option(const std::string& word, std::vector<std::string> own) {
   std::ranges::move(option_spellings(), std::back_inserter(own));
-  return unknown_word("option", word, own, "if your NVRTC knows it, pass it as --nvrtc-option=" + word);
+  return unknown_word("option", word, own,
+                      fmt::format("if your NVRTC knows it, pass it as --nvrtc-option={}; --device-only takes only the "
+                                  "options that `nvcc --help` lists",
+                                  word));
 }
 
 }  // namespace gpukern

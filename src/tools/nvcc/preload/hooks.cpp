@@ -31,9 +31,15 @@ sockaddr_un worker{};
 std::atomic<Stage> stage = Stage::other;
 bool is_front_end = false;
 int missing_log = -1;
+int read_log = -1;
+
+int open_log(const char* path) {
+  return static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CLOEXEC));
+}
 
 // The C library hands a constructor the program's arguments.
 [[gnu::constructor]] void start(int argc, char** argv) {
+  if (const char* const log = std::getenv(kReadLogVariable)) read_log = open_log(log);
   const char* const socket = std::getenv(kSocketVariable);
   if (socket == nullptr) return;
   worker.sun_family = AF_UNIX;
@@ -50,6 +56,18 @@ int missing_log = -1;
   ::_exit(EXIT_FAILURE);
 }
 
+void append_to(int log, const char* path) {
+  const std::size_t size = std::strlen(path) + 1;
+  if (::write(log, path, size) != static_cast<ssize_t>(size)) give_up();
+}
+
+// nvcc's own files lie below /proc/self/cwd. A header may lie anywhere else, and a whole checkout in /dev/shm.
+bool is_programs_own(const char* path) {
+  const auto starts_with = [&](const char* start) { return std::strncmp(path, start, std::strlen(start)) == 0; };
+  if (stage == Stage::reading) return starts_with("/proc/self/cwd");
+  return starts_with("/proc/") || (starts_with("/dev/") && !starts_with("/dev/shm"));
+}
+
 // Returns true if the header is missing, and that is now in the log.
 bool logs_as_missing(const char* path) {
   if (missing_log < 0 || path[0] != '/') return false;
@@ -64,8 +82,7 @@ bool logs_as_missing(const char* path) {
     real = linked.data();
   }
   if (::syscall(SYS_faccessat, AT_FDCWD, real, F_OK) == 0 || errno != ENOENT) return false;
-  const std::size_t size = std::strlen(path) + 1;
-  if (::write(missing_log, path, size) != static_cast<ssize_t>(size)) give_up();
+  append_to(missing_log, path);
   return true;
 }
 
@@ -73,9 +90,9 @@ bool logs_as_missing(const char* path) {
 class Question {
  public:
   Question(Asked asked, const char* path, int folder = AT_FDCWD) : path_(path) {
-    if (worker.sun_family == 0 || (folder != AT_FDCWD && path[0] != '/')) return;
-    // nvcc's own files lie below /proc/self/cwd.
-    if (std::strncmp(path, "/proc/", 6) == 0 || std::strncmp(path, "/dev/", 5) == 0) return;
+    if ((folder != AT_FDCWD && path[0] != '/') || is_programs_own(path)) return;
+    if (asked == Asked::content && read_log >= 0) append_to(read_log, path);
+    if (worker.sun_family == 0) return;
     const std::size_t length = std::strlen(path);
     if (length >= PATH_MAX) return;
 
@@ -91,7 +108,7 @@ class Question {
     exchange(length + 2);
     if (verdict_ != Verdict::program || stage != Stage::preparing) return;
     stage = Stage::reading;
-    missing_log = static_cast<int>(::syscall(SYS_openat, AT_FDCWD, kMissingLog, O_WRONLY | O_APPEND | O_CLOEXEC));
+    missing_log = open_log(kMissingLog);
   }
 
   bool is_replaced() const { return verdict_ == Verdict::replaced || verdict_ == Verdict::program; }

@@ -19,6 +19,9 @@ constexpr const char* kSocketVariable = "GPUKERN_NVCC_SOCKET";
 
 constexpr const char* kMissingLog = "/proc/self/cwd/missing";
 
+// A survey sets this in place of the socket. It names a file, to which each path that is read is appended, with a NUL.
+constexpr const char* kReadLogVariable = "GPUKERN_NVCC_READ_LOG";
+
 enum class Asked : char {
   content,  // The program is about to read the file.
   status,

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <ranges>
 #include <set>
 
 #include "base/codec.h"
@@ -22,7 +23,6 @@ namespace gpukern::nvcc {
 namespace {
 
 constexpr std::string_view kSocketName = "socket";
-constexpr std::string_view kPreloadName = "preload.so";
 
 // A preprocessor joins a folder and a name as text, so one file may be "src/a.h" or "src/./a.h".
 std::string without_dots(std::string_view path) {
@@ -39,26 +39,31 @@ std::string including(const std::string& path) {
               "rename it, so that its path has no quotation mark");
 }
 
+// Returns whether the text has an #include whose name comes from a macro.
+bool has_computed_include(std::string_view text) {
+  return std::ranges::any_of(lines_of(text), [](std::string_view line) {
+    if (line = trim(line); !consume_prefix(line, "#")) return false;
+    if (line = trim(line); !consume_prefix(line, "include") || line.starts_with("_next")) return false;
+    return !trim(line).starts_with('"') && !trim(line).starts_with('<');
+  });
+}
+
 std::string with_name(const std::string& name, const std::string& text) {
   return fmt::format("#line 1 {}\n{}", as_string_literal(name), text);
 }
 
 }  // namespace
 
-FileServer::FileServer(const Job& job, const Workspace& workspace)
+FileServer::FileServer(const Job& job, const Workspace& workspace, Twins twins)
     : action_(job.action),
       roots_(job.roots),
       workspace_(workspace),
+      twins_(twins),
       listener_(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)),
       program_(roots_.portable_path(program_name_of(action_))) {
   sockaddr_un address{.sun_family = AF_UNIX};
   workspace.path_of(kSocketName).copy(address.sun_path, sizeof address.sun_path - 1);
-  // LD_PRELOAD cannot hold a path with a blank or a colon, and gpukern may be installed at one.
-  const std::string preload = join_path(folder_of(resolved_path("/proc/self/exe").value_or("")), "libgpukern-nvcc.so");
-  if (!is_regular_file(preload))
-    throw Error(ErrorKind::machine, preload + " is missing", "copy gpukern's whole lib folder, beside its bin");
-  if (::symlink(preload.c_str(), workspace.path_of(kPreloadName).c_str()) != 0 ||
-      ::bind(listener_.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+  if (::bind(listener_.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       ::listen(listener_.number(), SOMAXCONN) != 0) {
     throw Error(ErrorKind::machine, "cannot serve files to nvcc: " + last_system_error(),
                 "name a folder that can hold links and sockets in TMPDIR");
@@ -108,7 +113,7 @@ Workspace::Finished FileServer::run(const std::vector<std::string>& command, std
                                     const std::string& program) {
   const std::string& name = action_.program().name;
   add_own_file(program_, name == program_name_of(action_) ? program : with_name(name, program));
-  variables.push_back("LD_PRELOAD=" + workspace_.path_of(kPreloadName));
+  variables.push_back(workspace_.preload_variable());
   variables.push_back(fmt::format("{}={}", kSocketVariable, workspace_.path_of(kSocketName)));
   Workspace::Finished finished =
       workspace_.run(command, std::move(variables), {listener_.number(), [this] { serve_one(); }});
@@ -218,13 +223,29 @@ bool FileServer::is_tracked(Asked asked, Stage stage, const std::string& path, c
 }
 
 // An in-memory header comes before any file, but for #include "NAME" the host compiler first looks beside the includer.
-const InputFile* FileServer::header_hiding(const std::string& portable) const {
+// It asks for the same path as for #include "FOLDER/NAME", so only the texts that it has read can tell which is meant.
+const InputFile* FileServer::header_hiding(const std::string& portable) {
   for (const InputFile& header : action_.headers()) {
     if (!portable.ends_with("/" + header.name)) continue;
     const auto [first, last] =
         texts_by_folder_.equal_range(portable.substr(0, portable.size() - header.name.size() - 1));
-    const std::string quoted = "\"" + header.name + "\"";
-    if (std::any_of(first, last, [&](const auto& text) { return contains(text.second, quoted); })) return &header;
+    const auto names_it_alone = [&](const auto& text) {
+      return contains(text.second, "\"" + header.name + "\"") || has_computed_include(text.second);
+    };
+    if (std::none_of(first, last, names_it_alone)) continue;
+
+    const auto has_longer_name = [&](std::string_view text) {
+      return contains(text, "/" + header.name + "\"") || contains(text, "/" + header.name + ">");
+    };
+    const bool may_be_file = std::ranges::any_of(std::views::values(texts_by_folder_), has_longer_name) ||
+                             std::ranges::any_of(action_.options, has_longer_name);
+    if (!may_be_file || recorder_.look_at(portable).kind != PathKind::file) return &header;
+    throw Error(
+        ErrorKind::input,
+        fmt::format(
+            "with --device-only, gpukern cannot tell whether an #include means the in-memory header {} or the file {}",
+            header.name, display_path(roots_.real_path(portable))),
+        "give the in-memory header another name");
   }
   return nullptr;
 }
@@ -247,8 +268,13 @@ FileServer::Answer FileServer::from_disk(const std::string& path, const std::str
   const bool is_embedded_folder = found.kind == PathKind::folder && is_embedded_path(path);
   std::string& copy =
       copies_[digest_of_fields(found.stamp.file(), Digest::of(found.text), is_embedded_folder ? portable : "")];
-  if (copy.empty())
-    copy = found.kind == PathKind::file ? workspace_.write(std::to_string(names_++), found.text) : new_folder();
+  if (copy.empty() && found.kind == PathKind::file) {
+    const int earlier_twins = copies_of_text_[Digest::of(found.text)]++;
+    has_twins_ = has_twins_ || earlier_twins > 0;
+    copy = workspace_.write(std::to_string(names_++), found.text, twins_ == Twins::apart ? earlier_twins : 0);
+  } else if (copy.empty()) {
+    copy = new_folder();
+  }
   return {Verdict::replaced, copy};
 }
 

@@ -15,6 +15,10 @@
 
 namespace gpukern::nvcc {
 
+// To gcc's `#pragma once`, two files with equal text are one file if their times are equal too. No key can depend on
+// that, so this says which it is to be.
+enum class Twins { apart, merged };
+
 // The file system as nvcc and its parts see it while they compile one action. See preload/protocol.h.
 //
 // They seem to work in the source's folder. A header is read once and recorded, and they are sent to a copy of it in
@@ -22,7 +26,7 @@ namespace gpukern::nvcc {
 class FileServer {
  public:
   // Throws an input error for a header whose name no #include can hold, and a machine error if it cannot listen.
-  FileServer(const Job& job, const Workspace& workspace);
+  FileServer(const Job& job, const Workspace& workspace, Twins twins);
 
   // Runs nvcc, with `program` as the text of the action's program. Throws the error of any header that was refused.
   Workspace::Finished run(const std::vector<std::string>& command, std::vector<std::string> variables,
@@ -30,6 +34,7 @@ class FileServer {
 
   Dependencies dependencies();
   bool uses_clock() const { return uses_clock_; }
+  bool has_twins() const { return has_twins_; }
 
  private:
   struct Answer {
@@ -45,7 +50,7 @@ class FileServer {
   Answer answer_about_file(Asked asked, Stage stage, const std::string& path);
   Answer real_path_of(Stage stage, const std::string& path) const;
   bool is_tracked(Asked asked, Stage stage, const std::string& path, const std::string& portable) const;
-  const InputFile* header_hiding(const std::string& portable) const;
+  const InputFile* header_hiding(const std::string& portable);
   bool lies_in_missing_folder(const std::string& portable);
   Answer from_disk(const std::string& path, const std::string& portable);
   std::string new_folder();
@@ -53,6 +58,7 @@ class FileServer {
   const Action& action_;
   const Roots& roots_;
   const Workspace& workspace_;
+  Twins twins_;
   RealFileSystem files_;
   Recorder recorder_{files_, roots_};
   Descriptor listener_;
@@ -61,10 +67,12 @@ class FileServer {
   std::map<std::string, std::string> own_;  // These are on no disk. It maps portable paths to their copies.
   std::map<Digest, std::string> copies_;    // These are by the identity and the content of what they copy.
   std::multimap<std::string, std::string_view> texts_by_folder_;
+  std::map<Digest, int> copies_of_text_;
   std::size_t names_ = 0;
 
   bool was_program_read_ = false;
   bool uses_clock_ = false;
+  bool has_twins_ = false;
   std::optional<Error> error_;
 };
 

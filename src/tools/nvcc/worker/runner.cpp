@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <mutex>
+#include <set>
 
 #include "base/codec.h"
 #include "base/files.h"
@@ -47,12 +48,12 @@ Report report_for(const Action& action, int release) {
 // One action's runs of nvcc.
 class Compile {
  public:
-  Compile(const Job& job, const Setup& setup, const Workspace& workspace)
+  Compile(const Job& job, const Setup& setup, const Workspace& workspace, Twins twins)
       : action_(job.action),
         setup_(setup),
         workspace_(workspace),
         line_(command_line_for(action_, job.roots)),
-        server_(job, workspace),
+        server_(job, workspace, twins),
         report_(report_for(action_, release_number(job.command_line.at(0)))) {}
 
   Outcome run() {
@@ -63,6 +64,8 @@ class Compile {
     if (server_.uses_clock()) outcome.uncacheable = {"it uses __DATE__, __TIME__ or __TIMESTAMP__"};
     return outcome;
   }
+
+  bool has_twins() const { return server_.has_twins(); }
 
  private:
   Outcome run_nvcc(Target target, Side side_of_names) {
@@ -120,6 +123,13 @@ class Compile {
   Report report_;
 };
 
+// Returns whether all that `part` depends on is in `whole`.
+bool covers(const Dependencies& whole, const Dependencies& part) {
+  std::set<std::string_view> paths;
+  for (const Dependency& dependency : whole) paths.insert(dependency.path);
+  return std::ranges::all_of(part, [&](const Dependency& dependency) { return paths.contains(dependency.path); });
+}
+
 class Runner : public JobRunner {
  public:
   Runner(Setup setup, bool surveys) : setup_(std::move(setup)), surveys_(surveys) {
@@ -132,8 +142,21 @@ class Runner : public JobRunner {
   std::string details() const override { return surveys_ ? encode(take_survey(setup_, *new_workspace())) : ""; }
 
   Outcome run(const Job& job) override try {
+    // Leaving a header out could change the code in silence, whereas reading one twice is an error if it matters. But a
+    // project with two copies of a header does build in a fresh checkout, where their times are equal.
     const std::shared_ptr<const Workspace> workspace = new_workspace();
-    return Compile(job, setup_, *workspace).run();
+    Compile first(job, setup_, *workspace, Twins::apart);
+    Outcome apart = first.run();
+    if (!apart.failure || !first.has_twins()) return apart;
+
+    workspace->remove();
+    const std::shared_ptr<const Workspace> another = new_workspace();
+    Outcome merged = Compile(job, setup_, *another, Twins::merged).run();
+    // What the first attempt read has decided that there is a second.
+    if (!covers(*apart.dependencies, *merged.dependencies))
+      merged.uncacheable = {"it builds only if gcc takes two headers with equal text for one"};
+    merged.dependencies = apart.dependencies;
+    return merged;
   } catch (const Error& error) {
     return {.output = {job.action.target.output}, .failure = Failure::of(error)};
   }

@@ -1,5 +1,6 @@
 #include "tools/nvcc/worker/survey.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,12 +11,23 @@
 #include "base/source_text.h"
 #include "base/strings.h"
 #include "tools/cuda/options/option_words.h"
+#include "tools/nvcc/preload/protocol.h"
 
 namespace gpukern::nvcc {
 namespace {
 
+constexpr std::string_view kReadLog = "read";
+
+bool is_script(const std::string& path) {
+  return Descriptor::open(path, O_RDONLY).read_all(2).value_or("").starts_with("#!");
+}
+
+// A script may run or source others, so all that is read under it goes into a log.
 std::string output_of(const std::vector<std::string>& command, const Workspace& workspace) {
-  Workspace::Finished finished = workspace.run(command);
+  std::vector<std::string> variables;
+  if (is_script(command.front()))
+    variables = {workspace.preload_variable(), fmt::format("{}={}", kReadLogVariable, workspace.path_of(kReadLog))};
+  Workspace::Finished finished = workspace.run(command, variables);
   if (finished.has_succeeded) return std::move(finished.output);
   const std::vector<std::string_view> lines = split(trim(finished.output), "\n");
   const auto error = std::ranges::find_if(lines, [](std::string_view line) { return contains(line, "error"); });
@@ -112,8 +124,17 @@ void ask_host_compiler(const Setup& setup, const Workspace& workspace, Survey& s
 
 Survey take_survey(const Setup& setup, const Workspace& workspace) {
   Survey survey;
+  workspace.write(kReadLog, "");
   ask_nvcc(setup, workspace, survey);
   ask_host_compiler(setup, workspace, survey);
+  const std::string log = try_read_file(workspace.path_of(kReadLog), kMaxSourceBytes).value_or("");
+  for (const std::string_view read : split(log, {"\0", 1})) {
+    const std::string path(read);
+    // Headers are tracked by each compile, and the files of /sys change without a new stamp.
+    const bool is_part =
+        path.starts_with('/') && !path.ends_with(".h") && !path.starts_with("/sys/") && !is_folder(path);
+    if (is_part && std::ranges::count(survey.parts, path, &Part::path) == 0) survey.parts.push_back(Part::at(path));
+  }
   return survey;
 }
 

@@ -15,6 +15,7 @@
 
 #include "base/child_process.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/paths.h"
 
 namespace gpukern::nvcc {
@@ -52,12 +53,21 @@ Workspace::Workspace(const Setup& setup)
   short_name_ = fmt::format("/proc/{}/fd/{}", ::getpid(), descriptor_.number());
 }
 
+// LD_PRELOAD cannot hold a path with a blank or a colon, and gpukern may be installed at one. So it names a link.
+std::string Workspace::preload_variable() const {
+  const std::string library = join_path(folder_of(resolved_path("/proc/self/exe").value_or("")), "libgpukern-nvcc.so");
+  if (!is_regular_file(library))
+    throw Error(ErrorKind::machine, library + " is missing", "copy gpukern's whole lib folder, beside its bin");
+  const std::string link = path_of("preload.so");
+  if (::symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST) throw cannot_use(setup_.temporary_folder);
+  return "LD_PRELOAD=" + link;
+}
+
 std::string Workspace::path_of(std::string_view name) const { return join_path(short_name_, name); }
 
-// To gcc's `#pragma once`, files with equal text are one file if their times are equal too. In a fresh checkout they
-// are, and so they always are here.
-std::string Workspace::write(std::string_view name, std::string_view content) const {
-  constexpr std::array<timespec, 2> times{{{.tv_sec = 1'000'000'000}, {.tv_sec = 1'000'000'000}}};
+std::string Workspace::write(std::string_view name, std::string_view content, int age) const {
+  const timespec time{.tv_sec = 1'000'000'000 - age};
+  const std::array times{time, time};
   const Descriptor file(::openat(descriptor_.number(), std::string(name).c_str(),
                                  O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!file || !file.write_all(content) || ::futimens(file.number(), times.data()) != 0)

@@ -36,14 +36,20 @@ class Workspace {
   // Returns a short path of the file, which holds for any process and has no blank or colon in it.
   std::string path_of(std::string_view name) const;
 
-  // Writes a file with a fixed time of modification, and returns its path. Throws a machine error if it cannot.
-  std::string write(std::string_view name, std::string_view content) const;
+  // Writes a file whose time of modification is `age` seconds before a fixed one, and returns its path. Throws a
+  // machine error if it cannot.
+  std::string write(std::string_view name, std::string_view content, int age = 0) const;
+
+  // Returns the variable that puts libgpukern-nvcc.so into a program. Throws a machine error if that is missing.
+  std::string preload_variable() const;
 
   // Runs a program, and waits for it. Its environment is `variables`, and what it needs in order to start. Throws a
   // machine error if it cannot be started.
   Finished run(const std::vector<std::string>& command, std::vector<std::string> variables,
                const Service& service) const;
-  Finished run(const std::vector<std::string>& command) const { return run(command, {}, Service()); }
+  Finished run(const std::vector<std::string>& command, std::vector<std::string> variables) const {
+    return run(command, std::move(variables), Service());
+  }
 
   // Returns the PATH that the programs have.
   std::string search_path() const;

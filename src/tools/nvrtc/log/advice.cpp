@@ -18,6 +18,7 @@
 #include "base/paths.h"
 #include "base/source_text.h"
 #include "base/strings.h"
+#include "tools/cuda/diagnostics.h"
 #include "tools/cuda/log.h"
 #include "tools/nvrtc/log/errors.h"
 
@@ -54,6 +55,19 @@ bool is_only_in_nvccs_std(std::string_view name) {
                     " compare_three_way is_nothrow_invocable_r is_nothrow_invocable_r_v is_nothrow_swappable"
                     " is_nothrow_swappable_v launder lexicographical_compare_three_way piecewise_construct"
                     " three_way_comparable unwrap_ref_decay_t unwrap_reference_t ");
+}
+
+bool has_library_operands(std::string_view line) {
+  return contains(line, "operand types are") && contains(line, "std::");
+}
+
+bool is_of_calendar(std::string_view statement) {
+  const bool is_absent = statement.ends_with("is undefined") || contains(statement, "has no member");
+  return is_absent && std::ranges::any_of(split(statement, "\""), [](std::string_view word) {
+           return is_listed(
+               word,
+               "year year_month* month month_day* day weekday* sys_days hh_mm_ss steady_clock high_resolution_clock");
+         });
 }
 
 // The host's compiler searches these folders, and NVRTC does not.
@@ -98,10 +112,6 @@ class Adviser {
       : log_(log), action_(action), roots_(roots), errors_(errors_in(log)) {}
 
   std::optional<Advice> advise() const {
-    if (contains(log_, ": Unresolved extern function")) {
-      return Advice{"it calls a device function that is declared but not defined",
-                    "define it, or pass -rdc=true and link the result with the code that does"};
-    }
     if (errors_.empty()) return std::nullopt;
     for (const auto rule :
          {&Adviser::clashing_macro, &Adviser::device_runtime, &Adviser::host_code, &Adviser::missing_header,
@@ -133,7 +143,8 @@ class Adviser {
   // NVRTC declares the device runtime only for relocatable code.
   std::optional<Advice> device_runtime() const {
     const LogMessage& error = errors_.front();
-    constexpr const char* fix = "pass -rdc=true, and link the result with libcudadevrt before loading it";
+    constexpr const char* fix =
+        "add --link, which also adds the device runtime; or pass -rdc=true, and link it yourself";
     if (contains(error.statement, "device-side kernel launch could not be processed")) {
       return Advice{"a launch from device code needs relocatable device code", fix};
     }
@@ -262,6 +273,11 @@ class Adviser {
       lack = fmt::format("std::{}", quoted[3]);
     } else if (contains(error.quoted(), "std::ranges::") && contains(statement, "followed by \"::\"")) {
       lack = "std::ranges";
+    } else if (contains(statement, "no operator \"<=>\" matches") &&
+               std::ranges::any_of(error.lines, has_library_operands)) {
+      lack = "<=> for its own types";
+    } else if (is_of_calendar(statement) && contains(action_.program().content, "chrono")) {
+      lack = "the calendar and the clocks of <chrono>";
     } else if (contains(statement, "does not take pointers to members")) {
       lack = "std::invoke_result of a pointer to a member";
     } else if (contains(statement, "device code has no long double")) {
@@ -330,7 +346,9 @@ class Adviser {
 
 void explain_failure(Failure& failure, std::string_view log, const Action& action, const Roots& roots) {
   if (!failure.cause.empty()) return;
-  if (auto advice = Adviser(log, action, roots).advise()) {
+  if (contains(log, kUndefinedFunction)) {
+    failure = failure_of_undefined_function();
+  } else if (auto advice = Adviser(log, action, roots).advise()) {
     failure.cause = std::move(advice->cause);
     failure.fix = std::move(advice->fix);
   }
