@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "tools/cuda/options/option_table.h"
+#include "tools/jitlink/inputs.h"
 
 namespace gpukern {
 namespace {
@@ -89,9 +90,9 @@ SortedWords sorted(const std::vector<std::string>& words) {
   return all;
 }
 
-// PTX with a suffix is only for its own chip, or for the later ones of its family.
 bool can_assemble(Arch ptx, Arch cubin) {
-  return ptx.suffix != 'a' && ptx.number <= cubin.number && (ptx.suffix == 0 || ptx.number / 10 == cubin.number / 10);
+  const bool is_other_family = cubin.suffix == 'f' && ptx.number / 10 != cubin.number / 10;
+  return !is_other_family && jitlink::can_serve({ptx, OutputKind::ptx}, cubin);
 }
 
 // nvcc compiles the source for `arch`, and makes each image of `code` from that PTX.

@@ -46,20 +46,16 @@ Backend::~Backend() = default;
 Result Backend::look_up(const Request& request, FileView& view) {
   if (needs_cubin_for_budget(request))
     return checked_against_cubin(request, [&](const Request& part) { return look_up(part, view); });
-  return finished(request, request.is_link()
-                               ? link_units(*this, request, OnMiss::report, view)
-                               : reviewed(request, engine.look_up(tools.tool_for(request), request, view)));
+  return checked(request, OnMiss::report, view);
 }
 
 Result Backend::get(const Request& request, FileView& view) {
   if (needs_cubin_for_budget(request))
     return checked_against_cubin(request, [&](const Request& part) { return get(part, view); });
-
-  Result found = request.is_link() ? link_units(*this, request, OnMiss::run, view)
-                                   : reviewed(request, engine.get(tools.tool_for(request), request, view));
+  Result found = checked(request, OnMiss::run, view);
   if (found.uncacheable && settings.may_write())
     warnings.warn(fmt::format("{} is compiled but not cached: {}", found.name, found.uncacheable->reason));
-  return finished(request, std::move(found));
+  return found;
 }
 
 Result Backend::get(const Request& request) {
@@ -88,7 +84,13 @@ Digest Backend::digest_of(const Request& request) const {
   return digest;
 }
 
-Result Backend::finished(const Request& request, Result result) const {
+Result Backend::answer(const Action& action, OnMiss on_miss, FileView& view) {
+  Tool& tool = tools.tool_for(action);
+  return reviewed(action, on_miss == OnMiss::run ? engine.get(tool, action, view) : engine.look_up(tool, action, view));
+}
+
+Result Backend::checked(const Request& request, OnMiss on_miss, FileView& view) {
+  Result result = request.is_link() ? link_units(*this, request, on_miss, view) : answer(request, on_miss, view);
   if (result.status == Status::miss && settings.no_compile) count_refusal();
   // A link that lacks a unit has no key yet.
   if (result.keys.output == Digest{}) result.keys.output = digest_of(request);

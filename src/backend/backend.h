@@ -27,6 +27,9 @@ struct BackendOptions {
   bool guarantees_storing = false;  // See GuaranteeingPublisher.
 };
 
+// Says whether what is not cached stays a miss, as in Engine::look_up(), or is run, as in Engine::get().
+enum class OnMiss { report, run };
+
 // The engine, together with the real caches and the real tools. It turns requests into results: it gives each to its
 // tool through the engine, has the tool review the outcome, and checks the budget. Making one touches no disk and loads
 // no tool. It is safe to call from many threads.
@@ -45,6 +48,9 @@ class Backend {
 
   // Returns the engine's result together with what the action's tool has to tell the user. It checks no budget.
   Result reviewed(const Action& action, ActionResult found);
+
+  // Asks the engine for the action, and returns its result as reviewed() does.
+  Result answer(const Action& action, OnMiss on_miss, FileView& view);
 
   Keys keys_of(const Action& action) const { return tools.tool_for(action).keys_of(action); }
 
@@ -68,7 +74,7 @@ class Backend {
   Engine engine;
 
  private:
-  Result finished(const Request& request, Result result) const;
+  Result checked(const Request& request, OnMiss on_miss, FileView& view);
 };
 
 }  // namespace gpukern

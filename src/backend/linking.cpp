@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <iterator>
 
-#include "backend/backend.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/strings.h"
@@ -21,10 +20,7 @@ std::vector<Result> results_of_units(Backend& backend, const Request& request, O
   const auto fetch = [&](const Unit& unit, OnMiss then) {
     Action action = unit.compile.value();
     action.newest_release = std::min(action.newest_release, request.newest_release);
-    Tool& tool = backend.tools.tool_for(action);
-    Engine& engine = backend.engine;
-    return backend.reviewed(action,
-                            then == OnMiss::run ? engine.get(tool, action, view) : engine.look_up(tool, action, view));
+    return backend.answer(action, then, view);
   };
   std::vector<Result> results;
   std::vector<std::size_t> misses;
@@ -45,17 +41,16 @@ class Link {
   Link(Backend& backend, const Request& request, const std::vector<Result>& units, FileView& view)
       : backend_(backend), view_(view), action_(request) {
     action_.origin.files.clear();
-    int compiler_release = 0;
     for (std::size_t i = 0; i < units.size(); ++i) {
       const Unit& unit = request.units[i];
       if (unit.file) {
         add(unit.path, unit.file->type, unit.file->bytes);
       } else {
         add(unit.path, jitlink::input_type_of(units[i].target.output), units[i].image());
-        compiler_release = std::max(compiler_release, release_number(units[i].toolchain_version));
+        compiler_release_ = std::max(compiler_release_, release_number(units[i].toolchain_version));
       }
     }
-    linker_ = backend.tools.linker().find_after(compiler_release, request.target.arch, request.newest_release);
+    linker_ = backend.tools.linker().find_after(compiler_release_, request.target.arch, request.newest_release);
     if (linker_ != nullptr) action_.toolchain = linker_->identity;
   }
 
@@ -93,16 +88,22 @@ class Link {
   }
 
   Result fetch(OnMiss on_miss) {
-    Tool& tool = backend_.tools.tool_for(action_);
-    Engine& engine = backend_.engine;
-    return backend_.reviewed(
-        action_, on_miss == OnMiss::run ? engine.get(tool, action_, view_) : engine.look_up(tool, action_, view_));
+    Result result = backend_.answer(action_, on_miss, view_);
+    if (result.failure && result.failure->kind == ErrorKind::input && linker_ != nullptr &&
+        linker_->release < compiler_release_) {
+      result.failure = {ErrorKind::machine,
+                        fmt::format("{} cannot read what a compiler of CUDA {} made", linker_->label(),
+                                    release_name(compiler_release_)),
+                        "name a linker of that release or a later one with --nvjitlink"};
+    }
+    return result;
   }
 
   Backend& backend_;
   FileView& view_;
   Action action_;
   const Toolchain* linker_ = nullptr;
+  int compiler_release_ = 0;
   std::uint64_t bytes_ = 0;
 };
 

@@ -5,16 +5,12 @@
 #include <functional>
 #include <vector>
 
+#include "backend/backend.h"
 #include "backend/request.h"
 #include "backend/result.h"
 #include "cache/dependencies/file_view.h"
 
 namespace gpukern {
-
-class Backend;
-
-// Says whether what is not cached stays a miss, as in Engine::look_up(), or is run, as in Engine::get().
-enum class OnMiss { report, run };
 
 // Returns the result of a request for a link, before its budget is checked.
 Result link_units(Backend& backend, const Request& request, OnMiss on_miss, FileView& view);

@@ -24,9 +24,6 @@ struct CompiledFile {
 
   // Throws as jitlink::checked_type_of() does.
   static std::shared_ptr<const CompiledFile> of(const std::string& path, std::string bytes);
-
-  // This also throws an input error if the file cannot be read, or is too large.
-  static std::shared_ptr<const CompiledFile> read(const std::string& path);
 };
 
 // One input of a link. It has either a compile or a file.

@@ -51,7 +51,10 @@ std::optional<std::string> nearest(std::string_view typed, const std::vector<std
   for (const std::string& choice : choices) {
     if (typed.size() > choice.size() + allowed || choice.size() > typed.size() + allowed) continue;
     const std::size_t distance = edit_distance(lowered, lower_case(choice));
-    if (distance < allowed || (distance == allowed && !best)) {
+    // Of two that are as near, swapped letters are the likelier slip.
+    const bool wins_tie =
+        !best || (std::ranges::is_permutation(typed, choice) && !std::ranges::is_permutation(typed, *best));
+    if (distance < allowed || (distance == allowed && wins_tie)) {
       best = choice;
       allowed = distance;
     }

@@ -38,10 +38,13 @@ bool is_chosen(const BundledVariant& variant, Target target, const ArchItem& ite
   if (!item.covers(target.arch)) return false;
   const std::set<Arch> archs = archs_meant_by(item, variant);
   if (!archs.contains(target.arch)) return false;
-  if (target.output == OutputKind::lto_ir && is_unit(variant.name)) return true;
   if (targets.is_fat_binary && target.output == OutputKind::ptx && target.arch == item.ptx_among(archs)) return true;
   if (const auto output = targets.emit ? targets.emit : item.output) return target.output == *output;
-  if (targets.arch && targets.unprefixed == OutputKind::ptx) return target.output == OutputKind::ptx;
+  // A link has no PTX beside its cubin.
+  const bool is_lone_cubin =
+      target.output == OutputKind::cubin &&
+      std::ranges::count(variant.images, Target{target.arch, OutputKind::ptx}, &BundledImage::target) == 0;
+  if (targets.arch && targets.unprefixed == OutputKind::ptx) return target.output == OutputKind::ptx || is_lone_cubin;
   return target.output != OutputKind::ptx ||
          std::ranges::count(variant.images, Target{target.arch, OutputKind::cubin}, &BundledImage::target) == 0;
 }
@@ -94,7 +97,7 @@ std::vector<PackedImage> select_from_bundles(const InputOptions& inputs, const T
   const ArchList archs = archs_asked_for(targets);
   for (const ArchItem& item : archs) {
     const auto is_asked_for = [&](const PackedImage& packed) {
-      return is_chosen(*packed.variant, packed.image->target, item, targets);
+      return !is_unit(packed.variant->name) && is_chosen(*packed.variant, packed.image->target, item, targets);
     };
     if (std::ranges::any_of(images, is_asked_for)) continue;
     const std::string what =
@@ -102,6 +105,8 @@ std::vector<PackedImage> select_from_bundles(const InputOptions& inputs, const T
     throw Error(ErrorKind::input, fmt::format("there is no such image for {} in {}", what, bundles), how_to_list);
   }
   std::erase_if(images, [&](const PackedImage& packed) {
+    // The LTO IR of a link may be for an earlier architecture than the link.
+    if (is_unit(packed.variant->name) && packed.image->target.output == OutputKind::lto_ir) return false;
     return std::ranges::none_of(
         archs, [&](const ArchItem& item) { return is_chosen(*packed.variant, packed.image->target, item, targets); });
   });

@@ -43,7 +43,6 @@ ReplayedLink::ReplayedLink(const RecordedLink& link, const LinkSources& sources)
 
 // A compile for the link's own architecture follows it to others. Any other is one that the application has fixed.
 std::optional<Target> ReplayedLink::target_for(const Input& input, Arch arch) const {
-  if (input.file) return jitlink::target_of(input.file->bytes);
   std::optional<Target> target = recorded_target_of(input.compile->record);
   if (target && target->arch == action_.target.arch) {
     target->arch = arch;
@@ -72,11 +71,14 @@ bool ReplayedLink::can_compile_for(Arch arch) const {
 
 std::optional<std::string> ReplayedLink::input_unfit_for(Arch arch) const {
   for (const Input& input : inputs_) {
-    std::optional<Target> target = target_for(input, arch);
-    if (!target) continue;
-    target->output = input.recorded.source.output.value_or(target->output);
-    if (!jitlink::can_serve(*target, arch))
-      return fmt::format("{} ({})", abbreviated(input.recorded.name), target->name());
+    std::vector<Target> targets;
+    if (input.file) {
+      targets = jitlink::targets_in(input.file->bytes);
+    } else if (const auto target = target_for(input, arch)) {
+      targets.push_back({target->arch, input.recorded.source.output.value_or(target->output)});
+    }
+    if (const auto names = jitlink::unfit_targets(targets, arch))
+      return fmt::format("{} ({})", abbreviated(input.recorded.name), *names);
   }
   return std::nullopt;
 }
@@ -127,12 +129,10 @@ Result ReplayedLink::result_of_call(const Request& request, Backend& backend, On
       jitlink::add_input(action, type, name,
                          source.output ? compiled[i].image_of(*source.output) : inputs_[i].file->bytes);
     }
-    Tool& tool = backend.tools.tool_for(action);
-    ActionResult found =
-        on_miss == OnMiss::run ? backend.engine.get(tool, action, view) : backend.engine.look_up(tool, action, view);
-    // A remote has no notes.
-    if (found.status == Status::hit) jitlink::note_trails(backend.cache, action, found.toolchain);
-    return backend.reviewed(action, std::move(found));
+    Result result = backend.answer(action, on_miss, view);
+    // A hit from a remote has left no trails in this cache yet.
+    if (result.status == Status::hit) jitlink::note_trails(backend.cache, action, result.toolchain);
+    return result;
   });
 }
 

@@ -24,8 +24,8 @@ void add_outputs(BundleWriter& writer, const std::string& name, const Params& pa
                  const std::vector<DeclaredType>& types, const Result& result) {
   result.for_each_output([&](const Output& output, const Digest& key) {
     // The PTX behind a cubin for sm_100 may be for compute_100f, and would then be tried on GPUs that cannot run it.
-    const auto own = output.kind == OutputKind::ptx ? jitlink::target_of(output.image) : std::nullopt;
-    if (own && own->arch.suffix != 0 && own->arch != result.target.arch) return;
+    const auto is_narrower = [&](Target own) { return own.arch.suffix != 0 && own.arch != result.target.arch; };
+    if (output.kind == OutputKind::ptx && std::ranges::any_of(jitlink::targets_in(output.image), is_narrower)) return;
     writer.add(
         name, params, types, {result.target.arch, output.kind},
         {key, result.toolchain, result.default_includes, result.toolchain_version, result.uncacheable.has_value()},

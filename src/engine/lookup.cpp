@@ -80,11 +80,14 @@ std::shared_ptr<const Dependencies> dependencies_of(const std::shared_ptr<const 
   return {verdict, &verdict->dependencies};
 }
 
+FileView::Scope scope_of(const Task& task) {
+  using enum FileView::Scope;
+  if (task.toolchain != nullptr) return every_header;
+  return task.tool.gets_standard_headers() ? own_and_built_in_headers : own_and_device_headers;
+}
+
 Match match_in(const Entry& entry, const Cache& cache, const Task& task, bool needs_by_products) {
-  using Scope = FileView::Scope;
-  const Scope scope = task.toolchain != nullptr           ? Scope::every_header
-                      : task.tool.gets_standard_headers() ? Scope::own_and_built_in_headers
-                                                          : Scope::own_and_device_headers;
+  const FileView::Scope scope = scope_of(task);
   std::shared_ptr<const FileView::Verdict> nearest;
   std::string doubt;
   bool is_damaged = entry.candidates.empty();

@@ -192,11 +192,10 @@ void examine(const link_map& map) {
   // A restart would take the program out of valgrind.
   if (may_restart && warn_of_memory_tool(map)) may_restart = false;
   if (may_restart) make_room_for_static_tls(map, static_tls_bytes);
-  if (soname_of(map).starts_with("libnvrtc") && !intercept(map)) {
-    complain("gpukern: warning: an NVRTC is not cached, as its calls cannot be intercepted\n");
-  }
-  if (soname_of(map).starts_with("libnvJitLink") && !intercept(map)) {
-    complain("gpukern: warning: an nvJitLink is not cached, as its calls cannot be intercepted\n");
+  const std::string_view soname = soname_of(map);
+  if ((soname.starts_with("libnvrtc") || soname.starts_with("libnvJitLink")) && !intercept(map)) {
+    complain(soname.starts_with("libnvrtc") ? "gpukern: warning: an NVRTC" : "gpukern: warning: an nvJitLink");
+    complain(" is not cached, as its calls cannot be intercepted\n");
   }
 }
 

@@ -45,7 +45,7 @@ Action LinkService::begin(std::vector<std::string> options) {
           .origin = {"link"}};
 }
 
-// A remote has no notes, and under --no-compile the library must not assemble anything.
+// A link may be on the remote without a trail in this cache. Under --no-compile, the library must assemble nothing.
 bool LinkService::may_put_off(const Digest& trail) {
   const Backend& backend = usable_backend();
   return backend.settings.no_compile || backend.remote || jitlink::is_known_trail(backend.cache, trail);
@@ -67,6 +67,7 @@ Service::Response LinkService::link(const Action& action, const std::function<Ou
 
     if (recording_) {
       std::vector<std::optional<InputSource>> sources;
+      sources.reserve(action.inputs.size());
       for (const InputFile& input : action.inputs) sources.push_back(images_.find(input.content));
       recording_->add_link(action, sources, result);
     }

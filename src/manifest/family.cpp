@@ -75,14 +75,14 @@ std::shared_ptr<const SourceFile> SourceFile::of(const std::string& path, std::s
 }
 
 LinkedFile LinkedFile::read(const std::string& path) {
-  if (jitlink::names_compiled_code(path)) return {absolute_path(path), nullptr, CompiledFile::read(path)};
-  return {absolute_path(path == "-" ? "kernel.cu" : path), SourceFile::read(path, "source")};
+  return of(path, read_input(path, "unit", jitlink::kMaxLinkBytes));
 }
 
 LinkedFile LinkedFile::of(const std::string& path, std::string bytes) {
-  if (jitlink::names_compiled_code(path))
-    return {absolute_path(path), nullptr, CompiledFile::of(path, std::move(bytes))};
-  return {absolute_path(path), SourceFile::of(path, std::move(bytes))};
+  const std::string whole_path = absolute_path(path == "-" ? "kernel.cu" : path);
+  if (jitlink::names_compiled_code(path) || jitlink::is_binary_code(bytes))
+    return {whole_path, nullptr, CompiledFile::of(path, std::move(bytes))};
+  return {whole_path, SourceFile::of(path, std::move(bytes))};
 }
 
 Recipe Recipe::of_layers(const std::vector<const Recipe*>& layers,

@@ -41,7 +41,7 @@ struct LinkedFile {
   std::shared_ptr<const SourceFile> source;
   std::shared_ptr<const CompiledFile> compiled;
 
-  // The file's extension tells which it is. Both throw as the functions of that kind of file do.
+  // The file's extension or its first bytes tell which it is. Both throw an input error for a bad file.
   static LinkedFile read(const std::string& path);
   static LinkedFile of(const std::string& path, std::string bytes);
 };

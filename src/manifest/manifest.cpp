@@ -165,35 +165,29 @@ class ManifestReader {
   }
 
   LinkedFile read_unit(const JsonField& field, TextTotal& total) {
-    const std::string path = absolute_path(path_in(field));
-    if (jitlink::names_compiled_code(path))
-      return {path, nullptr, read_once(field, compiled_files_, CompiledFile::read)};
-    return {path, read_file(field, "source", total)};
-  }
-
-  // In a manifest, "-" is a file's name like any other.
-  std::string path_in(const JsonField& field) const {
-    return join_path(typed_folder_, field.string() == "-" ? "./-" : field.string());
+    LinkedFile unit = read_once(field, units_, LinkedFile::read);
+    if (unit.source) total.add(unit.source->text.text().size(), field.place());
+    return unit;
   }
 
   template <typename File, typename Read>
   File read_once(const JsonField& field, std::map<std::string, File>& known, Read read_path) const {
-    const std::string path = path_in(field);
-    File& file = known[path];
+    // In a manifest, "-" is a file's name like any other.
+    const std::string path = join_path(typed_folder_, field.string() == "-" ? "./-" : field.string());
+    if (const auto found = known.find(path); found != known.end()) return found->second;
     try {
-      if (!file) file = read_path(path);
+      return known.emplace(path, read_path(path)).first->second;
     } catch (const Error& mistake) {
       const bool has_backslash = contains(field.string(), "\\") && !is_regular_file(path);
       throw field.error(mistake.cause(), has_backslash ? "separate folders with /" : mistake.fix());
     }
-    return file;
   }
 
   std::string path_;
   std::string typed_folder_;
   std::string folder_;
   std::map<std::string, std::shared_ptr<const SourceFile>> files_;
-  std::map<std::string, std::shared_ptr<const CompiledFile>> compiled_files_;
+  std::map<std::string, LinkedFile> units_;
   std::map<std::string, std::string> places_by_name_;
   std::set<std::string> keys_used_by_any_;
 };

@@ -158,7 +158,8 @@ class Builder {
     throw Error(ErrorKind::input,
                 fmt::format("{} is linked, and a link gives {}", origin_.name,
                             target.output == OutputKind::ptx ? "PTX only with --lto" : "no LTO IR"),
-                fmt::format("ask for a cubin, as with sm_{}", target.arch.name()));
+                fmt::format("{}ask for a cubin, as with sm_{}",
+                            target.output == OutputKind::ptx ? "add --lto, or " : "", target.arch.name()));
   }
 
   // Name expressions are for the first source, where the kernels usually are. Other units may not know their names.

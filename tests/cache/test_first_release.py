@@ -9,7 +9,7 @@ import pytest
 from direct_nvrtc import direct_compile
 from first_release import (COMPILES, GOLDEN, MADE_IN, WARMS, WRONG_COMPILES, calls, calls_after_a_replacement,
                            calls_from_root, wrong_calls)
-from nvrtc_client import command
+from nvrtc_client import command, read_answers
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def assert_served_as_by_nvrtc(project, toolchain, folder, jobs, tally, *words):
     client = ["env", "-C", str(folder), *map(str, command(toolchain))]
     done = project.run("run", "-v", *words, "--", *client, stdin=json.dumps(jobs))
     plain = subprocess.run(client, input=json.dumps(jobs), env=project.env, text=True, capture_output=True, check=True)
-    assert done.stdout == plain.stdout
+    assert read_answers(done.stdout) == read_answers(plain.stdout)
     assert f"gpukern: {tally}" in done.stderr
 
 

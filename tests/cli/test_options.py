@@ -8,7 +8,8 @@ from help_text import all_commands, help_of, options_of, subcommands_of
 from project import kernel
 
 COMMANDS = [command for command in all_commands() if not subcommands_of(command)]
-LISTS = {"--arch", "--each", "--each-define", "--name", "--kernel", "--map-folder", "--size", "--op", "--type"}
+LISTS = {"--arch", "--each", "--each-define", "--name", "--kernel", "--map-folder", "--size", "--op", "--type",
+         "--link-option"}
 
 
 def value_names(command):

@@ -75,6 +75,17 @@ def test_two_checkouts_get_the_same_lto_ir_and_share_the_link(project, client, n
         Client(place, nvrtc13, linker13).assert_invisible([lto_job(80, op=op)], tally)
 
 
+def test_the_path_in_an_assert_stays_the_programs_own(project, client, nvrtc13, linker13):
+    project.write("lib/check.h", "__device__ inline float checked(float x) { assert(x > 0); return x; }")
+    other = project.clone("other")
+    for body, tally in ("x", "3 hits, 0 compiles"), ("checked(x)", "1 hit, 2 compiles"):
+        text = f"#include <check.h>\n__device__ float op(float x) {{ return {body}; }}"
+        jobs = [[lto_job(80, op=source(text, "ltoir", "-arch=sm_80", "-dlto", f"-I{place / 'lib'}"))]
+                for place in (project, other)]
+        assert client.under_run(jobs[0])[0] == client.plainly(jobs[0])
+        Client(other, nvrtc13, linker13).assert_invisible(jobs[1], tally)
+
+
 def test_a_mistake_shows_at_the_call_that_nvjitlink_shows_it(project, client):
     project.write("bad.ptx", ".version 7.0\nnonsense")
     good = lto_job(80)

@@ -24,7 +24,8 @@ struct CudaProgram {
   const char* how_to_install;
 };
 
-// Returns the releases of CUDA that are known to build `arch`, as a phrase. It is empty if there are none.
+// Returns the releases of CUDA that are known to build `arch`, as a phrase that starts with the first of them. It is
+// empty if there are none.
 std::string releases_that_build(Arch arch);
 
 // Returns the architectures of a release that lists these numbers, in ascending order and with every suffix.

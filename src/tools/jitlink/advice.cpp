@@ -9,7 +9,7 @@
 
 #include "base/strings.h"
 #include "base/symbols.h"
-#include "tools/jitlink/inputs.h"
+#include "tools/jitlink/link.h"
 
 namespace gpukern::jitlink {
 namespace {
@@ -40,12 +40,11 @@ bool is_of_device_runtime(const std::string& symbol) {
 
 std::optional<Failure> explain_unlike_archs(const Action& action) {
   for (const InputFile& input : action.inputs) {
-    const std::optional<Target> target = target_of(input.content);
-    if (!target || can_serve(*target, action.target.arch)) continue;
+    const auto names = unfit_targets(targets_in(input.content), action.target.arch);
+    if (!names) continue;
     return Failure{ErrorKind::input,
-                   fmt::format("{} is {} for {}, which cannot be part of a program for {}", input.name,
-                               target->output == OutputKind::cubin ? "a cubin" : noun_of(target->output),
-                               target->name(), action.target.name()),
+                   fmt::format("{} has code only for {}, which cannot be part of a program for {}", input.name, *names,
+                               action.target.name()),
                    fmt::format("compile it for architecture {}, or give its source", action.target.arch.name())};
   }
   return std::nullopt;
@@ -63,8 +62,11 @@ std::optional<Failure> explain_refusal(std::string_view log, const std::string& 
   if (contains(log, "without LTO")) return failure("holds only LTO IR", "add --lto, or \"lto\": true in a manifest");
   if (contains(log, "arch newer than") || contains(log, "higher than default SM"))
     return failure("has code only for a later architecture", "compile it for this one too");
-  if (contains(log, "nvvmAdd") || contains(log, ": parse ") || contains(log, "bad input"))
+  if (contains(log, "nvvmAdd") || contains(log, ": parse "))
     return failure("is cut short or damaged, or comes from a later toolkit", "build or copy it again");
+  if (contains(log, "bad input"))
+    return failure("has no code that this linker can use for the architecture",
+                   "compile it for this one, with the linker's release");
   return std::nullopt;
 }
 
@@ -93,8 +95,8 @@ std::optional<Failure> explain_undefined(std::string_view log, const Action& act
       std::ranges::any_of(users, [](const auto& entry) { return is_of_device_runtime(entry.first); });
   return Failure{ErrorKind::kernel, join_some(phrases, 4, "; "),
                  needs_runtime ? kHowToGetRuntime
-                               : "add the unit that defines it, and check that the two agree on its types and on "
-                                 "extern \"C\""};
+                               : "add the unit that defines it, compiled with -rdc=true, and check that the two agree "
+                                 "on its types and on extern \"C\""};
 }
 
 // The optimiser's message starts with the later of the two units.
@@ -137,13 +139,14 @@ std::optional<Failure> explain(const Outcome& outcome, const Action& action, con
     return explain_duplicates(log + cause, action, read_symbols);
   if (log.empty()) return std::nullopt;
   if (auto failure = explain_unlike_archs(action)) return failure;
+  if (contains(log, "-ptx requires") ||
+      (action.target.output == OutputKind::ptx && has_input(action, InputType::ptx))) {
+    return Failure{ErrorKind::input, "a link gives PTX only if every unit is LTO IR, and none needs the device runtime",
+                   fmt::format("link for sm_{}", action.target.arch.name())};
+  }
   for (const InputFile& input : action.inputs) {
     if (cause != input.name && !contains(log, input.name + ": parse ")) continue;
     if (auto failure = explain_refusal(log, input.name, toolchain)) return failure;
-  }
-  if (contains(log, "-ptx requires")) {
-    return Failure{ErrorKind::input, "a link gives PTX only if every unit is LTO IR",
-                   fmt::format("link for sm_{}", action.target.arch.name())};
   }
   if (contains(log, "NO_MODULE_IN_PROGRAM"))
     return Failure{ErrorKind::input, "no unit holds LTO IR", "leave out --lto, or compile the units with -dlto"};
@@ -166,6 +169,10 @@ void explain_failure(Outcome& outcome, const Action& action, const Toolchain& to
     failure = {ErrorKind::input, "nvJitLink cannot read " + failure.cause,
                "if it is cut short, build or copy it again"};
   }
+}
+
+std::optional<Failure> failure_of_duplicates(const Action& action, const SymbolReader& read_symbols) {
+  return explain_duplicates("", action, read_symbols);
 }
 
 bool lacks_device_runtime(const Failure& failure) { return failure.fix == kHowToGetRuntime; }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "base/action.h"
@@ -19,6 +20,9 @@ using SymbolReader = std::function<std::vector<CubinSymbols>()>;
 // that input's name as its cause. The log is emptied if the new cause says all that it did.
 void explain_failure(Outcome& outcome, const Action& action, const Toolchain& toolchain,
                      const SymbolReader& read_symbols);
+
+// Returns a failure if two inputs define one symbol.
+std::optional<Failure> failure_of_duplicates(const Action& action, const SymbolReader& read_symbols);
 
 // Returns whether the failure is that of a program that lacks the device runtime.
 bool lacks_device_runtime(const Failure& failure);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/target.h"
 #include "base/units.h"
@@ -29,6 +30,9 @@ InputType input_type_of(OutputKind kind);
 // Returns whether a file's extension says that it is compiled code, and not a source.
 bool names_compiled_code(std::string_view path);
 
+// Returns whether the bytes start as binary code of one of these types does.
+bool is_binary_code(std::string_view bytes);
+
 // Returns the type of a file that the user named, and cleans `bytes` if they are PTX. Throws an input error for all
 // that nvJitLink would crash on or leave out in silence: a file that is cut short, or code that is not relocatable.
 InputType checked_type_of(std::string& bytes, const std::string& path);
@@ -39,10 +43,13 @@ inline bool is_thin_archive(std::string_view bytes) { return bytes.starts_with("
 // Returns the bytes without the final NULs of PTX, which a program may count or leave out.
 std::string_view without_final_nuls(std::string_view bytes, InputType type);
 
-// If the bytes are PTX, a cubin or LTO IR, returns what they are. Other inputs may hold code for several architectures.
-std::optional<Target> target_of(std::string_view bytes);
+// Returns the code that an input holds, as far as that can be read.
+std::vector<Target> targets_in(std::string_view bytes);
 
 // Returns whether code for `unit` can be part of a program for `arch`.
 bool can_serve(Target unit, Arch arch);
+
+// If none of an input's code can be part of a program for `arch`, returns a list of what it is for.
+std::optional<std::string> unfit_targets(const std::vector<Target>& targets, Arch arch);
 
 }  // namespace gpukern::jitlink

@@ -35,7 +35,8 @@ Library::Library(const Finder& find) : release_(release_of(find)) {
   const auto bind = [&](auto& function, const std::string& name) {
     void* const address = find(fmt::format("__nvJitLink{}_{}_0", name, release_ / 1000));
     if (address == nullptr)
-      throw Error(ErrorKind::machine, "it has no function nvJitLink" + name, "reinstall nvJitLink");
+      throw Error(ErrorKind::machine, "the library that stands for nvJitLink has no function nvJitLink" + name,
+                  "reinstall nvJitLink, or name another with --nvjitlink");
     function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(address);
   };
   const auto bind_product = [&](Product& product, const std::string& name) {
@@ -98,7 +99,7 @@ Output Library::output(Handle handle, OutputKind kind) const {
 Outcome outcome_of_call(const Library& library, Handle handle, const Action& action) {
   Outcome outcome{library.output(handle, action.target.output)};
   const auto is_named_in_log = [&](const InputFile& input) {
-    return !input.name.empty() && contains(outcome.output.log, input.name);
+    return contains(outcome.output.log, fmt::format(" in '{}'", input.name));
   };
   if (outcome.output.image.empty() || !library.error_log(handle).empty()) {
     outcome.uncacheable = {"nvJitLink reported an error, and yet succeeded"};

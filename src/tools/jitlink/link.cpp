@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/codec.h"
 #include "base/strings.h"
 #include "tools/jitlink/options.h"
@@ -34,6 +36,8 @@ std::vector<InputType> types_of(const Action& action) {
   }
   return types;
 }
+
+bool has_input(const Action& action, InputType type) { return std::ranges::count(types_of(action), type) > 0; }
 
 std::string placeholder_name(std::size_t index) { return fmt::format("<unit {}>", index + 1); }
 

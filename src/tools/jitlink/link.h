@@ -31,6 +31,8 @@ std::vector<std::string> options_of(const Action& action);
 // Returns the type of each input.
 std::vector<InputType> types_of(const Action& action);
 
+bool has_input(const Action& action, InputType type);
+
 // Returns the name under which the linker of kLinkTool knows an input. It is the same in every checkout.
 std::string placeholder_name(std::size_t index);
 

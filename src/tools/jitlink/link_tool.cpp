@@ -44,7 +44,7 @@ Description LinkTool::describe(const Action& action) const {
 Review LinkTool::review(const Action& action, const Roots& /*roots*/, const Outcome& outcome) const {
   Review review{.failure = outcome.failure};
   if (review.failure) review.failure->cause = with_users_names(review.failure->cause, action);
-  if (const std::string log = with_users_names(outcome.output.log, action); !log.empty())
+  if (const std::string log = with_users_names(std::string(trim(outcome.output.log)), action) + "\n"; log.size() > 1)
     review.diagnostics = {{log, log, log}};
   if (!outcome.failure && outcome.output.kernels.empty()) {
     review.warnings.push_back(

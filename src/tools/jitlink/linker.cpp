@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/shared_library.h"
+#include "base/strings.h"
 #include "tools/jitlink/advice.h"
 #include "tools/jitlink/link.h"
 #include "tools/jitlink/options.h"
@@ -31,6 +32,12 @@ Action relocating(const InputFile& input, InputType type, Arch arch) {
   // Beside any other code, the optimiser keeps the functions that no kernel calls.
   add_input(action, InputType::ptx, "", ".version 7.0\n.target sm_75\n.address_size 64\n");
   return action;
+}
+
+// nvJitLink then lets a definition in one kind of code overrule one in the other, with no word.
+bool mixes_lto_ir(const Action& action) {
+  const auto count = std::ranges::count(types_of(action), InputType::lto_ir);
+  return count > 0 && count < std::ssize(action.inputs);
 }
 
 }  // namespace
@@ -61,9 +68,21 @@ const Toolchain* Linker::find_after(int compiler_release, Arch arch, int newest_
 }
 
 Outcome Linker::link(const Action& action, const Toolchain& toolchain) {
+  const auto read_symbols = [&] { return symbols_of_inputs(action, toolchain); };
   Outcome outcome = run_in_worker(action, toolchain);
-  if (outcome.failure)
-    explain_failure(outcome, action, toolchain, [&] { return symbols_of_inputs(action, toolchain); });
+  const bool is_judged = !outcome.failure && !is_call(action);
+  // Only the assembler notices what no unit defines.
+  if (is_judged && action.target.output == OutputKind::ptx && contains(outcome.output.image, "\n.extern ")) {
+    Action assembled = action;
+    assembled.target.output = OutputKind::cubin;
+    if (Outcome cubin = run_in_worker(assembled, toolchain); cubin.failure) outcome = std::move(cubin);
+  }
+  if (outcome.failure) {
+    explain_failure(outcome, action, toolchain, read_symbols);
+  } else if (is_judged && mixes_lto_ir(action)) {
+    if (auto failure = failure_of_duplicates(action, read_symbols)) outcome = {.failure = std::move(failure)};
+  }
+  if (outcome.failure) outcome.output.kind = action.target.output;
   return outcome;
 }
 

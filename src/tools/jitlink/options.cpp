@@ -69,7 +69,7 @@ void check_option(const std::string& option) {
                  option,
                  "-lto -g -lineinfo -O0 -O1 -O2 -O3 -time -verbose -maxrregcount=* -ftz=* -prec-div=* -prec-sqrt=* "
                  "-fma=* -kernels-used=* -variables-used=* -optimize-unused-variables -split-compile=* "
-                 "-split-compile-extended=* -jump-table-density=* -Ofast-compile=* -device-stack-protector* "
+                 "-split-compile-extended=* -jump-table-density=* --Ofast-compile=* -Ofc=* -device-stack-protector* "
                  "-Xnvvm=-opt=*")) {
     return;
   }
@@ -83,8 +83,9 @@ Target take_target(std::vector<std::string>& options) {
   std::erase(options, kNoCacheOption);
   const auto named = std::ranges::find_if(options, [](const std::string& word) { return word.starts_with("-arch="); });
   const auto target = named != options.end() ? Target::parse(named->substr(named->find('=') + 1)) : std::nullopt;
-  if (!target || (target->output != OutputKind::cubin && !(gives_ptx && target->output == OutputKind::ptx)))
-    throw Error(ErrorKind::input, "it names no architecture that gpukern knows");
+  const bool is_known =
+      target && (target->output == OutputKind::cubin || (gives_ptx && target->output == OutputKind::ptx));
+  if (!target || !is_known) throw Error(ErrorKind::input, "it names no architecture that gpukern knows");
   options.erase(named);
   std::ranges::for_each(options, check_option);
   return {target->arch, gives_ptx ? OutputKind::ptx : OutputKind::cubin};
@@ -110,8 +111,7 @@ std::string assembler_options_after(const std::vector<std::string>& link_options
   std::vector<std::string> options;
   for (const std::string& word : link_options) {
     for (const auto& [compiler, linker] : kCounterparts) {
-      if (auto option = translated(word == "-fma=false" ? "-fma=0" : word, linker, compiler))
-        options.push_back(std::move(*option));
+      if (auto option = translated(word, linker, compiler)) options.push_back(std::move(*option));
     }
   }
   return assembler_options_among(options);

@@ -24,7 +24,7 @@ constexpr std::string_view kMark = "__unlike_host";
 std::string_view wrapper_called(const DebugEntry& type) {
   for (const std::string_view name : {"optional", "variant", "expected"}) {
     const std::size_t mangled = type.name.find(fmt::format("{}{}I", name.size(), name));
-    const bool is_mangled = type.name.starts_with("_ZN4cuda3std") && mangled < type.name.find('I');
+    const bool is_mangled = is_listed(type.name, "_ZN4cuda3std* __SO__N4cuda3std*") && mangled < type.name.find('I');
     if (type.tag != Tag::alias && (is_mangled || type.name.starts_with(fmt::format("{}<", name)))) return name;
   }
   return "";
@@ -86,15 +86,21 @@ class LayoutCheck {
       if (!wrapper.empty() && (visit.is_wrapped || visit.is_base))
         return refusal(subject, wrapper, visit.is_base ? "as a base class" : "inside another such type");
 
-      const bool leads_away = type.tag == Tag::pointer || type.tag == Tag::reference;
-      waiting.push_back(leads_away ? Visit{type.type} : Visit{type.type, visit.is_wrapped, visit.is_base});
-      for (const std::uint64_t child : type.children) {
-        const DebugEntry& part = entries_.at(child);
-        if (part.tag == Tag::member || part.tag == Tag::base_class)
-          waiting.push_back({part.type, visit.is_wrapped || !wrapper.empty(), part.tag == Tag::base_class});
-      }
+      add_parts(visit, type, waiting);
     }
     return std::nullopt;
+  }
+
+  void add_parts(const Visit& visit, const DebugEntry& type, std::vector<Visit>& waiting) const {
+    const bool leads_away = type.tag == Tag::pointer || type.tag == Tag::reference;
+    waiting.push_back(leads_away ? Visit{type.type} : Visit{type.type, visit.is_wrapped, visit.is_base});
+    for (const std::uint64_t child : type.children) {
+      const DebugEntry& part = entries_.at(child);
+      // NVRTC describes a base class as a member with this prefix.
+      const bool is_base = part.tag == Tag::base_class || part.name.starts_with("__b_");
+      if (part.tag == Tag::member || is_base)
+        waiting.push_back({part.type, visit.is_wrapped || !wrapper_called(type).empty(), is_base});
+    }
   }
 
   // The class that is marked is the first one that the mark's name holds.

@@ -48,6 +48,7 @@ void References::read_line(std::string_view line) {
   const bool is_for_source_location = name == "__builtin_FILE" && file.ends_with("/cuda/std/source_location");
   uses_paths_ =
       uses_paths_ || (is_path && !is_passed_on && !is_for_source_location) || (is_file_name && !is_definition);
+  passes_paths_on_ = passes_paths_on_ || is_path;
   if (is_clock && clock_use_.empty()) clock_use_ = fmt::format("{} uses {}", file_name_of(file), name);
 }
 

@@ -36,6 +36,9 @@ class References {
   // count, since they only pass the path on as a string, which shows in the code if it matters.
   bool uses_paths() const { return uses_paths_; }
 
+  // Returns whether one of those has been given a path.
+  bool passes_paths_on() const { return passes_paths_on_; }
+
  private:
   void read_line(std::string_view line);
 
@@ -45,6 +48,7 @@ class References {
   bool passes_next_path_on_ = false;
   std::string clock_use_;
   bool uses_paths_ = false;
+  bool passes_paths_on_ = false;
 };
 
 }  // namespace gpukern::nvrtc

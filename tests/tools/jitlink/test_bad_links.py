@@ -1,6 +1,7 @@
 """A link that cannot be made says why and what to do, and leaves no output."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -51,12 +52,21 @@ def test_a_unit_that_does_not_compile_is_shown_at_its_line(project):
     assert "lib/op.cu(2): error" in result["log"] and result["units"][1]["status"] == "failed"
 
 
-@pytest.mark.parametrize("emit, arch, phrase", [
-    ("cubin", 75, "a cubin for sm_75"), ("ptx", 90, "PTX for compute_90"), ("ltoir", 90, "LTO IR for lto_90")])
-def test_a_unit_for_an_unlike_architecture(project, each_linker, emit, arch, phrase):
+@pytest.mark.parametrize("emit, arch, code", [
+    ("cubin", "75", "sm_75"), ("ptx", "90", "compute_90"), ("ltoir", "90", "lto_90"), ("fatbin", "sm_90", "sm_90")])
+def test_a_unit_for_an_unlike_architecture(project, each_linker, emit, arch, code):
     write_units(project)
     project.run("compile", "lib/op.cu", "-rdc=true", "--emit", emit, "--arch", arch)
-    assert f"op.{emit} is {phrase}, which cannot" in refusal(project, "k.cu", f"op.{emit}", code=2)
+    assert f"op.{emit} has code only for {code}, which cannot" in refusal(project, "k.cu", f"op.{emit}", code=2)
+
+
+def test_mistakes_that_nvjitlink_lets_through_under_lto(project):
+    write_units(project)
+    project.run("compile", "lib/op.cu", "-rdc=true", "--arch=compute_80")
+    assert "is defined in both lib/op.cu and op.ptx" in refusal(project, "--lto", "k.cu", "lib/op.cu", "op.ptx", code=1)
+    for_ptx = ["compile", "--link", "--lto", "--arch=compute_80", "k.cu"]
+    assert "op(float) is used in k.cu" in project.error(*for_ptx, code=1)
+    assert "only if every unit is LTO IR" in project.error(*for_ptx, "op.ptx")
 
 
 @pytest.mark.parametrize("emit", ["ltoir", "ptx"])
@@ -87,8 +97,17 @@ def test_an_input_that_is_cut_off_or_would_be_left_out(project):
     for emit in "cubin", "fatbin":
         project.run("compile", "whole.cu", "--emit", emit, "--arch=80")
     run_nvcc("-c", "-arch=sm_80", "whole.cu", cwd=project.folder)
-    for extension in "cubin", "fatbin", "o":
-        assert "-rdc=true" in refusal(project, "k.cu", "lib/op.cu", f"whole.{extension}", code=2)
+    for command in "ar rcs whole.a op.o whole.o", "ld -r -z muldefs op.o op.o -o joined.o":
+        subprocess.run(command.split(), cwd=project.folder, check=True)
+    for extension in "cubin", "fatbin", "o", "a":
+        assert "-rdc=true" in refusal(project, "k.cu", f"whole.{extension}", code=2)
+    assert "ld -r" in refusal(project, "k.cu", "joined.o", code=2)
+
+
+def test_a_linker_that_is_older_than_the_compiler(project, nvrtc12):
+    write_units(project)
+    said = refusal(project, "--lto", "k.cu", "lib/op.cu", "--nvjitlink", Path(nvrtc12["path"]).parent, code=3)
+    assert "nvJitLink 12.9 cannot read what a compiler of CUDA 13" in said
 
 
 def test_a_missing_linker(project):

@@ -134,6 +134,7 @@ def test_a_manifests_links_share_a_unit_and_travel_in_a_bundle_and_a_remote(proj
     assert len(results) == 6 and [result["units"][1]["status"] for result in results].count("compiled") == 2
     assert [result["key"] for result in project.json("inspect", "app.gpkb")["results"]] == [
         result["key"] for result in results]
+    assert project.result("compile", "app.gpkb", "--set=W=1", "--arch=80")["arch"] == "sm_80"
     assert "with 3 variants" in project.run("warm", "--arch=80,90", "-o", "app.gpkb").stdout
 
     for name, first, words in ("pulled", [], ["--remote", project / "remote"]), ("imported", ["app.gpkb"], []):
@@ -142,6 +143,15 @@ def test_a_manifests_links_share_a_unit_and_travel_in_a_bundle_and_a_remote(proj
         if first:
             other.run("warm", *first)
         assert other.json("warm", "--arch=80,90", "--no-compile", *words)["hits"] == 6
+
+
+def test_a_bundle_brings_the_units_for_a_virtual_architecture(project):
+    write_units(project)
+    words = ["warm", *LINK[:-1], "--lto", "-gencode=arch=compute_80,code=sm_90"]
+    project.run(*words, "-o", "app.gpkb")
+    project.env["GPUKERN_CACHE_DIR"] = str(project / "empty")
+    project.run("warm", "app.gpkb", "--arch=90")
+    project.run(*words, "--no-compile")
 
 
 def test_a_budget_holds_for_the_linked_kernel(project):

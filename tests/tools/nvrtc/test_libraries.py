@@ -72,7 +72,7 @@ def test_the_users_header_still_comes_first(project):
         __global__ void fine(Fine) {}
         __global__ void k(std::variant<std::variant<int, float>, char> nested) {}""",
      [], "the parameter nested of k has a std::variant inside another"),
-    ("nvrtc12", "#include <optional>\nstruct D : std::optional<int> { char tag; };\n__global__ void k(D* d) {}",
+    ("nvrtc12", "#include <optional>\nstruct D : std::optional<int> { char c; };\n__global__ void k(D* d) { ++d->c; }",
      [], "the parameter d of k has a std::optional as a base class"),
 ], ids=["parameter", "variable", "nested", "derived"])
 def test_a_type_that_the_host_lays_out_otherwise_is_refused(project, request, release, source, words, subject):

@@ -152,8 +152,8 @@ GPUKERN_API gpukern_status gpukern_request_add_define(gpukern_request* request, 
 GPUKERN_API gpukern_status gpukern_request_add_name(gpukern_request* request, const char* expression);
 
 /* Adds a unit, which makes the request a link of its sources and its units, in order. The extensions .ptx, .cubin,
- * .ltoir, .fatbin, .o and .a stand for compiled code, and any other for a source. The `size` bytes are copied, and
- * taken as the content of the file `path`. If `bytes` is NULL, that file is read now. */
+ * .ltoir, .fatbin, .o and .a stand for compiled code, which is also known by its first bytes. The `size` bytes are
+ * copied, and taken as the content of the file `path`. If `bytes` is NULL, that file is read now. */
 GPUKERN_API gpukern_status gpukern_request_add_unit(gpukern_request* request, const char* path, const void* bytes,
                                                     size_t size);
 

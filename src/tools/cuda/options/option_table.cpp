@@ -18,7 +18,7 @@ using enum OptionSpec::Use;
 constexpr std::string_view kNoOtherOutput = "gpukern produces only what --emit offers: ptx, cubin, fatbin and ltoir";
 constexpr std::string_view kNoEquivalent =
     "NVRTC has nothing like it; leave it out, or have nvcc compile with --device-only";
-constexpr std::string_view kUseEmitLtoIr = "use --emit ltoir";
+constexpr std::string_view kUseEmitLtoIr = "use --emit ltoir, or --link --lto";
 constexpr std::string_view kUseDepfile = "use --depfile FILE";
 constexpr std::string_view kNoTileKernels =
     "gpukern cannot keep tile kernels; --simt-only builds the others of such a file";

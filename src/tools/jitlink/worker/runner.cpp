@@ -41,9 +41,10 @@ class Runner : public JobRunner {
   std::string details() const override {
     Capabilities capabilities{library_.release()};
     for (int number = 50; number < 200; ++number) {
-      const bool is_able = library_.release() >= 13000 ? library_.accepts({fmt::format("-arch=sm_{}", number)})
-                                                       : !releases_that_build({number}).starts_with("13") &&
-                                                             !releases_that_build({number}).empty();
+      const std::string releases = releases_that_build({number});
+      const bool is_able = library_.release() >= 13000
+                               ? library_.accepts({fmt::format("-arch=sm_{}", number)})
+                               : !releases.empty() && release_number(releases.substr(0, 4)) <= library_.release();
       if (is_able) capabilities.archs.push_back(number);
     }
     return encode(capabilities);

@@ -75,10 +75,11 @@ bool logs_as_missing(const char* path) {
   const char* real = path;
   if (std::strncmp(path, "/.gpukern/", 10) == 0) {
     // The rest is as in Roots::hidden_name().
-    unsigned folder = 0;
+    std::array<char, 12> folder{};
     int prefix = 0;
-    if (std::sscanf(path, "/.gpukern/I%u/_/_/_/_/_/_/_/%n", &folder, &prefix) != 1 || prefix == 0) return false;
-    std::snprintf(linked.data(), linked.size(), "/proc/self/cwd/I%u/%s", folder, path + prefix);
+    if (std::sscanf(path, "/.gpukern/I%11[0-9]/_/_/_/_/_/_/_/%n", folder.data(), &prefix) != 1 || prefix == 0)
+      return false;
+    std::snprintf(linked.data(), linked.size(), "/proc/self/cwd/I%s/%s", folder.data(), path + prefix);
     real = linked.data();
   }
   if (::syscall(SYS_faccessat, AT_FDCWD, real, F_OK) == 0 || errno != ENOENT) return false;

@@ -187,6 +187,15 @@ Action action_for(const Call& call, Exposure exposure) {
   return action;
 }
 
+Action with_ptx_for_lto_ir(Action action) {
+  action.target.output = OutputKind::ptx;
+  if (CallTraits::of(action).names_arch) action.options.front() = std::string(kTargetOption) + action.target.name();
+  for (const GivenOption& option : read_options(action.options)) {
+    if (is_among(option.spec->name, {"dlink-time-opt", "gen-opt-lto"})) action.options[option.first_word] = "-rdc=true";
+  }
+  return action;
+}
+
 // Call::set_options leaves no other option that names a target.
 std::span<const std::string> options_of_call(const Action& action) {
   const bool names_target = !action.options.empty() && action.options.front().starts_with(kTargetOption);

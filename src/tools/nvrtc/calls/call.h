@@ -53,6 +53,9 @@ std::vector<Exposure> exposures_of(const Call& call);
 // hides.
 Action action_for(const Call& call, Exposure exposure);
 
+// Takes the action of a call for LTO IR, and returns the one that makes relocatable PTX of the same program.
+Action with_ptx_for_lto_ir(Action action);
+
 // Returns the options of a call's action, without the one that names the target.
 std::span<const std::string> options_of_call(const Action& action);
 

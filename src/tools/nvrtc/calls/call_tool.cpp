@@ -26,7 +26,7 @@ void check_place(ActionResult& result) {
   if (result.uncacheable) result.reason = "it cannot be cached: " + result.uncacheable->reason;
 }
 
-bool needs_more_exposure(const ActionResult& result) {
+bool needs_more_exposure(const Outcome& result) {
   return result.uncacheable && result.uncacheable->kind == Uncacheable::Kind::hidden_paths;
 }
 
@@ -65,7 +65,12 @@ CallResult CallTool::get(Engine& engine, const Call& call, const std::optional<D
 }
 
 Outcome CallTool::run(const Action& action, const Roots& roots, const Toolchain& toolchain) {
-  return compiler_.compile(action, roots, toolchain);
+  Outcome outcome = compiler_.compile(action, roots, toolchain);
+  if (action.target.output != OutputKind::lto_ir || !needs_more_exposure(outcome)) return outcome;
+  // Most asserts are in functions that nothing calls. The program's PTX shows whether any of their paths are left.
+  const Outcome ptx = compiler_.compile(with_ptx_for_lto_ir(action), roots, toolchain);
+  if (!ptx.failure && !ptx.uncacheable) outcome.uncacheable.reset();
+  return outcome;
 }
 
 Review CallTool::review(const Action& action, const Roots& roots, const Outcome& outcome) const {

@@ -48,9 +48,12 @@ std::optional<Uncacheable> find_departure(const Job& job, Observer& observer, co
     return {{path + " has a byte-order mark, or a line that ends in CR alone"}};
 
   const bool has_hidden_names = job.roots.all().size() > 1 || call.masks_name;
-  const bool may_use_paths = observer.references().uses_paths() || !observer.references().were_listed();
-  const std::string_view code = outcome.image_of(call.lto ? OutputKind::lto_ir : OutputKind::ptx);
-  if (!(has_hidden_names && may_use_paths) && !holds_hidden_names(code)) return std::nullopt;
+  const References& references = observer.references();
+  // LTO IR is packed, so it does not show whether an assert has left a path in it. CallTool::run() finds that out.
+  const bool may_use_paths =
+      references.uses_paths() || !references.were_listed() || (call.lto && references.passes_paths_on());
+  if (!(has_hidden_names && may_use_paths) && !holds_hidden_names(outcome.image_of(OutputKind::ptx)))
+    return std::nullopt;
   return {{kDependsOnPaths, Uncacheable::Kind::hidden_paths}};
 }
 
