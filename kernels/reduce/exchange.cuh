@@ -51,6 +51,79 @@ __device__ State merge_block(State state) {
   return merge_lanes<kWarps>(threadIdx.x < kWarps ? bit_cast<State>(of_warp[threadIdx.x]) : State());
 }
 
+#if __CUDA_ARCH__ == 900
+// Gathers the states of a cluster's warps in the shared memory of its first block. That is quicker than a Slot, whose
+// way leads through the L2 cache.
+template <unsigned Warps, typename State>
+class Inbox {
+ public:
+  // Every thread of the cluster calls this, and later merge().
+  __device__ void open() {
+    if (threadIdx.x == 0) {
+      asm volatile("mbarrier.init.shared::cta.b64 [%0], 1; fence.mbarrier_init.release.cluster;" ::"r"(own(&filled_))
+                   : "memory");
+    }
+    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+  }
+
+  // The result is in thread 0 of the first block.
+  __device__ State merge(State state) {
+    asm volatile("barrier.cluster.wait;" ::: "memory");
+    state = merge_lanes<kWarpSize>(state);
+    if (threadIdx.x % kWarpSize == 0) send(state, (blockIdx.x * blockDim.x + threadIdx.x) / kWarpSize);
+    if (blockIdx.x != 0 || threadIdx.x >= kWarpSize) return state;
+    wait_until_filled();
+    return merge_lanes<kWarpSize>(tree<Warps / kWarpSize>(
+        [&](unsigned nth) {
+          State sent;
+          memcpy(&sent, letters_[nth * kWarpSize + threadIdx.x], sizeof sent);
+          return sent;
+        },
+        [](const State& a, const State& b) { return State::merge(a, b); }));
+  }
+
+ private:
+  static constexpr unsigned kWords = (sizeof(State) + sizeof(Size) - 1) / sizeof(Size);
+
+  static __device__ unsigned own(const Size* word) { return unsigned(__cvta_generic_to_shared(word)); }
+
+  static __device__ unsigned in_first_block(const Size* word) {
+    unsigned address;
+    asm("mapa.shared::cluster.u32 %0, %1, 0;" : "=r"(address) : "r"(own(word)));
+    return address;
+  }
+
+  __device__ void send(const State& state, unsigned warp) {
+    Size words[kWords] = {};
+    memcpy(words, &state, sizeof state);
+#pragma unroll
+    for (unsigned nth = 0; nth < kWords; ++nth) {
+      asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::"r"(
+                       in_first_block(&letters_[warp][nth])),
+                   "l"(words[nth]), "r"(in_first_block(&filled_))
+                   : "memory");
+    }
+  }
+
+  __device__ void wait_until_filled() {
+    if (threadIdx.x == 0) {
+      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(own(&filled_)), "n"(sizeof letters_)
+                   : "memory");
+    }
+    unsigned is_filled;
+    do {
+      asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
+                   : "=r"(is_filled)
+                   : "r"(own(&filled_))
+                   : "memory");
+    } while (is_filled == 0);
+  }
+
+  Size letters_[Warps][kWords];
+  Size filled_;  // A barrier that counts the bytes as they arrive.
+};
+#endif
+
 // Carries one block's state to another. Each word travels with the mark that it has arrived, so it takes one trip
 // through memory, where a fence and an atomic counter would take three. An empty slot is zero.
 template <typename State>

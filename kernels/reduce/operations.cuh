@@ -227,10 +227,13 @@ struct Summary {
 
   template <typename Tile>
   static __device__ Summary of(const Tile& tile) {
+    return of(tile, decltype(least)::of(tile), decltype(greatest)::of(tile));
+  }
+  template <typename Tile>
+  static __device__ Summary of(const Tile& tile, Place<true, Index> least, Place<false, Index> greatest) {
     const RealSum real_sum = RealSum::of(tile);
     const auto count = isnan(real_sum.total) ? Count<Index>::of(tile) : Count<Index>();
-    return {decltype(sum)::of(tile),      real_sum, decltype(least)::of(tile),
-            decltype(greatest)::of(tile), count,    Spread::of(tile)};
+    return {decltype(sum)::of(tile), real_sum, least, greatest, count, Spread::of(tile)};
   }
   static __device__ Summary merge(const Summary& a, const Summary& b) {
     return {a.sum.merge(a.sum, b.sum),       a.real_sum.merge(a.real_sum, b.real_sum),

@@ -1,5 +1,5 @@
 // Reduces an array in one launch, for any length and any element alignment. T is the element type, and OP one of the
-// operations. src/reduce/launch_plan.h chooses among the four kernels and sizes the grid.
+// operations. src/builtins/reduce/launch_plan.h chooses among the four kernels and sizes the grid.
 //
 // The order in which values are combined depends only on the length, the grid and the pointer's offset within a
 // cache line, so the same call gives the same bits every time.
@@ -19,15 +19,36 @@ __device__ void reduce_in_block(const Element* elements, unsigned length, Size d
   if (threadIdx.x == 0) Operation<unsigned>::report(state, {length, ddof}, answers);
 }
 
+#if __CUDA_ARCH__ == 900
+// For an input of up to one tile for each block of a cluster. The blocks take equal shares of whole cache lines.
+template <unsigned Blocks, unsigned Threads, unsigned Loads>
+__device__ void reduce_in_cluster(const Element* elements, unsigned length, Size ddof, Answer* answers) {
+  using State = Operation<unsigned>::State;
+  __shared__ Inbox<Blocks * Threads / kWarpSize, State> inbox;
+  const Input<unsigned, unsigned> input{elements, length, 0};
+  constexpr unsigned kInLine = input.kLineBytes / sizeof(Vector<kVectorLength>);
+  const unsigned share = (input.vector_count + Blocks * kInLine - 1) / (Blocks * kInLine) * kInLine;
+  const unsigned first = blockIdx.x * share;
+  const auto tile = input.tile_at<Threads, Loads>(first, min(int(share), int(input.vector_count - first)));
+  inbox.open();
+  const State loose = blockIdx.x == 0 ? State::of(input.loose_element()) : State();
+  const State state = inbox.merge(State::merge(State::of(tile), loose));
+  if (blockIdx.x == 0 && threadIdx.x == 0) Operation<unsigned>::report(state, {length, ddof}, answers);
+}
+#endif
+
 using GridState = Operation<Size>::State;
 
 // A large state takes the registers of two blocks, so no other block loads while this one computes.
 constexpr bool kIsHeavy = sizeof(GridState) > 32;
 
+// Such a block asks the L2 cache for its next tile early. Floats take so little computing that they are faster without.
+constexpr bool kPrefetches = kIsHeavy && (sizeof(Element) != 4 || kIsInteger);
+
 // A thread holds 32 elements at most.
 constexpr unsigned kMostLoads = sizeof(Element) == 2 ? 4 : 8;
 
-// The layout of GridArguments in src/reduce/reducer.cpp. The first six share a line of the constant cache.
+// The layout of GridArguments in src/builtins/reduce/reducer.cpp. The first six share a line of the constant cache.
 struct GridArguments {
   const Element* elements;
   Size length;
@@ -45,15 +66,56 @@ __device__ GridState work(const Input<unsigned, Size>& input, unsigned /*workers
   return GridState::of(input.tile_at<Threads, Loads>(vector, input.vector_count - vector));
 }
 
+// The best element that a warp has seen in its earlier tiles. Finding the index of a tile's extreme takes longer than
+// all else, and is needless unless that beats the record.
+template <bool IsMin>
+class Record {
+ public:
+  template <typename Tile>
+  __device__ states::Place<IsMin, Size> place_in(const Tile& tile) {
+    const auto extreme = states::Extreme<IsMin>::of(tile);
+    const bool is_beaten = !is_set_ || !(IsMin ? extreme.value >= best_.value : extreme.value <= best_.value);
+    if (!__any_sync(~0u, is_beaten)) return {extreme};
+    best_ = merge_lanes<kWarpSize>(best_.merge(best_, extreme));
+    is_set_ = true;
+    return states::Place<IsMin, Size>::of(tile);
+  }
+
+ private:
+  states::Extreme<IsMin> best_;
+  bool is_set_ = false;
+};
+
+// Gives the states of a worker's tiles, which must come in the order of the input.
+template <typename State>
+struct TileReader {
+  template <typename Tile>
+  __device__ State state_of(const Tile& tile) {
+    return State::of(tile);
+  }
+};
+
+template <>
+struct TileReader<states::Summary<Size>> {
+  Record<true> least;
+  Record<false> greatest;
+
+  template <typename Tile>
+  __device__ states::Summary<Size> state_of(const Tile& tile) {
+    return states::Summary<Size>::of(tile, least.place_in(tile), greatest.place_in(tile));
+  }
+};
+
 template <unsigned Threads, unsigned Loads>
 __device__ GridState work(const Input<Size, Size>& input, unsigned workers) {
   constexpr unsigned kTileVectors = Threads * Loads;
   GridState state;
+  TileReader<GridState> reader;
 #pragma unroll 1
   for (Size vector = blockIdx.x * kTileVectors; vector < input.vector_count; vector += workers * kTileVectors) {
     const auto tile = input.tile_at<Threads, Loads>(vector, min(input.vector_count - vector, Size(kTileVectors)));
-    if constexpr (kIsHeavy) input.prefetch<kTileVectors>(vector + workers * kTileVectors);
-    state = GridState::merge(state, GridState::of(tile));
+    if constexpr (kPrefetches) input.prefetch<kTileVectors>(vector + workers * kTileVectors);
+    state = GridState::merge(state, reader.state_of(tile));
   }
   return state;
 }
@@ -90,16 +152,20 @@ __device__ void reduce_in_grid(const GridArguments& arguments) {
 constexpr unsigned kNarrowThreads = 256, kNarrowLoads = 4;
 constexpr unsigned kWideThreads = 512, kWideLoads = kIsHeavy ? kMostLoads : 4;
 
+// Hopper has a cluster of narrow blocks in place of a single wide one.
+constexpr unsigned kClusterBlocks = __CUDA_ARCH__ == 900 ? 8 : 1;
+constexpr unsigned kClusterThreads = kClusterBlocks > 1 ? kNarrowThreads : 512;
+
 // With many more blocks than are resident, a multiprocessor that is served faster takes more, and all finish together.
 // But each block ends by merging its threads' states, and the larger those are, the more tiles it takes to repay that.
 constexpr unsigned kResidentBlocks = kIsHeavy ? 1 : 2;
 constexpr unsigned kMostWaves = 16;
-constexpr unsigned kTilesPerWorker = kIsHeavy ? 32 : sizeof(GridState) > 16 ? 16 : sizeof(GridState) > 8 ? 4 : 1;
+constexpr unsigned kTilesPerWorker = kIsHeavy ? 128 : sizeof(GridState) > 16 ? 16 : sizeof(GridState) > 8 ? 4 : 1;
 
-// The host reads these as the Geometry of src/reduce/launch_plan.h.
+// The host reads these as the Geometry of src/builtins/reduce/launch_plan.h.
 extern "C" __device__ const unsigned reduce_geometry[] = {
     kNarrowThreads,  kNarrowThreads* kNarrowLoads* kVectorLength,
-    kWideThreads,    kWideThreads* kMostLoads* kVectorLength,
+    kClusterThreads, kClusterBlocks* kClusterThreads* kMostLoads* kVectorLength,
     kNarrowThreads,  kNarrowThreads* kNarrowLoads* kVectorLength,
     kWideThreads,    kWideThreads* kWideLoads* kVectorLength,
     kResidentBlocks, kMostWaves,
@@ -111,10 +177,17 @@ extern "C" __global__ void __launch_bounds__(kNarrowThreads, 1)
   reduce_in_block<kNarrowThreads, kNarrowLoads>(elements, length, ddof, answers);
 }
 
-extern "C" __global__ void __launch_bounds__(kWideThreads, 1)
+#if __CUDA_ARCH__ == 900
+extern "C" __global__ void __launch_bounds__(kClusterThreads, 1) __cluster_dims__(kClusterBlocks)
     reduce_in_wide_block(const Element* elements, unsigned length, Size ddof, Answer* answers) {
-  reduce_in_block<kWideThreads, kMostLoads>(elements, length, ddof, answers);
+  reduce_in_cluster<kClusterBlocks, kClusterThreads, kMostLoads>(elements, length, ddof, answers);
 }
+#else
+extern "C" __global__ void __launch_bounds__(kClusterThreads, 1)
+    reduce_in_wide_block(const Element* elements, unsigned length, Size ddof, Answer* answers) {
+  reduce_in_block<kClusterThreads, kMostLoads>(elements, length, ddof, answers);
+}
+#endif
 
 extern "C" __global__ void __launch_bounds__(kNarrowThreads, 2) reduce_in_narrow_grid(GridArguments arguments) {
   reduce_in_grid<kNarrowThreads, kNarrowLoads, unsigned>(arguments);

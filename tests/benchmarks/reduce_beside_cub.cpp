@@ -1,5 +1,5 @@
 // Times the built-in reductions beside cub::DeviceReduce, the memory's peak and a bare copy, and prints the tables of
-// docs/performance.md. Every answer is checked before it is timed.
+// docs/performance.md. Every answer is checked before it is timed. With the argument `sum`, it times only the f32 sum.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cmath>
 #include <map>
+#include <string_view>
 #include <vector>
 
 #include "backend/backend.h"
@@ -41,6 +42,12 @@ class Ratios {
                        lowest->second, lowest->first);
   }
 
+  double mean_of_all() const {
+    double logs = 0;
+    for (const auto& entry : by_power_) logs += std::log(entry.second);
+    return std::exp(logs / static_cast<double>(by_power_.size()));
+  }
+
  private:
   std::map<int, double> by_power_;
 };
@@ -48,12 +55,15 @@ class Ratios {
 class Bench {
  public:
   Bench() {
+    fmt::print("{}, peak {:.0f} GB/s, CUB {}\n", device_.name, device_.peak_bytes_per_second / 1e9, cub_version());
+  }
+
+  void compile_all() {
     std::vector<Reduction> reductions;
     for (const ScalarType type : kReducibleTypes) {
       for (const Operation operation : kOperations) reductions.push_back({operation, type});
     }
     reduction_cubins(backend_, reductions, device_.arch);
-    fmt::print("{}, peak {:.0f} GB/s, CUB {}\n", device_.name, device_.peak_bytes_per_second / 1e9, cub_version());
   }
 
   void race_f32_sum() {
@@ -79,6 +89,7 @@ class Bench {
     }
     fmt::print("\ngeometric means: CUB {}; lower quartiles {}; atomic {}\n", usual.summary(), at_its_best.summary(),
                cub_has_atomic_sum() ? atomic.summary() : "not in this CUB");
+    fmt::print("with the odd powers too: CUB {:.2f}\n", usual.mean_of_all());
   }
 
   void race_the_rest() {
@@ -218,10 +229,12 @@ class Bench {
 }  // namespace
 }  // namespace gpukern
 
-int main() try {
+int main(int count, char** words) try {
   using namespace gpukern;
   Bench bench;
   bench.race_f32_sum();
+  if (count > 1 && std::string_view(words[1]) == "sum") return 0;
+  bench.compile_all();
   bench.show_share_of_peak();
   bench.show_misalignment();
   bench.race_bare_copy(64 * kMebibyte);

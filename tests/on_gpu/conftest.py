@@ -29,6 +29,11 @@ def gpu(first_device, project):
 
 
 @pytest.fixture
+def numpy():
+    return pytest.importorskip("numpy")
+
+
+@pytest.fixture
 def application():
     running = Application()
     yield running

@@ -212,8 +212,8 @@ TEST_CASE_FIXTURE(OnDevice,
                   "many streams share a reducer, and all get the same bits" * doctest::test_suite("streams")) {
   const CheckedInput input(ScalarType::f32, 3'000'001, 1, random_elements(ScalarType::f32), stream.handle());
   Reducer reducer = load({Operation::stats, ScalarType::f32});
-  std::vector<std::vector<Answer>> results(2 * StreamScratch::kParts);
-  parallel_for(results.size(), 2 * StreamScratch::kParts, [&](std::size_t index) {
+  std::vector<std::vector<Answer>> results(2 * Reducer::kScratchParts);
+  parallel_for(results.size(), 2 * Reducer::kScratchParts, [&](std::size_t index) {
     const Context on_this_thread(device);
     const Stream own;
     const AnswerBuffer answers(Operation::stats, own.handle());
@@ -236,7 +236,7 @@ TEST_CASE_FIXTURE(OnDevice, "streams that come and go take no more memory" * doc
   };
   reduce_on_a_new_stream();
   const std::uint64_t free_at_first = free_device_bytes();
-  for (std::size_t count = 0; count < 3 * StreamScratch::kParts; ++count) reduce_on_a_new_stream();
+  for (std::size_t count = 0; count < 3 * Reducer::kScratchParts; ++count) reduce_on_a_new_stream();
   CHECK(free_device_bytes() >= free_at_first);
 }
 
@@ -247,7 +247,7 @@ TEST_CASE_FIXTURE(OnDevice, "not even the first call waits for the device" * doc
   const LaunchGate gate(stream.handle());
   for (const bool has_own_scratch : {true, false}) {
     Reducer reducer = load({});
-    for (std::size_t other = 0; !has_own_scratch && other < StreamScratch::kParts; ++other) {
+    for (std::size_t other = 0; !has_own_scratch && other < Reducer::kScratchParts; ++other) {
       const Stream taker;
       reducer.enqueue({input.address(), 1 << 20, answers.address()}, taker.handle());
       synchronize(taker.handle());

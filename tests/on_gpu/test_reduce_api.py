@@ -6,7 +6,7 @@ from ctypes import byref, c_int32, c_size_t, c_void_p
 import pytest
 
 from c_interface import F32, F64, I32, Library
-from reduce_api import ARGMAX, STATS, SUM, VAR, run_example
+from reduce_api import ARGMAX, ARGMIN, MAX, MIN, STATS, SUM, VAR, run_example
 
 CURRENT_CONTEXT = -1
 MEBIBYTE = 1 << 20
@@ -32,9 +32,7 @@ def test_every_operation_on_a_host_array_from_many_threads(library):
 
 def test_a_host_array_larger_than_the_free_memory(application, library):
     reducer = library.make("reducer_create", library.cache, ARGMAX, I32, CURRENT_CONTEXT)
-    free, total = c_size_t(), c_size_t()
-    application.call("cuMemGetInfo_v2", byref(free), byref(total))
-    application.make("cuMemAlloc_v2", c_size_t(free.value - 128 * MEBIBYTE))
+    application.make("cuMemAlloc_v2", c_size_t(application.free_bytes() - 128 * MEBIBYTE))
     data = (c_int32 * (100 * MEBIBYTE))()
     data[-5] = 1
     assert library.reduce_host(reducer, data, len(data))[0] == len(data) - 5
@@ -49,16 +47,42 @@ def test_a_device_array_on_any_stream_and_in_a_graph(application, library):
         library.call("reduce_device", reducer, data.value + 4, length, 0, out, stream)
         assert application.read(out) == length
 
-    graph = c_void_p()
-    application.call("cuStreamBeginCapture_v2", own, 0)
-    library.call("reduce_device", reducer, data, 3_000_000, 0, out, own)
-    application.call("cuStreamEndCapture", own, byref(graph))
-    runnable = application.make("cuGraphInstantiateWithFlags", graph, c_size_t(0))
+    runnable = application.instance_of(
+        application.capture(own, lambda: library.call("reduce_device", reducer, data, 3_000_000, 0, out, own)))
     for each in (2, 3):
         application.call("cuMemsetD32Async", data, each, c_size_t(3_000_000), own)
         application.call("cuGraphLaunch", runnable, own)
         assert application.read(out) == each * 3_000_000
     library.c.gpukern_reducer_destroy(reducer)
+
+
+def test_graphs_that_come_and_go_take_no_more_memory(application, library):
+    reducer = library.make("reducer_create", library.cache, STATS, I32, CURRENT_CONTEXT)
+    data, out, stream = application.ones(100_000), application.ones(36), application.make("cuStreamCreate", 1)
+    free = []
+    for _ in range(100):
+        instance = application.instance_of(application.capture(stream, lambda: [
+            library.call("reduce_device", reducer, data, length, 0, out, stream) for length in (50_000, 100_000)]))
+        application.call("cuGraphLaunch", instance, stream)
+        assert application.read(out) == 100_000
+        application.call("cuGraphExecDestroy", instance)
+        free.append(application.free_bytes())
+    assert free[10] - free[-1] <= 4 * MEBIBYTE
+
+
+@pytest.mark.parametrize("dtype, code", [("float32", F32), ("float64", F64), ("int32", I32)])
+def test_stats_finds_the_first_extremes_among_many_tiles(numpy, application, library, dtype, code):
+    reducer = library.make("reducer_create", library.cache, STATS, code, CURRENT_CONTEXT)
+    chance, length = numpy.random.default_rng(2), 30_000_001
+    data, out = application.ones(2 * length).value, application.ones(36).value
+    spread = chance.integers(-1 << 30, 1 << 30, length)
+    gaps = [] if code == I32 else [numpy.where(numpy.arange(length) < length // 2, numpy.nan, spread)]
+    for values in spread, spread >> 11, numpy.arange(length) // 7, numpy.full(length, (1 << 31) - 1), *gaps:
+        array = values.astype(dtype)
+        application.write(data, array)
+        library.call("reduce_device", reducer, data, length, 0, out, None)
+        assert [application.read(c_void_p(out + 16 * which)) for which in (MIN, MAX, ARGMIN, ARGMAX)] == [
+            find(array) for find in (numpy.nanmin, numpy.nanmax, numpy.nanargmin, numpy.nanargmax)]
 
 
 def test_the_library_spoils_no_capture_of_another_thread(application, library):
@@ -105,4 +129,24 @@ def test_from_a_bundle_with_no_cache_or_compiler_and_after_closing(project):
     library.c.gpukern_bundle_close(bundle)
     library.c.gpukern_cache_close(library.cache)
     assert library.reduce_host(reducer, (c_int32 * 2)(3, 4), 2)[0] == 7
+    library.c.gpukern_reducer_destroy(reducer)
+
+
+@pytest.mark.parametrize("arch", ["compute_75", "compute_80"])
+def test_the_code_of_older_architectures_from_its_ptx(numpy, project, application, library, gpu, arch):
+    if int(gpu["arch"][3:].rstrip("a")) < int(arch[8:]):
+        pytest.skip("the GPU is older")
+    project.run("warm", "builtin:reduce", "--set=T=i32", "--set=OP=stats", "--arch", arch, "-o", "old.gpkb")
+    check_stats_from_bundle(numpy, application, library, project / "old.gpkb")
+
+
+def check_stats_from_bundle(numpy, application, library, path):
+    bundle = library.make("bundle_open", bytes(path))
+    reducer = library.make("reducer_from_bundle", library.cache, bundle, STATS, I32, CURRENT_CONTEXT)
+    out = application.ones(36).value
+    for length in 1000, 16_000, 300_000, 5_000_000:
+        array = numpy.random.default_rng(length).integers(-1 << 30, 1 << 30, length, "int32")
+        library.call("reduce_device", reducer, application.upload(array), length, 0, out, None)
+        assert [application.read(c_void_p(out + 16 * which)) for which in (SUM, MIN, ARGMAX, VAR)] == [
+            array.sum(dtype="int64"), array.min(), array.argmax(), pytest.approx(array.var(), rel=1e-11)]
     library.c.gpukern_reducer_destroy(reducer)

@@ -47,6 +47,31 @@ class Application:
         self.call("cuMemcpyDtoH_v2", byref(value), address, c_size_t(16))
         return value.get()
 
+    def capture(self, stream, enqueue):
+        """The graph of what `enqueue` queues on the stream. It must hold only kernels, so no allocation."""
+        graph, count, nodes, kind = c_void_p(), c_size_t(64), (c_void_p * 64)(), ctypes.c_int()
+        self.call("cuStreamBeginCapture_v2", stream, 0)
+        enqueue()
+        self.call("cuStreamEndCapture", stream, byref(graph))
+        self.call("cuGraphGetNodes", graph, nodes, byref(count))
+        for node in nodes[:count.value]:
+            self.call("cuGraphNodeGetType", c_void_p(node), byref(kind))
+            assert kind.value == 0
+        return graph
+
+    def instance_of(self, graph):
+        """It is made from a copy, and both are destroyed, so only the instance holds what the graph did."""
+        copy = self.make("cuGraphClone", graph)
+        instance = self.make("cuGraphInstantiateWithFlags", copy, c_size_t(0))
+        for one in graph, copy:
+            self.call("cuGraphDestroy", one)
+        return instance
+
+    def free_bytes(self):
+        free = c_size_t()
+        self.call("cuMemGetInfo_v2", byref(free), byref(c_size_t()))
+        return free.value
+
     def end(self):
         if self.context:
             self.call("cuCtxDestroy_v2", self.context)

@@ -34,6 +34,10 @@ int cuStreamCreate(uintptr_t* stream) { return make(stream); }
 int cuEventCreate(uintptr_t* event) { return make(event); }
 int cuModuleLoadData(uintptr_t* module) { return make(module); }
 int cuStreamIsCapturing(uintptr_t stream, int* status) { return give(status, stream == capturing_stream); }
+int cuStreamGetCaptureInfo_v2(uintptr_t stream, int* status, uint64_t* identity) {
+  *identity = 1;
+  return give(status, stream == capturing_stream);
+}
 int cuMemAllocAsync(void) { return not_supported; }
 int cuMemPoolCreate(void) { return not_supported; }
 int cuMemFree_v2(void) { return unsafe_call("free"); }
@@ -41,12 +45,14 @@ int cuModuleUnload(void) { return unsafe_call("unload"); }
 int cuEventQuery(void) { return capture_mode == relaxed_mode ? not_ready : unsafe_call("query"); }
 
 int cuMemAlloc_v2(uintptr_t* address) {
-  *address = 1 << 20;
+  static uintptr_t count;
+  *address = ++count << 20;
   return unsafe_call("allocate");
 }
 
 int cuDeviceGetAttribute(int* value, int attribute) {
-  enum { multiprocessors = 16, major_version = 75 };
+  enum { multiprocessors = 16, major_version = 75, most_shared_bytes = 97 };
+  if (attribute == most_shared_bytes) return give(value, 163 << 10);
   return give(value, attribute == major_version ? 8 : attribute == multiprocessors ? 4 : 0);
 }
 

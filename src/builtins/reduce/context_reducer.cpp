@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <tuple>
-
 #include "base/error.h"
 
 namespace gpukern {
@@ -15,22 +13,10 @@ constexpr std::uint64_t kLongestInput = std::uint64_t{1} << 56;
 }  // namespace
 
 ContextReducer::ContextReducer(Reduction reduction, const std::shared_ptr<const LoadedModule>& module)
-    : reduction_(reduction), context_(module->context()) {
-  const ContextScope scope(context_);
-  const std::shared_ptr<const Module> code(module, &module->module());
-  on_device_ = std::make_unique<OnDevice>(find_device(context_.device_index()), reduction, code);
-}
-
-ContextReducer::~ContextReducer() {
-  std::optional<ContextScope> scope;
-  try {
-    if (context_.is_alive()) scope.emplace(context_);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is as good as gone.
-  }
-  // A destroyed context took its memory with it. The addresses may have been reused since, so they must not be freed.
-  if (!scope) std::ignore = on_device_.release();
-  on_device_.reset();
-}
+    : reduction_(reduction),
+      context_(module->context()),
+      on_device_(context_, find_device(context_.device_index()), reduction,
+                 std::shared_ptr<const Module>(module, &module->module())) {}
 
 void ContextReducer::enqueue(const ReduceCall& call, StreamHandle stream) {
   check_input(call.input == 0, call.length);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "builtins/in_context.h"
 #include "builtins/reduce/host_reducer.h"
 #include "loader/loaded_module.h"
 
@@ -17,9 +18,6 @@ class ContextReducer {
  public:
   // `module` must be the variant of builtin:reduce for `reduction`.
   ContextReducer(Reduction reduction, const std::shared_ptr<const LoadedModule>& module);
-  ContextReducer(const ContextReducer&) = delete;
-  ContextReducer& operator=(const ContextReducer&) = delete;
-  ~ContextReducer();
 
   Reduction reduction() const { return reduction_; }
 
@@ -42,7 +40,7 @@ class ContextReducer {
 
   Reduction reduction_;
   ContextHandle context_;
-  std::unique_ptr<OnDevice> on_device_;
+  InContext<OnDevice> on_device_;
   std::mutex host_mutex_;
 };
 

@@ -7,7 +7,7 @@
 namespace gpukern {
 
 // The kernels of kernels/reduce/reduce.cu. A worker is a block that reads the input, a tile at a time. Only a worker of
-// the wide grid can take more than one tile.
+// the wide grid can take more than one tile. On Hopper, a cluster of blocks does the work of the wide block.
 enum class ReduceKernel { narrow_block, wide_block, narrow_grid, wide_grid };
 
 // The sizes that a compiled variant was built with. It has the layout of the variant's variable reduce_geometry.

@@ -7,7 +7,8 @@ namespace gpukern {
 Query builtin_reduce() { return Query::of_manifest("builtin:reduce", ""); }
 
 Query variant_for(Reduction reduction, Query kernel) {
-  kernel.set("T", name_of(reduction.type));
+  // A bundle that was warmed from a recording knows the type only by its name in C.
+  kernel.set("T", c_type_of(name_of(reduction.type)).value_or(""));
   kernel.set("OP", name_of(reduction.operation));
   return kernel;
 }

@@ -5,61 +5,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <string>
 
 #include "builtins/reduce/launch_plan.h"
 #include "builtins/reduce/operation.h"
+#include "builtins/stream_scratch.h"
 #include "gpu/driver/device.h"
 #include "gpu/driver/memory.h"
 #include "gpu/driver/module.h"
 #include "gpu/driver/stream.h"
 
 namespace gpukern {
-
-// Lends zeroed device memory to any number of streams, for kernels that leave it zeroed. The memory is allocated once,
-// and the host never waits for the device to get some. It is safe to call from many threads.
-class StreamScratch {
- public:
-  // If more streams than this have such work in flight, the device holds one back until a part is free.
-  static constexpr std::size_t kParts = 16;
-
-  explicit StreamScratch(std::uint64_t bytes_per_part);
-
-  // Calls `enqueue` with the address of `bytes` zeroed bytes. The work that it queues on `stream` has them to itself.
-  template <typename Enqueue>
-  void lend(std::uint64_t bytes, StreamHandle stream, Enqueue enqueue) {
-    const std::optional<std::uint64_t> identity = identity_of(stream);
-    if (!identity) return enqueue(GraphMemory(bytes, stream).address());  // A graph may later run on any stream.
-    Part* const part = part_for(*identity);
-    if (part == nullptr) return enqueue(memory_.address());
-
-    const std::lock_guard lock(part->mutex);
-    part->given_back.hold_back(stream);
-    enqueue(part->address);
-    part->given_back.record(stream);
-  }
-
- private:
-  struct Part {
-    DeviceAddress address = 0;
-    std::mutex mutex;  // It is held from the wait for `given_back` to that event's next recording.
-    StreamEvent given_back{StreamEvent::Use::ordering};
-    std::optional<std::uint64_t> last_stream;
-    std::uint64_t last_turn = 0;
-  };
-
-  // Returns null for the first stream that asks. Most programs have only one stream, so that one keeps the first part
-  // of the memory and needs no event.
-  Part* part_for(std::uint64_t stream);
-
-  DeviceMemory memory_;
-  std::mutex mutex_;
-  std::optional<std::uint64_t> first_stream_;
-  std::array<Part, kParts - 1> parts_;
-  std::uint64_t turn_ = 0;
-};
 
 // The arguments of one reduction.
 struct ReduceCall {
@@ -73,6 +29,9 @@ struct ReduceCall {
 // is safe to use from many threads and on many streams at once.
 class Reducer {
  public:
+  // So many streams can reduce at once. The device holds back any more.
+  static constexpr std::size_t kScratchParts = 16;
+
   Reducer(const Device& device, Reduction reduction, std::shared_ptr<const Module> module);
   Reducer(const Device& device, Reduction reduction, const std::string& cubin)
       : Reducer(device, reduction, std::make_shared<const Module>(cubin)) {}
@@ -95,6 +54,7 @@ class Reducer {
   unsigned multiprocessors_;
   std::shared_ptr<const Module> module_;
   std::array<Function, 4> kernels_;  // They are in the order of ReduceKernel.
+  unsigned wide_blocks_;             // On Hopper, a cluster stands in for the wide block.
   Geometry geometry_;
   StreamScratch slots_;
 };

@@ -37,8 +37,6 @@ DriverApi bind_functions() {
   library.bind(api.mem_get_info, "cuMemGetInfo_v2");
   library.bind(api.mem_alloc, "cuMemAlloc_v2");
   library.bind(api.mem_free, "cuMemFree_v2");
-  library.bind(api.mem_alloc_async, "cuMemAllocAsync");
-  library.bind(api.mem_free_async, "cuMemFreeAsync");
   library.bind(api.mem_host_alloc, "cuMemHostAlloc");
   library.bind(api.mem_host_get_device_pointer, "cuMemHostGetDevicePointer_v2");
   library.bind(api.mem_free_host, "cuMemFreeHost");
@@ -54,6 +52,8 @@ DriverApi bind_functions() {
   library.bind(api.func_set_attribute, "cuFuncSetAttribute");
   library.bind(api.occupancy_max_active_blocks, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
   library.bind(api.launch_kernel, "cuLaunchKernel");
+  library.bind(api.launch_kernel_ex, "cuLaunchKernelEx");
+  library.bind(api.tensor_map_encode_tiled, "cuTensorMapEncodeTiled");
   library.bind(api.stream_create, "cuStreamCreate");
   library.bind(api.stream_destroy, "cuStreamDestroy_v2");
   library.bind(api.stream_synchronize, "cuStreamSynchronize");
@@ -61,6 +61,10 @@ DriverApi bind_functions() {
   library.bind(api.stream_get_id, "cuStreamGetId");
   library.bind(api.stream_is_capturing, "cuStreamIsCapturing");
   library.bind(api.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
+  library.bind(api.stream_get_capture_info, "cuStreamGetCaptureInfo_v2");
+  library.bind(api.user_object_create, "cuUserObjectCreate");
+  library.bind(api.user_object_release, "cuUserObjectRelease");
+  library.bind(api.graph_retain_user_object, "cuGraphRetainUserObject");
   library.bind(api.event_create, "cuEventCreate");
   library.bind(api.event_destroy, "cuEventDestroy_v2");
   library.bind(api.event_record, "cuEventRecord");

@@ -35,8 +35,6 @@ struct DriverApi {
   decltype(&cuMemGetInfo) mem_get_info;
   decltype(&cuMemAlloc) mem_alloc;
   decltype(&cuMemFree) mem_free;
-  decltype(&cuMemAllocAsync) mem_alloc_async;
-  decltype(&cuMemFreeAsync) mem_free_async;
   decltype(&cuMemHostAlloc) mem_host_alloc;
   decltype(&cuMemHostGetDevicePointer) mem_host_get_device_pointer;
   decltype(&cuMemFreeHost) mem_free_host;
@@ -53,6 +51,8 @@ struct DriverApi {
   decltype(&cuFuncSetAttribute) func_set_attribute;
   decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy_max_active_blocks;
   decltype(&cuLaunchKernel) launch_kernel;
+  decltype(&cuLaunchKernelEx) launch_kernel_ex;
+  decltype(&cuTensorMapEncodeTiled) tensor_map_encode_tiled;
 
   decltype(&cuStreamCreate) stream_create;
   decltype(&cuStreamDestroy) stream_destroy;
@@ -61,6 +61,12 @@ struct DriverApi {
   decltype(&cuStreamGetId) stream_get_id;
   decltype(&cuStreamIsCapturing) stream_is_capturing;
   decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode;
+  // CUDA 13's cuda.h declares only a later version of this one.
+  CUresult (*stream_get_capture_info)(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**,
+                                      std::size_t*);
+  decltype(&cuUserObjectCreate) user_object_create;
+  decltype(&cuUserObjectRelease) user_object_release;
+  decltype(&cuGraphRetainUserObject) graph_retain_user_object;
 
   decltype(&cuEventCreate) event_create;
   decltype(&cuEventDestroy) event_destroy;

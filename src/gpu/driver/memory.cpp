@@ -18,21 +18,6 @@ void* allocate_mapped(std::size_t bytes) {
   return memory;
 }
 
-DeviceAddress allocate_in_graph(std::uint64_t bytes, StreamHandle stream) {
-  constexpr std::string_view action = "give a graph scratch memory";
-  CUdevice device = 0;
-  int has_pools = 0;
-  check(driver().ctx_get_device(&device), action);
-  check(driver().device_get_attribute(&has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device), action);
-  if (has_pools == 0) {
-    throw Error(ErrorKind::machine, fmt::format("cannot {}: this GPU has no memory pools", action),
-                "queue this work on a stream that is not capturing a graph");
-  }
-  CUdeviceptr address = 0;
-  check(driver().mem_alloc_async(&address, bytes, stream), action);
-  return address;
-}
-
 }  // namespace
 
 DeviceMemory::DeviceMemory(std::uint64_t bytes) : bytes_(bytes) {
@@ -69,15 +54,6 @@ void DeviceMemory::read(std::uint64_t offset, std::span<std::byte> destination, 
 void enqueue_copy(DeviceAddress destination, DeviceAddress source, std::uint64_t bytes, StreamHandle stream) {
   check(driver().memcpy_on_device_async(destination, source, bytes, stream), "copy on the GPU");
 }
-
-GraphMemory::GraphMemory(std::uint64_t bytes, StreamHandle stream)
-    : address_(allocate_in_graph(bytes, stream)), stream_(stream) {
-  const CUresult zeroed = driver().memset_async(address_, 0, bytes, stream);
-  if (zeroed != CUDA_SUCCESS) driver().mem_free_async(address_, stream);
-  check(zeroed, "clear scratch memory on a stream");
-}
-
-GraphMemory::~GraphMemory() { driver().mem_free_async(address_, stream_); }
 
 MappedMemory::MappedMemory(std::size_t bytes)
     : memory_(allocate_mapped(bytes), [](void* memory) { driver().mem_free_host(memory); }) {}

@@ -39,23 +39,6 @@ class DeviceMemory {
 // Queues a copy between two places on the device that do not overlap.
 void enqueue_copy(DeviceAddress destination, DeviceAddress source, std::uint64_t bytes, StreamHandle stream);
 
-// Provides zeroed memory to the work that a stream captures into a graph while this object lives. The graph allocates
-// and frees the memory at each launch. On a device with no memory pools, the constructor throws a machine error and
-// leaves the graph as it was.
-class GraphMemory {
- public:
-  GraphMemory(std::uint64_t bytes, StreamHandle stream);
-  ~GraphMemory();
-  GraphMemory(const GraphMemory&) = delete;
-  GraphMemory& operator=(const GraphMemory&) = delete;
-
-  DeviceAddress address() const { return address_; }
-
- private:
-  DeviceAddress address_ = 0;
-  StreamHandle stream_;
-};
-
 // Owns page-locked host memory, which kernels can read and write while the host does. It is not initialised.
 class MappedMemory {
  public:

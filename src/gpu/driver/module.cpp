@@ -17,10 +17,23 @@ CUmodule load_module(const std::string& image) {
 
 }  // namespace
 
+// Drivers before 12.3 cannot capture such a launch in a graph.
+bool can_start_early(Arch arch) { return arch.number >= 90 && driver_release() >= 12030; }
+
 void Function::launch_with_addresses(LaunchShape shape, StreamHandle stream, void** arguments) const {
-  const auto& [grid, block, shared_bytes] = shape;
-  check_launch(driver().launch_kernel(handle_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
-                                      stream, arguments, nullptr));
+  const auto& [grid, block, shared_bytes, cluster, starts_early] = shape;
+  if (cluster == 1 && !starts_early) {
+    return check_launch(driver().launch_kernel(handle_, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                               shared_bytes, stream, arguments, nullptr));
+  }
+  std::array<CUlaunchAttribute, 2> attributes{};
+  attributes[0].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  attributes[0].value.programmaticStreamSerializationAllowed = starts_early ? 1 : 0;
+  attributes[1].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+  attributes[1].value.clusterDim = {cluster, 1, 1};
+  const CUlaunchConfig launch{grid[0],  grid[1],      grid[2], block[0],          block[1],
+                              block[2], shared_bytes, stream,  attributes.data(), cluster > 1 ? 2U : 1U};
+  check_launch(driver().launch_kernel_ex(&launch, handle_, arguments, nullptr));
 }
 
 void Function::allow_shared_bytes(std::size_t dynamic_bytes) const {
@@ -52,6 +65,13 @@ int Function::resident_blocks(int threads) const {
   int blocks = 0;
   check(driver().occupancy_max_active_blocks(&blocks, handle_, threads, 0), "work out a kernel's occupancy");
   return blocks;
+}
+
+// A GPU without clusters may refuse the question.
+unsigned Function::cluster_width() const {
+  int width = 0;
+  const CUresult status = driver().func_get_attribute(&width, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, handle_);
+  return status == CUDA_SUCCESS && width > 0 ? width : 1;
 }
 
 Module::Module(const std::string& image)

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "base/target.h"
 #include "gpu/driver/handle.h"
 
 namespace gpukern {
@@ -14,9 +15,15 @@ struct LaunchShape {
   std::array<unsigned, 3> grid{1, 1, 1};
   std::array<unsigned, 3> block{1, 1, 1};
   unsigned shared_bytes = 0;  // This is the dynamic shared memory of each block.
+  // These two need sm_90 or later.
+  unsigned cluster = 1;       // So many neighbouring blocks along x run together.
+  bool starts_early = false;  // The kernel may start before the one ahead of it has ended, and waits for it by itself.
 
   static LaunchShape linear(unsigned blocks, unsigned threads) { return {{blocks, 1, 1}, {threads, 1, 1}}; }
 };
+
+// Returns whether code for this architecture can wait for the kernel ahead of it, and the driver can always let it.
+bool can_start_early(Arch arch);
 
 // A kernel of a loaded module. It is valid for as long as the module lives.
 class Function {
@@ -40,6 +47,9 @@ class Function {
 
   // Returns how many blocks of this size one multiprocessor holds at once, with no dynamic shared memory.
   int resident_blocks(int threads) const;
+
+  // Returns how many blocks along x the kernel's source asks to have in each cluster, or else 1.
+  unsigned cluster_width() const;
 
  private:
   CUfunc_st* handle_;

@@ -1,5 +1,7 @@
 #include "gpu/driver/stream.h"
 
+#include <tuple>
+
 #include "gpu/driver/api.h"
 
 namespace gpukern {
@@ -30,6 +32,27 @@ std::optional<std::uint64_t> identity_of(StreamHandle stream) {
   unsigned long long identity = 0;
   check(driver().stream_get_id(stream, &identity), "use the stream");
   return identity;
+}
+
+Capture::Capture(StreamHandle stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(driver().stream_get_capture_info(stream, &status, &id_, &graph_, nullptr, nullptr), "use the stream");
+  if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) check(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "use the stream");
+}
+
+std::weak_ptr<const void> Capture::watch_graph() const {
+  using Token = std::shared_ptr<const void>;
+  constexpr std::string_view action = "give a graph scratch memory";
+  const Token token = std::make_shared<char>();
+  auto owner = std::make_unique<Token>(token);
+  CUuserObject object = nullptr;
+  const CUhostFn destroy = [](void* owned) { delete static_cast<Token*>(owned); };
+  check(driver().user_object_create(&object, owner.get(), destroy, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC), action);
+  std::ignore = owner.release();
+  const CUresult retained = driver().graph_retain_user_object(graph_, object, 1, 0);
+  driver().user_object_release(object, 1);
+  check(retained, action);
+  return token;
 }
 
 StreamEvent::StreamEvent(Use use)

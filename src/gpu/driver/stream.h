@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "base/units.h"
 #include "gpu/driver/handle.h"
+
+struct CUgraph_st;
 
 namespace gpukern {
 
@@ -26,6 +29,23 @@ void synchronize(StreamHandle stream);
 // Returns a number that no other stream of this process has or will have. Returns nothing while the stream is capturing
 // a graph, since that work may later run on any stream.
 std::optional<std::uint64_t> identity_of(StreamHandle stream);
+
+// The graph that a stream is capturing.
+class Capture {
+ public:
+  // Throws an input error if an earlier mistake has spoilt the capture.
+  explicit Capture(StreamHandle stream);
+
+  // No other capture of this process has this number.
+  std::uint64_t id() const { return id_; }
+
+  // Returns a pointer that expires when the graph, its copies and its instances are destroyed, and have finished.
+  std::weak_ptr<const void> watch_graph() const;
+
+ private:
+  std::uint64_t id_ = 0;
+  CUgraph_st* graph_ = nullptr;
+};
 
 // A point in a stream, stamped with the device's clock when the stream reaches it.
 class StreamEvent {
