@@ -1,6 +1,6 @@
 // Contracts A and B into C, as BATCH products of a ROWS by DEPTH and a DEPTH by COLUMNS matrix. Each of those four
-// indices stands for a group of the tensors' axes, which src/linalg/contraction.h lists in AXES. Launch THREADS threads
-// with SHARED_BYTES for each tile of each product.
+// indices stands for a group of the tensors' axes, which src/builtins/linalg/contraction.h lists in AXES.
+// src/builtins/linalg/product.cpp launches the kernels.
 
 enum Role { kBatch, kRow, kColumn, kDepth };
 enum Tensor { kA, kB, kC };
@@ -32,10 +32,10 @@ static_assert(extent_of(kBatch) == $BATCH$ && extent_of(kRow) == $ROWS$ && exten
               "AXES, BATCH, ROWS, COLUMNS and DEPTH disagree: let --einsum and --shapes set them");
 
 // Dividing is much quicker in 32 bits.
-#if $ROWS$ < 1 << 30 && $COLUMNS$ < 1 << 30 && $DEPTH$ < 1 << 30
-using Index = unsigned;
+#if $BATCH$ * $ROWS$ * $COLUMNS$ < 1 << 30 && $ROWS$ < 1 << 30 && $COLUMNS$ < 1 << 30 && $DEPTH$ < 1 << 30
+using Count = unsigned;
 #else
-using Index = unsigned long long;
+using Count = unsigned long long;
 #endif
 
 __device__ constexpr Offset fastest_stride(Tensor tensor, Role role) {
@@ -56,50 +56,86 @@ __device__ constexpr int longest_run(Tensor tensor, Role role) {
 // A role's axes in one tensor, as a single axis.
 template <Tensor Of, Role Kind>
 struct Group {
-  static constexpr bool kIsLinear = first_axis(Kind) + 1 == first_axis(Kind + 1);
-  static constexpr Index extent = extent_of(Kind);
+  static constexpr int kFirst = first_axis(Kind), kParts = first_axis(Kind + 1) - kFirst;
+  static constexpr Count extent = extent_of(Kind);
 
-  template <int First = first_axis(Kind)>
-  __device__ static Offset offset(Index index) {
-    constexpr Offset kStride = kAxes[First].strides[Of];
-    if constexpr (First + 1 == first_axis(Kind + 1)) {
+  template <int Part = 0>
+  __device__ static Offset offset(Count index) {
+    constexpr Offset kStride = kAxes[kFirst + Part].strides[Of];
+    if constexpr (Part + 1 == kParts) {
       return index * kStride;
     } else {
-      constexpr Index kExtent = kAxes[First].extent;
-      return index % kExtent * kStride + offset<First + 1>(index / kExtent);
+      constexpr Count kExtent = kAxes[kFirst + Part].extent;
+      return index % kExtent * kStride + offset<Part + 1>(index / kExtent);
+    }
+  }
+
+  template <int Part = 0>
+  __device__ static void split(Count index, int* parts) {
+    if constexpr (Part + 1 == kParts) {
+      parts[Part] = static_cast<int>(index);
+    } else {
+      constexpr Count kExtent = kAxes[kFirst + Part].extent;
+      parts[Part] = static_cast<int>(index % kExtent);
+      split<Part + 1>(index / kExtent, parts);
     }
   }
 };
 
 template <Tensor Of, Role Outer>
-__device__ auto operand_of(const Element* data, Index batch) {
+__device__ auto operand_of(const Element* data, Count batch) {
   constexpr bool kDepthIsFastest = fastest_stride(Of, kDepth) <= fastest_stride(Of, Outer);
   constexpr int kRunLength = longest_run(Of, kDepthIsFastest ? kDepth : Outer);
   return Operand<Group<Of, Outer>, Group<Of, kDepth>, kDepthIsFastest, kRunLength>{
-      data + Group<Of, kBatch>::offset(batch), {}, {}, is_aligned_to(kRunLength, data)};
+      data + Group<Of, kBatch>::offset(batch), {}, {}, data};
 }
 
-__device__ inline auto output_of(Element* data, Index batch) {
-  constexpr int kRunLength = longest_run(kC, kColumn);
-  return Output<Group<kC, kRow>, Group<kC, kColumn>, kRunLength>{
-      data + Group<kC, kBatch>::offset(batch), {}, {}, is_aligned_to(kRunLength, data)};
-}
+// With TRANSPOSE, the units make the transpose of C from those of B and A.
+struct Tensors {
+  using Index = Count;
+  using Batch = Group<kC, kBatch>;
+  static constexpr Offset kBatches = $BATCH$;
+  static constexpr Role kDown = $TRANSPOSE$ ? kColumn : kRow, kAcross = $TRANSPOSE$ ? kRow : kColumn;
 
-// An empty result is never launched, but must compile.
-constexpr Offset kRows = $ROWS$ > 0 ? $ROWS$ : 1, kColumns = $COLUMNS$ > 0 ? $COLUMNS$ : 1;
+  const Element *a_data, *b_data;
+  Element* c_data;
 
+  __device__ auto a(Index batch) const {
+    return operand_of<$TRANSPOSE$ ? kB : kA, kDown>($TRANSPOSE$ ? b_data : a_data, batch);
+  }
+  __device__ auto b(Index batch) const {
+    return operand_of<$TRANSPOSE$ ? kA : kB, kAcross>($TRANSPOSE$ ? a_data : b_data, batch);
+  }
+  __device__ auto c(Index batch) const {
+    return Output<Element, Group<kC, kDown>, Group<kC, kAcross>, longest_run(kC, kAcross)>{
+        c_data + Batch::offset(batch), {}, {}, c_data};
+  }
+};
+
+// If the grid has several slices, `c` is the memory for their partial sums.
 extern "C" __global__ void __launch_bounds__(kThreads, kResidentBlocks)
     contract(const Element* a, const Element* b, Element* c) {
-  constexpr auto kTiles = static_cast<unsigned>((kRows + kTileM - 1) / kTileM * ((kColumns + kTileN - 1) / kTileN));
-  const Index batch = $BATCH$ > 1 ? blockIdx.x / kTiles : 0;
-  multiply_tile<Index>(blockIdx.x - batch * kTiles, operand_of<kA, kRow>(a, batch), operand_of<kB, kColumn>(b, batch),
-                       output_of(c, batch));
+  multiply(Tensors{a, b, c}, reinterpret_cast<Sum*>(c));
+}
+
+#ifdef UNIT_IS_wgmma
+extern "C" __global__ void __launch_bounds__(kMappedThreads, 1)
+    contract_mapped(Tensors tensors, Sum* partials, unsigned slices, const __grid_constant__ TensorMaps maps) {
+  multiply_mapped(tensors, partials, slices, maps);
+}
+#endif
+
+extern "C" __global__ void __launch_bounds__(kAddingThreads)
+    contract_add_slices(Tensors tensors, Sum* partials, unsigned slices) {
+  add_slices(tensors, partials, slices);
 }
 
 extern "C" __global__ void contract_plainly(const Element* a, const Element* b, Element* c) {
+  // An empty result is never launched, but must compile.
+  constexpr Offset kRows = extent_of(Tensors::kDown) > 0 ? extent_of(Tensors::kDown) : 1;
+  constexpr Offset kColumns = extent_of(Tensors::kAcross) > 0 ? extent_of(Tensors::kAcross) : 1;
   const Offset index = static_cast<Offset>(blockIdx.x) * blockDim.x + threadIdx.x;
   const Offset batch = index / kColumns / kRows;
   if (batch >= $BATCH$) return;
-  multiply_plainly<Index>(index / kColumns % kRows, index % kColumns, operand_of<kA, kRow>(a, batch),
-                          operand_of<kB, kColumn>(b, batch), output_of(c, batch));
+  multiply_plainly<Tensors, Count>({a, b, c}, batch, index / kColumns % kRows, index % kColumns);
 }

@@ -1,15 +1,15 @@
-// Multiplies tiles of halves on the tensor cores of any architecture, 16 by 16 results and 16 deep at a time.
-#if defined(UNIT_IS_mma) && defined(ELEMENT_IS___half)
+// Multiplies tiles of 16-bit floats on the tensor cores of any architecture, 16 by 16 results and 16 deep at a time.
+#if defined(UNIT_IS_mma) && defined(PTX_OF_16_BITS)
 
 #include <mma.h>
 
 namespace wmma = nvcuda::wmma;
 
 template <typename Role, bool IsRowMajor>
-struct Fragment : wmma::fragment<Role, 16, 16, 16, __half, wmma::row_major> {};
+struct Fragment : wmma::fragment<Role, 16, 16, 16, Element, wmma::row_major> {};
 
 template <typename Role>
-struct Fragment<Role, false> : wmma::fragment<Role, 16, 16, 16, __half, wmma::col_major> {};
+struct Fragment<Role, false> : wmma::fragment<Role, 16, 16, 16, Element, wmma::col_major> {};
 
 template <typename LayoutA, typename LayoutB>
 class Unit {
@@ -21,7 +21,9 @@ class Unit {
     for (int i = 0; i < kRows * kColumns; ++i) wmma::fill_fragment(sums_[i / kColumns][i % kColumns], 0.0f);
   }
 
-  __device__ void add_product(const Element* tile_a, const Element* tile_b) {
+  template <typename Copy>
+  __device__ __forceinline__ void add_product(const Element* tile_a, const Element* tile_b, Copy start_copies) {
+    start_copies();
     const Element* const own_a = tile_a + LayoutA::at(place_.row, 0);
     const Element* const own_b = tile_b + LayoutB::at(place_.column, 0);
 #pragma unroll kUnroll
@@ -41,6 +43,8 @@ class Unit {
     }
   }
 
+  __device__ void finish_products() {}
+
   // Which lane holds which result is not documented, so they pass through shared memory.
   template <typename Store>
   __device__ void store_results(Element* shared, const Store& store) {
@@ -53,9 +57,9 @@ class Unit {
       for (int j = 0; j < kColumns; ++j) {
         wmma::store_matrix_sync(square, sums_[i][j], 16, wmma::mem_row_major);
         __syncwarp();
-        Run<8> run;
+        Run<8, Sum> run;
 #pragma unroll
-        for (int r = 0; r < 8; ++r) run.values[r] = __float2half_rn(square[place_.lane * 8 + r]);
+        for (int r = 0; r < 8; ++r) run.values[r] = square[place_.lane * 8 + r];
         __syncwarp();
         store(place_.row + 16 * i + place_.lane / 2, place_.column + 16 * j + place_.lane % 2 * 8, run);
       }

@@ -26,26 +26,29 @@ class Unit {
  public:
   static constexpr int kTilesInFlight = 0;
 
-  __device__ void add_product(const Element* tile_a, const Element* tile_b) {
+  // The factors are multiplied one round after they are read. So the tensor cores have work while the next are read,
+  // also just after the barrier between two steps.
+  template <typename Copy>
+  __device__ __forceinline__ void add_product(const Element* tile_a, const Element* tile_b, Copy start_copies) {
     const Element* const own_a = tile_a + LayoutA::at(place_.row + place_.lane / 4, place_.lane % 4);
     const Element* const own_b = tile_b + LayoutB::at(place_.column + place_.lane / 4, place_.lane % 4);
 #pragma unroll kUnroll
     for (int depth = 0; depth < kTileK; depth += 8) {
-      double a[kRows][2][2], b[kColumns][2];
+      Factors next;
 #pragma unroll
       for (int d = 0; d < 2; ++d) {
 #pragma unroll
-        for (int i = 0; i < 2 * kRows; ++i) a[i / 2][i % 2][d] = own_a[LayoutA::at(8 * i, depth + 4 * d)];
+        for (int i = 0; i < 2 * kRows; ++i) next.a[i / 2][i % 2][d] = own_a[LayoutA::at(8 * i, depth + 4 * d)];
 #pragma unroll
-        for (int j = 0; j < kColumns; ++j) b[j][d] = own_b[LayoutB::at(8 * j, depth + 4 * d)];
+        for (int j = 0; j < kColumns; ++j) next.b[j][d] = own_b[LayoutB::at(8 * j, depth + 4 * d)];
       }
-#pragma unroll
-      for (int i = 0; i < kRows; ++i) {
-#pragma unroll
-        for (int j = 0; j < kColumns; ++j) multiply_add(a[i], b[j], sums_[i][j]);
-      }
+      if (depth == 0) start_copies();
+      add(waiting_);
+      waiting_ = next;
     }
   }
+
+  __device__ void finish_products() { add(waiting_); }
 
   template <typename Store>
   __device__ void store_results(Element* /*shared*/, const Store& store) {
@@ -62,7 +65,20 @@ class Unit {
  private:
   static constexpr int kRows = kWarpM / 16, kColumns = kWarpN / 8;
 
+  struct Factors {
+    double a[kRows][2][2], b[kColumns][2];
+  };
+
+  __device__ __forceinline__ void add(const Factors& factors) {
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+#pragma unroll
+      for (int j = 0; j < kColumns; ++j) multiply_add(factors.a[i], factors.b[j], sums_[i][j]);
+    }
+  }
+
   WarpPlace place_;
+  Factors waiting_{};
   Run<2> sums_[kRows][kColumns][2]{};
 };
 

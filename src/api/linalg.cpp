@@ -2,6 +2,7 @@
 
 #include "api/boundary.h"
 #include "api/handles.h"
+#include "api/layout.h"
 #include "builtins/linalg/product.h"
 #include "builtins/reduce/operation.h"
 
@@ -16,21 +17,16 @@ struct gpukern_product {                  // NOLINT(readability-identifier-namin
 
 namespace {
 
-Tensor tensor_of(const gpukern_layout* layout, const char* name) {
-  const auto [rank, shape, strides] = required(layout, name);
-  if (rank > Tensor::kMaxRank || (rank > 0 && shape == nullptr))
-    throw Error(ErrorKind::input, std::string("the layout `") + name + "` has no shape, or more than 64 axes");
-  return {name, Extents(shape, shape + rank), strides == nullptr ? Extents{} : Extents(strides, strides + rank)};
-}
-
 gpukern_product* create(gpukern_cache* cache, const gpukern_request* kernel, const ProductTask& task, int device) {
   ops::Client& client = required(cache, "cache").state().client;
   const Query query =
       task.variant_of(kernel != nullptr ? kernel->query : Query::of_manifest("builtin:" + task.kernel, ""));
   auto handle = std::make_unique<gpukern_product>();
   if (device != GPUKERN_CURRENT_CONTEXT) handle->primary.emplace(device);
-  handle->module.emplace(client.load(query, context_for(client, device)));
-  handle->product.emplace(task, handle->module->loaded);
+  const ContextHandle context = context_for(client, device);
+  const Device gpu = find_device(context.device_index());
+  handle->module.emplace(client.load(query, context, task.suggestion_for(query, gpu)));
+  handle->product.emplace(task, handle->module->loaded, gpu);
   return handle.release();
 }
 

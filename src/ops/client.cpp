@@ -29,6 +29,26 @@ bool is_still_valid(const Result& result, const Query& query, const Backend& bac
   return true;
 }
 
+// Returns the values of the bundle's variant that the platform can load and that is most like `wanted`, whose earlier
+// values count more. Returns none if there is no such variant.
+Params most_like(const Params& wanted, const Query& query, const Platform& platform) {
+  std::pair<std::vector<bool>, Params> best;
+  for (const BundledVariant& variant : query.bundle()->find(query.name(), query.values())) {
+    if (std::ranges::none_of(variant.images, [&](const BundledImage& image) { return can_load(platform, image); }))
+      continue;
+    std::vector<bool> matches;
+    matches.reserve(wanted.size());
+    for (const auto& value : wanted) matches.push_back(std::ranges::count(variant.params, value) > 0);
+    if (matches > best.first) best = {matches, variant.params};
+  }
+  return best.second;
+}
+
+Query with(Query query, const Params& values) {
+  for (const auto& [name, value] : values) query.set(name, value);
+  return query;
+}
+
 }  // namespace
 
 Client::Client(const Settings& settings, const Log& log)
@@ -75,11 +95,12 @@ auto Client::counting_failures(Work work) {
 }
 
 // A choice is about speed, so an application that has only the default's code still runs.
-template <typename Fetch>
-auto Client::preferring_the_choice(const Query& query, const Destination& destination, Fetch fetch) {
+template <typename Fetch, typename FetchDefault>
+auto Client::preferring_the_choice(const Query& query, const Destination& destination, Fetch fetch,
+                                   FetchDefault fetch_default) {
   for (std::vector<Params> refused;;) {
     const TunedQuery queries = tuned(query, destination, tuning_, refused);
-    if (!queries.chosen) return fetch(queries.fallback);
+    if (!queries.chosen) return fetch_default(queries.fallback);
     try {
       return fetch(*queries.chosen);
     } catch (const Error& error) {
@@ -89,7 +110,7 @@ auto Client::preferring_the_choice(const Query& query, const Destination& destin
         refused.push_back(queries.chosen->values());
         continue;
       }
-      auto fetched = fetch(queries.fallback);
+      auto fetched = fetch_default(queries.fallback);
       backend_.warnings.warn("the defaults are used in place of a tuned choice: " + error.cause_and_fix());
       return fetched;
     }
@@ -101,18 +122,48 @@ std::shared_ptr<const Result> Client::get(const Query& query, Target target) {
     const auto fetch = [&](const Query& exact) { return get_exactly(exact, target); };
     if (!has_choices(query, tuning_)) return fetch(query);
     const auto can_use = [&](const BundledImage& image) { return can_stand_for(target, image); };
-    return preferring_the_choice(query, {target.arch, "", can_use}, fetch);
+    return preferring_the_choice(query, {target.arch, "", can_use}, fetch, fetch);
   });
 }
 
-std::shared_ptr<const LoadedModule> Client::load(const Query& query, ContextHandle context) {
+std::shared_ptr<const LoadedModule> Client::load(const Query& query, ContextHandle context, const Params& suggested) {
   return counting_failures([&] {
     const Platform platform{context.arch(), driver_release()};
     const auto fetch = [&](const Query& exact) { return load_exactly(exact, context, platform); };
-    if (!has_choices(query, tuning_)) return fetch(query);
+    const auto fetch_default = [&](const Query& fallback) {
+      return suggested.empty() ? fetch(fallback) : load_suggested(query, suggested, fallback, context, platform);
+    };
+    if (!has_choices(query, tuning_)) return fetch_default(query);
     const auto can_use = [&](const BundledImage& image) { return can_load(platform, image); };
-    return preferring_the_choice(query, {platform.arch, name_of_device(context.device_index()), can_use}, fetch);
+    return preferring_the_choice(query, {platform.arch, name_of_device(context.device_index()), can_use}, fetch,
+                                 fetch_default);
   });
+}
+
+// A suggestion is about speed too. A bundle, or a cache with no compiler, often has only the defaults.
+std::shared_ptr<const LoadedModule> Client::load_suggested(const Query& query, const Params& suggested,
+                                                           const Query& fallback, ContextHandle context,
+                                                           const Platform& platform) {
+  const auto fetch = [&](const Query& exact) { return load_exactly(exact, context, platform); };
+  if (query.bundle() == nullptr) {
+    try {
+      return fetch(with(query, suggested));
+    } catch (const Error& error) {
+      if (log_) log_(Level::info, "the defaults are used in place of the variant that suits best: " + error.cause());
+      return fetch(fallback);
+    }
+  }
+  const Params nearest = most_like(suggested, query, platform);
+  const bool is_exact =
+      std::ranges::all_of(suggested, [&](const auto& value) { return std::ranges::count(nearest, value) > 0; });
+  if (is_exact) return fetch(with(query, nearest));
+  try {
+    return fetch(fallback);
+  } catch (const Error& error) {
+    // A bundle of a recording has several variants, and no default.
+    if (error.kind() != ErrorKind::input || nearest.empty()) throw;
+    return fetch(with(query, nearest));
+  }
 }
 
 std::shared_ptr<const Result> Client::get_exactly(const Query& query, Target target) {

@@ -37,7 +37,8 @@ class Client {
 
   // Gets the result for the context's GPU as get() does, and loads it. A module stays loaded until it is forgotten or
   // the client ends. An equal query gets the same module, as long as its headers on disk stay the same.
-  std::shared_ptr<const LoadedModule> load(const Query& query, ContextHandle context);
+  // Where `tune` chose nothing, the `suggested` values are tried before the defaults.
+  std::shared_ptr<const LoadedModule> load(const Query& query, ContextHandle context, const Params& suggested = {});
 
   void forget(const LoadedModule& module);
 
@@ -72,8 +73,11 @@ class Client {
 
   template <typename Work>
   auto counting_failures(Work work);
-  template <typename Fetch>
-  auto preferring_the_choice(const Query& query, const Destination& destination, Fetch fetch);
+  template <typename Fetch, typename FetchDefault>
+  auto preferring_the_choice(const Query& query, const Destination& destination, Fetch fetch,
+                             FetchDefault fetch_default);
+  std::shared_ptr<const LoadedModule> load_suggested(const Query& query, const Params& suggested, const Query& fallback,
+                                                     ContextHandle context, const Platform& platform);
   std::shared_ptr<const Result> get_exactly(const Query& query, Target target);
   std::shared_ptr<const LoadedModule> load_exactly(const Query& query, ContextHandle context, const Platform& platform);
   std::string name_of_device(int index);

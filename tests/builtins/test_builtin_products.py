@@ -4,13 +4,16 @@ import re
 
 import pytest
 
+from poolless_driver import run_application
+
 CONTRACTION = ["builtin:contract", "--einsum=abk,kc->abc", "--shapes=32x32x1024,1024x1024"]
 
 
 def test_the_defaults_build_and_fit_on_each_generation(project, nvrtc12):
     room = {"70": 96, "75": 64, "80": 163, "86": 99, "90": 227, "100": 227, "120": 99}
-    results = project.json("warm", "builtin:matmul", "--each=T=f16,f32,f64", "--arch", ",".join(room))["results"]
-    assert len(results) == 3 * len(room)
+    results = project.json("warm", "builtin:matmul", "--each=T=f16,bf16,f32,f64",
+                           "--arch", ",".join(room))["results"]
+    assert len(results) == 4 * len(room)
     for result in results:
         assert int(result["params"]["SHARED_BYTES"]) <= room[result["arch"][3:].rstrip("a")] * 1024
         assert "linalg/" not in result["log"]
@@ -18,11 +21,17 @@ def test_the_defaults_build_and_fit_on_each_generation(project, nvrtc12):
 
 @pytest.mark.parametrize("dtype, arch, instruction", [
     ("f16", 75, r"wmma\.mma\S*\.f32\.f32"), ("f16", 90, r"wgmma\S*\.f32\.f16\.f16"), ("f64", 80, r"mma\S*m8n8k4"),
-    ("f32", 90, r"fma\.rn\.f32")])
+    ("bf16", 75, r"fma\.rn\.f32"), ("bf16", 80, r"wmma\.mma\S*bf16"), ("f32", 90, r"fma\.rn\.f32")])
 def test_each_type_uses_its_instruction(project, dtype, arch, instruction):
     ptx = project.ptx(*CONTRACTION, "--set", f"T={dtype}", "--arch", arch)
     assert re.search(instruction, ptx) and "tf32" not in ptx
     assert (".target sm_90a" in ptx) == instruction.startswith("wgmma")
+
+
+@pytest.mark.parametrize("dtype", ["bf16", "f64"])
+def test_the_direct_unit_reads_vectors(project, nvrtc12, dtype):
+    ptx = project.ptx("builtin:matmul", f"--set=T={dtype}", "--set=UNIT=direct", "--set=THREAD_K=8", "--arch=70")
+    assert re.search(r"ld\.global\S*(v4\.[ub]32|v2\.[fb]64)", ptx) and "mma" not in ptx
 
 
 def test_the_default_contraction_is_the_one_that_its_manifest_names(project):
@@ -81,3 +90,27 @@ def test_a_table_tells_once_what_its_rows_share(project):
 def test_a_contraction_leaves_the_matmul_beside_it_alone(project):
     beside = project.json("inspect", "builtin:matmul", "builtin:contract", "--einsum=ab,bc", "--shapes=2x3,3x4")
     assert beside["results"][0] == project.result("inspect", "builtin:matmul")
+
+
+CHOOSER = """
+from c_interface import F16
+from linalg_api import create, layout, parameter
+
+bundle = library.make("bundle_open", b"app.gpkb") if os.path.exists("app.gpkb") else None
+request = bundle and library.make("request_from_bundle", bundle, b"matmul")
+library.make(*(("reducer_from_bundle", library.cache, bundle) if bundle else ("reducer_create", library.cache)),
+             0, F16, -1)
+for m, n, k in [(300, 1, 500), (8, 4000, 4000)] + ([(2000, 2000, 2000)] if bundle else []):
+    product = create(library, "f16", None, map(layout, [(m, k), (k, n), (m, n)]), request)
+    print("chose", parameter(library, product, "UNIT"), parameter(library, product, "TILE_M"))
+"""
+
+
+def test_a_bundle_of_a_recording_serves_the_recorded_shapes_and_others(project):
+    def choices(**variables):
+        return re.findall(r"chose (\w+) (\d+)", run_application(project, CHOOSER, **variables))
+
+    by_vector, few_rows = choices(GPUKERN_RECORD=str(project / "app.jsonl"))
+    assert by_vector[0] == "direct" and few_rows == ("mma", "16")
+    project.run("warm", "app.jsonl", "-o", "app.gpkb")
+    assert choices(GPUKERN_NO_COMPILE="1") == [by_vector, few_rows, few_rows]

@@ -3,9 +3,9 @@
 import ctypes
 from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
 
-from c_interface import F16, F32, F64
+from c_interface import BF16, F16, F32, F64
 
-TYPES = {"f16": F16, "f32": F32, "f64": F64}
+TYPES = {"f16": F16, "bf16": BF16, "f32": F32, "f64": F64}
 CURRENT_CONTEXT = -1
 
 
@@ -34,8 +34,8 @@ def create(library, dtype, einsum, layouts, request=None, status=0):
     return error if status else product
 
 
-def enqueue(library, product, addresses, status=0):
-    return library.call("product_enqueue", product, *map(c_void_p, addresses), None, status=status)
+def enqueue(library, product, addresses, status=0, stream=None):
+    return library.call("product_enqueue", product, *map(c_void_p, addresses), stream, status=status)
 
 
 def parameter(library, product, key):

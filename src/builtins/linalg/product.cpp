@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <set>
+#include <utility>
 
-#include "base/strings.h"
 #include "gpu/driver/memory.h"
 
 namespace gpukern {
@@ -17,35 +16,40 @@ using Role = Contraction::Role;
 
 constexpr std::array<const char*, 3> kTensorNames{"a", "b", "c"};
 
+// The layout of Matrices in kernels/linalg/matmul.cu. Tensors in contract.cu is its first member.
+struct Arguments {
+  std::array<DeviceAddress, 3> tensors;
+  std::array<std::uint64_t, 6> sizes;
+};
+
 ScalarType supported(ScalarType type) {
-  if (type == ScalarType::f16 || type == ScalarType::f32 || type == ScalarType::f64) return type;
-  throw Error(ErrorKind::input, fmt::format("there is no product of {}", name_of(type)), "choose f16, f32 or f64");
+  if (type == ScalarType::f16 || type == ScalarType::bf16 || type == ScalarType::f32 || type == ScalarType::f64)
+    return type;
+  throw Error(ErrorKind::input, fmt::format("there is no product of {}", name_of(type)),
+              "choose f16, bf16, f32 or f64");
 }
 
+// A single row gets the pitch 0, which spoils no alignment.
 std::uint64_t pitch_of(const Tensor& matrix) {
-  if (matrix.length() == 0 || matrix.shape()[1] == 1 || matrix.strides()[1] == 1) return matrix.strides()[0];
+  if (matrix.length() == 0 || matrix.shape()[1] == 1 || matrix.strides()[1] == 1)
+    return matrix.shape()[0] == 1 ? 0 : matrix.strides()[0];
   throw Error(ErrorKind::input, fmt::format("the rows of {} are not contiguous", matrix.name()),
               "for any strides, use the contraction mk,kn->mn");
 }
 
-std::uint64_t parameter(const Result& variant, const std::string& name) {
-  const auto found = std::ranges::find(variant.params, name, &Params::value_type::first);
-  const auto value = found == variant.params.end() ? std::nullopt : parse_integer(found->second);
-  if (value > 0) return *value;
-  throw Error(ErrorKind::input, fmt::format("{} has no parameter {}", variant.name, name),
-              "give a request for the built-in kernel");
+bool has_value(const Params& values, const std::string& name, const std::string& value) {
+  return std::ranges::count(values, Params::value_type(name, value)) > 0;
 }
 
-LaunchShape launch_of(const Contraction& shape, const Result& variant) {
-  const auto tiles = [&](Role role, const char* tile) {
-    return (shape.extent(role) + parameter(variant, tile) - 1) / parameter(variant, tile);
-  };
-  const std::uint64_t blocks = shape.extent(Role::batch) * tiles(Role::row, "TILE_M") * tiles(Role::column, "TILE_N");
-  if (blocks > std::numeric_limits<std::int32_t>::max())
-    throw Error(ErrorKind::input, "the result has more than 2^31 tiles", "compute it in parts");
-  return {{static_cast<unsigned>(blocks), 1, 1},
-          {static_cast<unsigned>(parameter(variant, "THREADS")), 1, 1},
-          static_cast<unsigned>(parameter(variant, "SHARED_BYTES"))};
+// A bundle of the first release has none of the kernels that came with this parameter.
+bool is_of_first_release(const Result& variant) {
+  return std::ranges::count(variant.params, "THREAD_M", &Params::value_type::first) == 0;
+}
+
+ProductShape shape_of(const ProductTask& task, const Params& values) {
+  return task.kernel == "matmul"
+             ? ProductShape::of_matmul(task.shape, task.type)
+             : ProductShape::of_contraction(task.shape, task.type, has_value(values, "TRANSPOSE", "true"));
 }
 
 // Returns the ways to spell a shape for builtin:matmul. Its launch has M, N and K, and uses the size for each that is
@@ -88,7 +92,8 @@ Query ProductTask::variant_of(Query query) const {
     throw Error(ErrorKind::input, fmt::format("the request is for '{}', not for {}", query.name(), kernel),
                 fmt::format("make it from builtin:{0}, or from a bundle's {0}", kernel));
   }
-  query.set("T", name_of(type));
+  // A bundle that was warmed from a recording knows the type only by its name in C.
+  query.set("T", c_type_of(name_of(type)).value_or(""));
   if (kernel == "contract") {
     for (const auto& [key, value] : shape.values()) query.set(key, value);
   } else {
@@ -100,11 +105,43 @@ Query ProductTask::variant_of(Query query) const {
   return query;
 }
 
-Product::Product(ProductTask task, std::shared_ptr<const LoadedModule> module)
+Params ProductTask::suggestion_for(const Query& query, const Device& device) const {
+  const bool transpose = kernel == "contract" && has_transposed_result(shape);
+  // A matmul of one column reads it as a contraction would.
+  const bool has_rows = kernel == "matmul" && shape.extent(Role::column) != 1;
+  Params values = suitable_values(
+      has_rows ? ProductShape::of_matmul(shape, type) : ProductShape::of_contraction(shape, type, transpose), device);
+  if (kernel == "contract") {
+    // Its kernel works out the longest run of each tensor by itself.
+    std::erase_if(values, [](const auto& value) { return value.first == "VECTOR"; });
+    values.emplace_back("TRANSPOSE", transpose ? "true" : "false");
+  }
+  const Params own = shape.values();
+  const bool is_open = std::ranges::all_of(
+      query.values(), [&](const auto& value) { return value.first == "T" || std::ranges::count(own, value) > 0; });
+  return is_open ? values : Params{};
+}
+
+Product::Product(ProductTask task, std::shared_ptr<const LoadedModule> module, const Device& device)
     : task_(std::move(task)),
       module_(std::move(module)),
-      launch_(launch_of(task_.shape, module_->result())),
-      function_(module_->function(task_.kernel, launch_.shared_bytes)) {}
+      schedule_(schedule_of(shape_of(task_, module_->result().params), module_->result().params, device,
+                            !is_of_first_release(module_->result()))),
+      multiply_(module_->function(task_.kernel, schedule_.multiplying.shared_bytes)) {
+  const Result& variant = module_->result();
+  if (is_of_first_release(variant)) return;
+  schedule_.multiplying.starts_early = schedule_.adding.starts_early = can_start_early(variant.target.arch);
+  if (schedule_.slices() > 1) {
+    add_slices_ = module_->function(task_.kernel + "_add_slices", 0);
+    scratch_.emplace(module_->context(), StreamScratch::kFewParts, schedule_.scratch_bytes);
+  }
+  if (!has_value(variant.params, "UNIT", "wgmma")) return;
+  const ProductShape shape = shape_of(task_, variant.params);
+  const std::optional<BoxedProduct> boxed = BoxedProduct::of(shape);
+  const LaunchShape launch = mapped_launch_of(shape, variant.params, device, schedule_);
+  if (boxed && std::cmp_less_equal(launch.shared_bytes, device.shared_bytes_per_block_opt_in))
+    mapped_ = Mapped{*boxed, launch, module_->function(task_.kernel + "_mapped", launch.shared_bytes)};
+}
 
 void Product::enqueue(std::array<DeviceAddress, 3> tensors, StreamHandle stream) const {
   for (std::size_t index = 0; index < tensors.size(); ++index) {
@@ -113,12 +150,28 @@ void Product::enqueue(std::array<DeviceAddress, 3> tensors, StreamHandle stream)
   }
   if (!module_->context().is_alive())
     throw Error(ErrorKind::input, "the product's CUDA context was destroyed or reset", "create a new product");
-  if (launch_.grid[0] == 0) return;
+  if (schedule_.multiplying.grid[0] == 0) return;
 
   const ContextScope scope(module_->context());
-  const auto [a, b, c] = tensors;
-  if (task_.kernel == "contract") return function_.launch(launch_, stream, a, b, c);
-  std::apply([&](auto... sizes) { function_.launch(launch_, stream, a, b, c, sizes...); }, task_.matmul_arguments);
+  if (!scratch_) return launch(tensors, 0, stream);
+  (*scratch_)->lend(stream, [&](DeviceAddress partials) { launch(tensors, partials, stream); });
+}
+
+// The driver reads only as much of `arguments` as the kernel takes.
+void Product::launch(const std::array<DeviceAddress, 3>& tensors, DeviceAddress partials, StreamHandle stream) const {
+  const Arguments arguments{tensors, task_.matmul_arguments};
+  const DeviceAddress a = tensors[0];
+  const DeviceAddress b = tensors[1];
+  const DeviceAddress c = add_slices_ ? partials : tensors[2];
+  if (const std::optional<ProductMaps> maps = mapped_ ? mapped_->tensors.maps_at(tensors) : std::nullopt) {
+    mapped_->function.launch(mapped_->launch, stream, arguments, partials, schedule_.slices(), *maps);
+  } else if (task_.kernel == "contract") {
+    multiply_.launch(schedule_.multiplying, stream, a, b, c);
+  } else {
+    std::apply([&](auto... sizes) { multiply_.launch(schedule_.multiplying, stream, a, b, c, sizes...); },
+               task_.matmul_arguments);
+  }
+  if (add_slices_) add_slices_->launch(schedule_.adding, stream, arguments, partials, schedule_.slices());
 }
 
 }  // namespace gpukern

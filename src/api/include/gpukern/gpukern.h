@@ -47,6 +47,13 @@ typedef enum gpukern_type {
   GPUKERN_TYPE_I64 = 5
 } gpukern_type;
 
+/* Where a tensor's elements lie. */
+typedef struct gpukern_layout {
+  size_t rank;
+  const uint64_t* shape;
+  const uint64_t* strides; /* They are in elements. NULL means dense and row-major. */
+} gpukern_layout;
+
 /* Returns the library's version as "MAJOR.MINOR.PATCH". */
 GPUKERN_API const char* gpukern_version(void);
 

@@ -11,21 +11,14 @@
 extern "C" {
 #endif
 
-/* Where a tensor's elements lie. */
-typedef struct gpukern_layout {
-  size_t rank;
-  const uint64_t* shape;
-  const uint64_t* strides; /* They are in elements. NULL means dense and row-major. */
-} gpukern_layout;
-
 /* A product computes C = A B for one type and one set of layouts, in one context. It may outlive the cache that it came
  * from. */
 typedef struct gpukern_product gpukern_product;
 
-/* Creates a product of matrices whose rows are contiguous. One module serves all shapes, unless tuning chose
- * differently for them.
+/* Creates a product of matrices whose rows are contiguous. The variant is chosen to suit the shape, unless tuning or
+ * `kernel` chose it. Similar shapes share a module. This may wait for the device.
  *
- * `type` is F16, F32 or F64. `kernel` may be NULL. Otherwise it is a request for "matmul" from a bundle, or for
+ * `type` is F16, BF16, F32 or F64. `kernel` may be NULL. Otherwise it is a request for "matmul" from a bundle, or for
  * builtin:matmul with some parameters set. The code is got as by gpukern_load, and `device` is as there. */
 GPUKERN_API gpukern_status gpukern_matmul_create(gpukern_cache* cache, const gpukern_request* kernel, gpukern_type type,
                                                  const gpukern_layout* a, const gpukern_layout* b,
@@ -41,8 +34,9 @@ GPUKERN_API gpukern_status gpukern_contraction_create(gpukern_cache* cache, cons
 /* The work that the product queued must have finished. */
 GPUKERN_API void gpukern_product_destroy(gpukern_product* product);
 
-/* Queues one launch on a stream of the product's context, and never waits or allocates. It overwrites every element of
- * `c`, none of which may also be an element of `a` or `b`. */
+/* Queues the product on a stream of its context, and never waits. It overwrites every element of `c`, none of which may
+ * also be an element of `a` or `b`. The stream may be capturing a graph, which gets only kernel nodes. Only such a
+ * capture may allocate scratch memory, and two instances of that graph must not run at once. */
 GPUKERN_API gpukern_status gpukern_product_enqueue(const gpukern_product* product, const void* a, const void* b,
                                                    void* c, struct CUstream_st* stream);
 
