@@ -56,9 +56,8 @@ GPUKERN_API void gpukern_reducer_destroy(gpukern_reducer* reducer);
 
 /* Queues the reduction of `length` elements on a stream of the reducer's context, and never waits. The device must be
  * able to read `input` and to write `values`, which are left alone on failure. A variance divides by length - ddof.
- * Any number of streams may use one reducer at once, and a stream may be recording a graph. Above 16,384 elements
- * (8,192 of 64 bits) that graph gets nodes that allocate and free memory, so CUDA will not clone it, nest it in another
- * or keep two instances of it at once. On a GPU with no memory pools, such a call is refused. */
+ * Any number of streams may use one reducer at once, and a stream may be capturing a graph. That graph gets only
+ * a kernel node. The capture may set scratch memory aside for it, so two instances of it must not run at once. */
 GPUKERN_API gpukern_status gpukern_reduce_device(gpukern_reducer* reducer, const void* input, uint64_t length,
                                                  uint64_t ddof, gpukern_value* values, struct CUstream_st* stream);
 
@@ -66,6 +65,30 @@ GPUKERN_API gpukern_status gpukern_reduce_device(gpukern_reducer* reducer, const
  * 32 MiB on the device whatever its size, and fastest if it is page-locked. Calls on one reducer take turns. */
 GPUKERN_API gpukern_status gpukern_reduce_host(gpukern_reducer* reducer, const void* input, uint64_t length,
                                                uint64_t ddof, gpukern_value* values);
+
+/* An axis reducer does one operation on each row or each column of a matrix, for one type and one layout, in one
+ * context. It may outlive the cache that it came from. */
+typedef struct gpukern_axis_reducer gpukern_axis_reducer;
+
+/* `matrix` has two axes, one of them with the stride 1. `axis` is the one that is reduced, as in NumPy: 0 gives an
+ * answer for each column, and 1 for each row. `operation` is any but STATS. One module serves all shapes.
+ *
+ * `answer_type` must be I64 where gpukern_reduce_device gives GPUKERN_VALUE_INTEGER. All other answers are worked out
+ * in double precision, and then rounded to `answer_type`, which may be any floating-point type.
+ *
+ * `bundle` may be NULL. Otherwise it was warmed with builtin:axis_reduce. `device` is as for gpukern_load. */
+GPUKERN_API gpukern_status gpukern_axis_reducer_create(gpukern_cache* cache, const gpukern_bundle* bundle,
+                                                       gpukern_operation operation, gpukern_type type,
+                                                       const gpukern_layout* matrix, int axis, gpukern_type answer_type,
+                                                       int device, gpukern_axis_reducer** reducer);
+
+/* The work that the reducer queued must have finished. */
+GPUKERN_API void gpukern_axis_reducer_destroy(gpukern_axis_reducer* reducer);
+
+/* Queues the reduction on a stream, as gpukern_reduce_device does. `answers` is a dense array on the device.
+ * An answer with no value is -1 or NaN. */
+GPUKERN_API gpukern_status gpukern_reduce_axis(const gpukern_axis_reducer* reducer, const void* input, uint64_t ddof,
+                                               void* answers, struct CUstream_st* stream);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #define GPUKERN_REDUCE_HPP
 
 #include <gpukern/gpukern.hpp>
+#include <gpukern/layout.hpp>
 
 namespace gpukern {
 inline namespace v1 {
@@ -38,6 +39,31 @@ class Reducer {
 
   std::size_t value_count_;
   detail::Owned<gpukern_reducer> handle_;
+};
+
+class AxisReducer {
+ public:
+  AxisReducer(const Cache& cache, gpukern_operation operation, gpukern_type type, const Layout& matrix, int axis,
+              gpukern_type answer_type, int device = GPUKERN_CURRENT_CONTEXT, const Bundle* bundle = nullptr)
+      : handle_(create(cache, bundle, operation, type, matrix.view(), axis, answer_type, device),
+                gpukern_axis_reducer_destroy) {}
+
+  void reduce(const void* input, void* answers, CUstream_st* stream, std::uint64_t ddof = 0) const {
+    detail::check(gpukern_reduce_axis(handle(), input, ddof, answers, stream));
+  }
+
+  gpukern_axis_reducer* handle() const { return handle_.get(); }
+
+ private:
+  static gpukern_axis_reducer* create(const Cache& cache, const Bundle* bundle, gpukern_operation operation,
+                                      gpukern_type type, const gpukern_layout& matrix, int axis,
+                                      gpukern_type answer_type, int device) {
+    return detail::ask<gpukern_axis_reducer*>(gpukern_axis_reducer_create, cache.handle(),
+                                              bundle != nullptr ? bundle->handle() : nullptr, operation, type, &matrix,
+                                              axis, answer_type, device);
+  }
+
+  detail::Owned<gpukern_axis_reducer> handle_;
 };
 
 }  // namespace v1
