@@ -36,7 +36,7 @@ def answer_of(application, function):
 
 def loaded(library, request):
     module = library.make("load", library.cache, request, -1)
-    return library.make("module_function", module, b"k")
+    return library.make("module_function", module, b"k", ctypes.c_size_t(0))
 
 
 @pytest.mark.parametrize("lto", [False, True])

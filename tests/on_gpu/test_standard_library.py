@@ -51,7 +51,7 @@ def test_thrust(project, library):
     program = loaded(library, "thrust.cu")
     ours = results_of(program, 1)
     assert ours[:24] == [*sorted(NUMBERS), sorted(NUMBERS).index(7), 1, sum(NUMBERS), 2 * max(NUMBERS)]
-    assert ours == pytest.approx(results_under_nvcc(program, project, "thrust.cu", 1), rel=1e-6)
+    assert ours[24:] == pytest.approx(results_under_nvcc(program, project, "thrust.cu", 1)[24:], rel=1e-6)
 
 
 def test_cub_and_curand(project, library):

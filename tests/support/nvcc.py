@@ -28,6 +28,10 @@ def nvcc_ptx(path, *options):
 
 
 def without_module_ids(ptx):
-    """An internal symbol holds a hash of the source's path, and perhaps a process id, which changes its length."""
-    hashed = r"\d*(_GLOBAL__N__|_INTERNAL_)[0-9a-f]{8}_(\d+_\w+?_cu_)(?:[0-9a-f]{8}(?:_\d+?)??(?=\d{1,2}[a-zA-Z_]))?"
-    return re.sub(hashed, r"\1\2", ptx)
+    """An internal symbol holds a hash of the source's path, and perhaps a process id, in a name that has its length."""
+    pieces, start = [], 0
+    for name in re.finditer(r"(\d\d)(_GLOBAL__N__|_INTERNAL_)[0-9a-f]{8}_", ptx):
+        if name.start() >= start:
+            pieces += [ptx[start:name.start()], name[2]]
+            start = name.start(2) + int(name[1])
+    return "".join(pieces) + ptx[start:]
