@@ -149,7 +149,7 @@ def baseline() -> None:
 
 
 def main() -> None:
-    usual = {"hit": hit, "cold": cold, "scale": scale, "opt": opt}
+    usual: dict[str, Callable[[], None]] = {"hit": hit, "cold": cold, "scale": scale, "opt": opt}
     benchmarks = {**usual, "baseline": baseline}
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "share/examples/kernels", folder, dirs_exist_ok=True)
