@@ -5,10 +5,12 @@ import re
 import pytest
 
 from poolless_driver import run_application
+from sanitizers import compiler_bound
 
 CONTRACTION = ["builtin:contract", "--einsum=abk,kc->abc", "--shapes=32x32x1024,1024x1024"]
 
 
+@compiler_bound
 def test_the_defaults_build_and_fit_on_each_generation(project, nvrtc12):
     room = {"70": 96, "75": 64, "80": 163, "86": 99, "90": 227, "100": 227, "120": 99}
     results = project.json("warm", "builtin:matmul", "--each=T=f16,bf16,f32,f64",

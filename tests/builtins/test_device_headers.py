@@ -8,6 +8,7 @@ import pytest
 from math_functions import BINARY, INCLUDE, TYPES, UNARY, arguments_of, kernel_of, kernels_for
 from nvcc import nvcc_ptx
 from project import BUILD, ROOT
+from sanitizers import compiler_bound
 
 SPACES = """
 #include <gpukern/iteration.cuh>
@@ -29,6 +30,7 @@ def bodies(ptx):
             for name, body in re.findall(r"\.entry (\w+)\((.*?)\n}\n(?=\s*(?://|\.|\Z))", ptx, re.S)}
 
 
+@compiler_bound
 def test_they_compile_for_every_architecture(project, each_nvrtc):
     # Only f16 differs between architectures.
     calls = " + ".join(f"gpukern::{function}({arguments_of(function)})" for function in INTRINSICS)

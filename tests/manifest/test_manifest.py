@@ -3,6 +3,7 @@
 import pytest
 
 from project import kernel
+from sanitizers import compiler_bound
 
 
 def write(project, source=None, defaults=None, **fields):
@@ -19,6 +20,7 @@ def filled(project, *words):
     return project.result("inspect", "gpukern.json", "--source", *words)["source"]
 
 
+@compiler_bound
 def test_the_sample_gives_its_eleven_variants(project):
     project.add_samples()
     results = project.json("warm", "--arch", "80")["results"]

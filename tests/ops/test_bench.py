@@ -8,6 +8,7 @@ import pytest
 
 from npy import npy
 from project import ROOT, kernel
+from sanitizers import compiler_bound
 
 SCHEMA = json.loads((ROOT / "share/gpukern.schema.json").read_text())
 EXAMPLE = ROOT / "share/examples/bench/gpukern.json"
@@ -117,6 +118,7 @@ def test_the_example_fits_the_schema_and_compiles(project):
 
 
 @pytest.mark.parametrize("arch", ["70", "90", "120"])
+@compiler_bound
 def test_the_reductions_build_for_every_type(project, nvrtc12, arch):
     report = project.json("warm", "builtin:reduce", "--each", "T=f16,bf16,f32,f64,i32,i64", "--set", "OP=stats",
                           "--arch", "compute_" + arch)

@@ -19,6 +19,7 @@ def not_sanitized(reason):
     return pytest.mark.only_in_build("plain", reason=reason)
 
 
+compiler_bound = not_sanitized("it is about kernels, and its time goes into a compiler that is not sanitized")
 only_sanitized = pytest.mark.only_in_build("sanitized")
 
 

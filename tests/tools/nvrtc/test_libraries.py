@@ -13,6 +13,7 @@ from header_facts import includes
 from library_facts import FACTS, MAPPED, SMALL, SOURCES
 from nvcc import nvcc_ptx
 from project import kernel
+from sanitizers import compiler_bound
 
 NVCC = "compile it with nvcc, by --device-only"
 
@@ -31,6 +32,7 @@ def facts_of_nvcc(tmp_path_factory):
 
 @pytest.mark.parametrize("release, headers", [("nvrtc13", SMALL + MAPPED), ("nvrtc12", (SMALL + MAPPED)[::-1])],
                          ids=["13 with the small headers first", "12.9 with them last"])
+@compiler_bound
 def test_values_layouts_and_symbols_are_those_of_nvcc(project, request, facts_of_nvcc, release, headers):
     project.env["GPUKERN_NVRTC"] = request.getfixturevalue(release)["path"]
     project.write("k.cu", library_facts.program(headers))
@@ -82,6 +84,7 @@ def test_a_type_that_the_host_lays_out_otherwise_is_refused(project, request, re
     assert subject in message and NVCC in message
 
 
+@compiler_bound
 def test_thrust_compiles_with_no_warning(project, nvrtc13):
     project.env["GPUKERN_NVRTC"] = nvrtc13["path"]
     result = project.result("compile", SOURCES / "thrust.cu")
@@ -89,6 +92,7 @@ def test_thrust_compiles_with_no_warning(project, nvrtc13):
     assert project.status(SOURCES / "thrust.cu") == "hit"
 
 
+@compiler_bound
 def test_cub_and_thrust_compile_in_cuda_12_but_do_not_hide_host_code(project, nvrtc12):
     project.env["GPUKERN_NVRTC"] = nvrtc12["path"]
     source = kernel("cub::BlockReduce<int, 64>().Sum(thrust::reduce(thrust::seq, out, out + 3))",
