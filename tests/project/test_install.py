@@ -184,7 +184,9 @@ def test_fetch_content_builds_it_and_leaves_the_parent_alone(project, repository
     # One file is compiled again for each of these layouts.
     shutil.copytree(ROOT / "share/examples/app", project / "app")
     for folder in ("lib64", "lib/x86_64-linux-gnu"):
-        call(project, "cmake", "built", "-DGPUKERN_INSTALL=ON", f"-DCMAKE_INSTALL_LIBDIR={folder}")
+        # An update would stash the build folder, which lies among the sources, and that is slow.
+        call(project, "cmake", "built", "-DGPUKERN_INSTALL=ON", f"-DCMAKE_INSTALL_LIBDIR={folder}",
+             "-DFETCHCONTENT_FULLY_DISCONNECTED=ON")
         # ccache misses a precompiled header whose old copy is still there, and then every file that uses it.
         for header in (project / "fetched here/build").rglob("*.gch"):
             header.unlink()
