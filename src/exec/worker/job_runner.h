@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
 #include <string>
 
+#include "base/error.h"
 #include "base/outcome.h"
 #include "exec/protocol.h"
 
@@ -22,5 +24,11 @@ class JobRunner {
   // Removes whatever a job has outside this process, which is about to end. Another thread calls this, at any time.
   virtual void abandon() {}
 };
+
+// Throws a machine error unless a tool's runner was given `count` arguments.
+inline void require_arguments(std::span<const std::string> arguments, std::size_t count) {
+  if (arguments.size() != count)
+    throw Error(ErrorKind::machine, "gpukern-worker was given other arguments than it takes");
+}
 
 }  // namespace gpukern

@@ -120,4 +120,8 @@ bool SearchedToolchains::find_another() {
   return false;
 }
 
+Error replaced_while_running(const std::string& subject) {
+  return {ErrorKind::machine, subject + " was replaced while this program was running", "start the program again"};
+}
+
 }  // namespace gpukern

@@ -90,4 +90,8 @@ class SearchedToolchains : public CudaToolchains {
   std::optional<Error> refusal_;  // One that the user named is unusable, so none after it may take its place.
 };
 
+// Returns the machine error for a toolchain whose files are no longer the ones that were examined. `subject` names
+// them.
+Error replaced_while_running(const std::string& subject);
+
 }  // namespace gpukern

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "base/child_process.h"
 #include "base/strings.h"
 #include "tools/cuda/ptx.h"
 #include "tools/cuda/resources.h"
+#include "tools/jitlink/linker.h"
 #include "tools/jitlink/options.h"
 
 namespace gpukern::jitlink {
@@ -36,7 +38,7 @@ Library::Library(const Finder& find) : release_(release_of(find)) {
     void* const address = find(fmt::format("__nvJitLink{}_{}_0", name, release_ / 1000));
     if (address == nullptr)
       throw Error(ErrorKind::machine, "the library that stands for nvJitLink has no function nvJitLink" + name,
-                  "reinstall nvJitLink, or name another with --nvjitlink");
+                  kHowToReinstall);
     function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(address);
   };
   const auto bind_product = [&](Product& product, const std::string& name) {
@@ -54,10 +56,7 @@ Library::Library(const Finder& find) : release_(release_of(find)) {
 }
 
 int Library::create(Handle& handle, const std::vector<std::string>& options) const {
-  std::vector<const char*> words;
-  words.reserve(options.size());
-  for (const std::string& option : options) words.push_back(option.c_str());
-  return create_(&handle, static_cast<std::uint32_t>(words.size()), words.data());
+  return create_(&handle, static_cast<std::uint32_t>(options.size()), argv_of(options).data());
 }
 
 int Library::add(Handle handle, InputType type, const InputFile& input) const {

@@ -63,8 +63,7 @@ Outcome Compiler::compile(const Action& action, const Roots& roots, const Toolch
 
   lock.lock();
   if (are_unchanged(survey.parts)) return outcome;
-  throw Error(ErrorKind::machine, toolchain.path + " or its host compiler was replaced while this program was running",
-              "start the program again");
+  throw replaced_while_running(toolchain.path + " or its host compiler");
 }
 
 // With no host compiler, a machine is like one with no nvcc, where the cache still serves.

@@ -184,7 +184,7 @@ class Runner : public JobRunner {
 }  // namespace
 
 std::unique_ptr<JobRunner> make_runner(std::span<const std::string> arguments) {
-  if (arguments.size() != 5) throw Error(ErrorKind::machine, "gpukern-worker was given other arguments than it takes");
+  require_arguments(arguments, 5);
   return std::make_unique<Runner>(Setup{arguments[1], arguments[2], arguments[3], arguments[4]},
                                   arguments[0] == "survey");
 }

@@ -164,11 +164,11 @@ class Runner : public JobRunner {
 }  // namespace
 
 std::unique_ptr<JobRunner> make_runner(std::span<const std::string> arguments) {
-  if (arguments.size() != 3) throw Error(ErrorKind::machine, "gpukern-worker was given other arguments than it takes");
+  require_arguments(arguments, 3);
   const std::string& library = arguments[0];
   auto runner = std::make_unique<Runner>(library, arguments[1]);
   if (examine(library).identity.hex() == arguments[2]) return runner;
-  throw Error(ErrorKind::machine, library + " was replaced while this program was running", "start the program again");
+  throw replaced_while_running(library);
 }
 
 }  // namespace gpukern::nvrtc
